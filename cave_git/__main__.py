@@ -1,0 +1,3 @@
+from cave_git.cli import main
+
+main()

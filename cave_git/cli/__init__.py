@@ -1,0 +1,74 @@
+"""The command line. This package does all the printing."""
+
+import gc
+import importlib
+import io
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from cave_git import release
+from cave_git.cli import output
+from cave_git.errors import CaveError
+
+
+class _Commands(click.Group):
+    """Finds commands in cli/commands, where `import_.py` is `import` and `a_b.py` is `a-b`."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(self._modules())
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if module := self._modules().get(cmd_name):
+            command: click.Command = importlib.import_module(
+                f"{__name__}.commands.{module}"
+            ).command
+            command.name = cmd_name
+            return command
+        return None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except Exception as error:
+            if os.environ.get("CAVE_DEBUG") == "1":
+                raise
+            output.failure(_explained(error))
+            ctx.exit(1)
+
+    @staticmethod
+    def _modules() -> dict[str, str]:
+        stems = (path.stem for path in Path(__file__).with_name("commands").glob("[a-z]*.py"))
+        return {stem.rstrip("_").replace("_", "-"): stem for stem in stems}
+
+
+def _explained(error: Exception) -> CaveError:
+    if isinstance(error, CaveError):
+        return error
+    if isinstance(error, OSError):
+        place = f"{error.filename}: " if error.filename else ""
+        return CaveError(f"{place}{error.strerror or error}", "mend that, and run this again")
+    return CaveError(f"internal error: {error!r}", "CAVE_DEBUG=1 shows where; please report it")
+
+
+@click.group("cave-git", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(release.VERSION, message="cave-git %(version)s")
+def cli() -> None:
+    """Keep what a team knows as CAVE claims in knowledge.cave, beside its code.
+
+    Start with: cave-git init
+    """
+
+
+def main() -> None:
+    # Rows are millions of small tuples with no cycles, which the collector would only re-scan.
+    gc.set_threshold(100_000, 50, 100)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    cli(prog_name="cave-git")

@@ -1,0 +1,65 @@
+from collections.abc import Mapping
+from pathlib import Path
+
+import click
+
+from cave_git import files
+from cave_git.cli import appended, options, output
+from cave_git.engine.records import record
+from cave_git.git.knowledge import Knowledge, edit
+from cave_git.git.repository import Repository, Version
+from cave_git.text.formatter import Formatted, format_files
+
+
+@click.command()
+@click.argument("paths", metavar="[FILE]...", nargs=-1, type=click.Path(dir_okay=False))
+@click.option("--check", is_flag=True, help="Write nothing, and exit 1 if a file would change.")
+@click.option("--drop-comments", is_flag=True, help="Drop comments that belong to no claim.")
+@click.option("--strict", is_flag=True, help="Refuse even lines that have one sure repair.")
+@options.dry_run
+@options.as_json
+def command(
+    paths: list[str], check: bool, drop_comments: bool, strict: bool, dry_run: bool, as_json: bool
+) -> None:
+    """Put the knowledge into its layout, and give ids to lines typed by hand.
+
+    With FILEs, formats those instead, as one store, inside a repository or not.
+    """
+    dry_run = dry_run or check
+
+    def formatted(texts: Mapping[str, bytes]) -> Formatted:
+        return format_files(texts, drop_comments=drop_comments, strict=strict)
+
+    def change(version: Version) -> tuple[Formatted, dict[str, bytes]]:
+        result = formatted({path: file.data for path, file in sorted(version.files.items())})
+        return result, result.files
+
+    if paths:
+        result = formatted(dict(options.read_files(paths)))
+        for path, text in () if dry_run else result.files.items():
+            files.replace(Path(path), text)
+    else:
+        repository = Repository.find()
+        Knowledge(repository).version()  # says what to do if there is no file
+        result = edit(repository, change, dry_run=dry_run)
+    _report(result, dry_run=dry_run, as_json=as_json)
+    if check and result.files:
+        raise SystemExit(1)
+
+
+def _report(result: Formatted, *, dry_run: bool, as_json: bool) -> None:
+    if as_json:
+        fields = {
+            "dryRun": dry_run,
+            "files": list(result.files),
+            "rows": [record(row) for row in result.adopted],
+            "problems": [output.problem_json(note) for note in result.notes],
+        }
+        output.as_json(output.versioned("fmt", **fields))
+        return
+    output.problems(result.notes)
+    appended.show(result.adopted, everything=dry_run)
+    for path in result.files:
+        output.say(f"{'would format' if dry_run else 'formatted'} {path}")
+    if not result.files:
+        output.say("already in the layout")

@@ -1,0 +1,31 @@
+import click
+
+from cave_git.cli import options, output
+from cave_git.git import setup
+from cave_git.git.repository import Repository
+
+
+@click.command()
+@click.option("--uninstall", is_flag=True, help="Remove all of it again. Claims are kept.")
+@options.dry_run
+@options.as_json
+def command(uninstall: bool, dry_run: bool, as_json: bool) -> None:
+    """Set this clone up: the file, the merge driver and the hooks.
+
+    Run it once in every clone, because git copies neither config nor hooks. It is safe to run
+    again, and existing hooks keep working.
+    """
+    steps = (setup.uninstall if uninstall else setup.install)(Repository.find())
+    if not dry_run:
+        for step in steps:
+            step.take()
+    if as_json:
+        done = [step.description for step in steps]
+        output.as_json(output.versioned("init", dryRun=dry_run, steps=done))
+        return
+    for step in steps:
+        output.say(f"would {step.description}" if dry_run else step.description)
+    if not steps:
+        output.say("nothing to remove" if uninstall else "already set up")
+    elif not (uninstall or dry_run):
+        output.say("ready; try: cave-git add -c 'api HAS owner: team-red'", dim=True)

@@ -1,0 +1,95 @@
+"""Appending typed claims (§9.5), and retracting believed ones (§9.3)."""
+
+from collections.abc import Iterable
+from contextlib import nullcontext
+from typing import NamedTuple
+
+from cave_git.engine import lookup, shapes
+from cave_git.errors import CaveError, InputError, Problem, Severity, refuse
+from cave_git.language import ids
+from cave_git.language.lexical import WHITESPACE
+from cave_git.store.store import Store
+from cave_git.text.graph import Graph, Row
+from cave_git.text.intake import Input, Intake
+
+
+class Appended(NamedTuple):
+    rows: list[Row]
+    edges: int
+    notes: list[Problem]
+
+
+def add(
+    store: Store,
+    inputs: Iterable[Input],
+    *,
+    actor: str | None = "cli",
+    refuse_from: Severity | None = Severity.WARNING,
+    check: bool = False,
+) -> Appended:
+    """Append documents, stamped with `actor` unless that is None, as for an import.
+
+    One problem as serious as `refuse_from` refuses all the input. None keeps the valid lines.
+    """
+    intake = Intake(store.read_vocabulary(), store.mint, actor)
+    for path, data in inputs:
+        intake.take(path, data)
+    if refuse_from is not None:
+        refuse(intake.problems, refuse_from)
+    rows = list(intake.graph.rows.values())
+    with shapes.gate(store, rows, intake.places) if check else nullcontext():
+        store.insert(intake.graph, intake.origins)
+    notes = sorted(intake.problems, key=lambda problem: (problem.path, problem.line))
+    return Appended(rows, len(intake.graph.edges), notes)
+
+
+def retract(
+    store: Store,
+    targets: Iterable[str],
+    *,
+    reason: str | None = None,
+    every: bool = False,
+    check: bool = False,
+) -> Appended:
+    """Withdraw beliefs named by id or by claim, each in the series that holds it."""
+    chosen: dict[str, Row] = {}
+    problems = []
+    for target in targets:
+        try:
+            chosen |= {row.id: row for row in _believed(store, target, every=every)}
+        except CaveError as error:
+            problems.append(Problem(error.message, error.hint))
+    if problems:
+        raise InputError(problems)
+    rows = [retraction(store, row, reason) for row in chosen.values()]
+    with shapes.gate(store, rows) if check else nullcontext():
+        store.insert(Graph({row.id: row for row in rows}))
+    return Appended(rows, 0, [])
+
+
+def retraction(store: Store, row: Row, reason: str | None) -> Row:
+    """A new row that copies this one at 0%, with its contexts and its sensitivity."""
+    lines = (line.rstrip(WHITESPACE) for line in (reason or "").splitlines())
+    comment = "\n".join(lines).strip("\n") or None
+    return Row(store.mint(), row.claim._replace(conf=0.0, comment=comment))
+
+
+def _believed(store: Store, target: str, *, every: bool) -> list[Row]:
+    found = lookup.rows(store, target)
+    latest = store.latest(row.claim.key for row in found)
+    for row in found:
+        current = latest[row.claim.key]
+        if current.id != row.id and current.claim.conf > 0:
+            raise CaveError(
+                f"{target} is no longer current; the series now says: {current.claim.body()}",
+                f"to withdraw that, run: cave-git retract {ids.short(current.id)}",
+            )
+    believed = [row for row in latest.values() if row.claim.conf > 0]
+    if not believed:
+        raise CaveError(f"{target} is retracted already", "there is nothing to do")
+    if len(believed) > 1 and not every:
+        raise CaveError(
+            f"{target} is believed in {len(believed)} series: {lookup.choices(believed)}",
+            "name one by its id, or retract them all with --all",
+        )
+    return believed

@@ -1,0 +1,74 @@
+"""Finds the rows that a person means by an id, a piece of one, or a claim."""
+
+import re
+from collections.abc import Sequence
+
+from cave_git.errors import CaveError, Severity
+from cave_git.language import ids
+from cave_git.language.claim import Claim
+from cave_git.language.line import parse_line
+from cave_git.store.store import Store
+from cave_git.text.graph import Row
+from cave_git.text.series import latest
+
+_PIECE_OF_ID = re.compile(r"[0-9a-f-]{4,36}")
+_SHOWN = 5
+
+
+def rows(store: Store, text: str) -> list[Row]:
+    """The row with this id, or the latest row that says this claim in each series that has one.
+
+    A claim need not spell out its contexts: those that it leaves out, such as `@src:`, may be any.
+    """
+    text = text.strip()
+    if len(text.split()) < 2:
+        return [by_id(store, text)]
+    line = parse_line(text, verbs=store.vocabulary)
+    for problem in line.problems:
+        if problem.severity > Severity.REPAIR:
+            raise CaveError(f"{text}: {problem.message}", problem.hint)
+    return _saying(store, store.vocabulary.canonical(line.claim))
+
+
+def by_id(store: Store, text: str) -> Row:
+    """The one row whose id starts or ends with `text`."""
+    piece = text.lower().removeprefix("claim/")
+    if not _PIECE_OF_ID.fullmatch(piece):
+        raise CaveError(
+            f"{text} is neither an id nor a claim",
+            "give 4 or more characters from either end of an id, or a whole claim in quotes",
+        )
+    if ids.is_id(piece):
+        found = list(store.get([piece]).values())
+    else:
+        matching = "c.id IN (SELECT id FROM cave_claim WHERE id GLOB ? OR id GLOB ?)"
+        found = list(store.rows(matching, [f"{piece}*", f"*{piece}"], f"LIMIT {_SHOWN + 1}"))
+    if not found:
+        raise CaveError(f"no row has the id {text}", "find ids with: cave-git query --ids")
+    if len(found) > 1:
+        raise CaveError(f"{text} fits several ids: {choices(found)}", "give more of the id")
+    return found[0]
+
+
+def choices(rows: Sequence[Row]) -> str:
+    shown = [f"[{ids.short(row.id)}] {row.claim.body()}" for row in rows[:_SHOWN]]
+    return ", ".join(shown) + (", and more" if len(rows) > _SHOWN else "")
+
+
+def _saying(store: Store, claim: Claim) -> list[Row]:
+    question = claim._replace(contexts=()).key
+    history = [
+        row
+        for row in store.rows("c.subject = ? AND +c.verb = ?", [claim.subject, claim.verb])
+        if row.claim._replace(contexts=()).key == question
+        and set(claim.contexts) <= set(row.claim.contexts)
+    ]
+    saying = [row for row in history if row.claim.value == claim.value]
+    in_scope = [row for row in saying if row.claim.scope == claim.scope]
+    found = list(latest(in_scope or saying).values())
+    if not found:
+        near = list(latest(history).values())
+        hint = f"there is: {choices(near)}" if near else f"try: cave-git query '{claim.subject} _'"
+        raise CaveError(f"no row says {claim.body()}", hint)
+    current = {row.id for row in latest(history).values()}
+    return [row for row in found if row.id in current] or found

@@ -1,0 +1,106 @@
+"""Merges another store's rows into this one under their own ids (§28.1-§28.5)."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from cave_git.errors import InputError, Problem
+from cave_git.language.claim import Claim
+from cave_git.language.vocabulary import is_declaration
+from cave_git.store.store import Store
+from cave_git.text import blocks, reader
+from cave_git.text.graph import Graph, Row
+from cave_git.text.intake import Origin
+
+_VERB = Claim(
+    "SYNCED-INTO",
+    "IS",
+    object="verb",
+    comment="an origin store's rows were merged into a target store",
+).stamped("sync")
+
+
+@dataclass
+class Incoming:
+    """The rows of a source. From a database they come with their origins, to copy as they are."""
+
+    path: str
+    graph: Graph
+    origins: Mapping[str, Origin] = field(default_factory=dict)
+    text: bytes = b""
+
+    @classmethod
+    def from_text(cls, path: str, data: bytes, *, prelude: bool = True) -> "Incoming":
+        reading = reader.read(path, data, prelude=prelude)
+        if problems := reading.problems:
+            hint = "sync takes the output of export --tx; for plain text, run: cave-git import"
+            no_id = reader.NO_ID.message
+            raise InputError(p._replace(hint=hint) if p.message == no_id else p for p in problems)
+        return cls(path, reading.graph, text=data)
+
+    @classmethod
+    def from_store(cls, path: str, store: Store) -> "Incoming":
+        graph = store.graph()
+        return cls(path, graph, store.origins(graph.rows))
+
+
+class Synced(NamedTuple):
+    merged: int
+    skipped: int
+    edges: int
+    record: Row | None
+
+
+def sync(store: Store, incoming: Incoming, *, labels: tuple[str, str] | None = None) -> Synced:
+    """Add what is absent. With `labels`, for origin and target, record the merge if it did."""
+    graph = incoming.graph
+    qualifiers = graph.qualifiers()
+    vocabulary = store.read_vocabulary(
+        *(r for r in graph.rows.values() if is_declaration(r.claim) and r.id not in qualifiers)
+    )
+    held = store.get(graph.rows)
+    stored = store.origins(id for id in held if graph.rows[id].payload)
+    forks = [
+        row
+        for id, row in held.items()
+        if row.spelled(vocabulary).claim != graph.rows[id].spelled(vocabulary).claim
+        or (id in stored and stored[id].provenance != graph.rows[id].provenance)
+    ]
+    if forks:
+        raise InputError(_fork_problems(incoming, forks))
+    new = Graph(
+        {id: graph.rows[id] for id in sorted(graph.rows.keys() - held.keys())},
+        graph.edges - store.edges(parents=held),
+    )
+    if not incoming.origins:
+        new.respell(vocabulary)
+    store.insert(new, incoming.origins)
+    record = _record(store, new, *labels) if new and labels else None
+    return Synced(len(new.rows), len(held), len(new.edges), record)
+
+
+def _fork_problems(incoming: Incoming, held: list[Row]) -> list[Problem]:
+    lines = blocks.line_numbers(incoming.text, [row.id for row in held])
+    return [
+        Problem(
+            f"the target holds id {row.id} with other content: {row.claim.body()}",
+            "a row never changes: restore it in the source, and add the new version as a claim",
+        ).at(incoming.path, lines.get(row.id, 0), incoming.graph.rows[row.id].claim.body())
+        for row in held
+    ]
+
+
+def _record(store: Store, new: Graph, origin: str, target: str) -> Row:
+    counts = f"+{len(new.rows)} claim(s), +{len(new.edges)} edge(s)"
+    claims = [Claim(_entity(origin), _VERB.subject, object=_entity(target), comment=counts)]
+    if not store.scalar("count(*)", "c.subject = ? AND +c.object = 'verb'", [_VERB.subject]):
+        claims.insert(0, _VERB)
+    rows = [Row(store.mint(), claim.stamped("sync")) for claim in claims]
+    store.insert(Graph({row.id: row for row in rows}))
+    return rows[-1]
+
+
+def _entity(label: str) -> str:
+    """A colon or a quote would change how the record reads, so those go too."""
+    return "store/" + (re.sub(r'[\s\ufeff;@#:"`]+', "-", label) or "store")

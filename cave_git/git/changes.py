@@ -1,0 +1,78 @@
+"""How two versions differ, by id. Layout and respelling by the vocabulary do not count."""
+
+import re
+from typing import NamedTuple
+
+from cave_git.git.repository import Repository, Version
+from cave_git.language import ids
+from cave_git.store.index import Index
+from cave_git.text import blocks
+from cave_git.text.graph import Edge, Row
+
+_ID = re.compile(rb";@[ \t]+(%b)" % ids.PATTERN.encode())
+
+
+class Changes(NamedTuple):
+    """Each list is in id order."""
+
+    added: list[Row]
+    removed: list[Row]
+    edited: list[tuple[Row, Row]]
+    added_edges: list[Edge]
+    removed_edges: list[Edge]
+    touched: list[Row]  # every row that may mean something else now, in either version
+
+    def __bool__(self) -> bool:
+        return bool(
+            self.added or self.removed or self.edited or self.added_edges or self.removed_edges
+        )
+
+
+def between(old: Index, new: Index) -> Changes:
+    """Looks only at the rows of the blocks that differ."""
+    stated: set[str] = set()
+    for path in old.snapshot.changed(new.snapshot):
+        delta = blocks.compare(old.snapshot.text(path), new.snapshot.text(path))
+        stated.update(id.decode() for part in delta[1:] for id in _ID.findall(part))
+    before, after = old.get(stated), new.get(stated)
+    old_edges, new_edges = old.edges(parents=before), new.edges(parents=after)
+    differing = [(row, after[id]) for id, row in before.items() if after.get(id, row) != row]
+    rehomed = {edge.child for edge in old_edges ^ new_edges if edge.parent < edge.child}
+    added = [row for id, row in after.items() if id not in before]
+    removed = [row for id, row in before.items() if id not in after]
+    return Changes(
+        added,
+        removed,
+        [
+            (was, now)
+            for was, now in differing
+            if was.spelled(new.vocabulary) != now and now.spelled(old.vocabulary) != was
+        ],
+        sorted(new_edges - old_edges),
+        sorted(old_edges - new_edges),
+        [
+            *(*added, *removed, *(row for pair in differing for row in pair)),
+            *(before[id] for id in rehomed & before.keys()),
+        ],
+    )
+
+
+def endpoints(repository: Repository, *revisions: str) -> tuple[Version, Version]:
+    """The two versions that `git diff` would compare: given none, A, A B, A..B or A...B."""
+    if not revisions:
+        return repository.head(), repository.work_tree()
+    if len(revisions) > 1:
+        return repository.at(revisions[0]), repository.at(revisions[1])
+    old, *rest = re.split(r"(\.\.\.?)", revisions[0], maxsplit=1)
+    if not rest:
+        return repository.at(old), repository.work_tree()
+    old, new = old or "HEAD", rest[1] or "HEAD"
+    if rest[0] == "..":
+        return repository.at(old), repository.at(new)
+    return repository.at(repository.merge_base(old, new))._replace(name=old), repository.at(new)
+
+
+def compare(repository: Repository, old: Version, new: Version) -> Changes:
+    return repository.indexing(
+        lambda scratch: between(scratch.past(old.files), scratch.at(new.files, keep=not new.commit))
+    )

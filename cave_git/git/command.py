@@ -1,0 +1,43 @@
+"""The only place that runs git.
+
+The git command reads every kind of repository and honours what git tells its hooks, such as
+which index is being committed. A call costs less than importing a binding to libgit2.
+"""
+
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from cave_git.errors import CaveError
+
+
+@dataclass(frozen=True)
+class Git:
+    directory: Path
+
+    def run(self, *arguments: str, input: bytes = b"") -> bytes:
+        result = self.call(*arguments, input=input)
+        if result.returncode:
+            reason = result.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
+            raise CaveError(f"git {arguments[0]} failed: {reason}")
+        return result.stdout
+
+    def text(self, *arguments: str) -> str:
+        return os.fsdecode(self.run(*arguments)).removesuffix("\n")
+
+    def optional(self, *arguments: str) -> str | None:
+        """The output, or None where git answers no by its exit status."""
+        result = self.call(*arguments)
+        return None if result.returncode else os.fsdecode(result.stdout).removesuffix("\n")
+
+    def entries(self, command: str, *arguments: str) -> list[str]:
+        return self.text(command, "-z", *arguments).split("\0")[:-1]
+
+    def call(self, *arguments: str, input: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        try:
+            return subprocess.run(
+                ["git", *arguments], cwd=self.directory, input=input, capture_output=True
+            )
+        except FileNotFoundError as error:
+            raise CaveError(f"cannot run git: {error}", "install git, and put it on PATH") from None

@@ -1,0 +1,177 @@
+"""A git repository, and the versions of the knowledge in it: work tree, index and commits."""
+
+import hashlib
+import os
+import posixpath
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from cave_git.errors import CaveError
+from cave_git.git import settings
+from cave_git.git.command import Git
+from cave_git.git.settings import Settings
+from cave_git.store import scratch
+from cave_git.text.snapshot import File, Snapshot
+
+T = TypeVar("T")
+
+KNOWLEDGE = "knowledge.cave"
+PATHS = (KNOWLEDGE,)
+
+_SYMLINK = "120000"
+
+
+class UnmergedError(CaveError):
+    """The index holds a conflict, and so no one version."""
+
+
+class Version(NamedTuple):
+    """The knowledge and the settings at one point. `commit` is None unless that is a commit."""
+
+    name: str
+    files: Snapshot
+    settings_file: File | None = None
+    commit: str | None = None
+
+    @property
+    def settings(self) -> Settings:
+        return settings.parse(self.settings_file.data if self.settings_file else b"")
+
+
+NOTHING = Version("no commit", Snapshot())
+
+
+@dataclass(frozen=True)
+class Repository:
+    git: Git  # runs at the top of the work tree, if there is one
+    git_dir: Path  # of this work tree
+    object_format: str
+    has_work_tree: bool
+
+    @classmethod
+    def find(cls, start: Path | None = None) -> "Repository":
+        here = Git((start or Path.cwd()).resolve())
+        questions = "--absolute-git-dir --show-object-format --is-inside-work-tree --show-cdup"
+        try:
+            answers = here.text("rev-parse", *questions.split()).split("\n")
+        except CaveError as error:
+            raise CaveError(
+                error.message, error.hint or "run this inside a git repository, or pass --db"
+            ) from None
+        git_dir, object_format, inside, up = [*answers, ""][:4]
+        top = (here.directory / up).resolve()
+        return cls(Git(top), Path(git_dir), object_format, inside == "true")
+
+    @property
+    def root(self) -> Path:
+        if not self.has_work_tree:
+            raise CaveError("there is no work tree here", "run this in one, or name a revision")
+        return self.git.directory
+
+    @property
+    def private(self) -> Path:
+        """Our folder in the git dir. Deleting it costs time, and nothing else."""
+        return self.git_dir / "cave"
+
+    def git_path(self, name: str) -> Path:
+        """Git knows where: linked work trees share some files, and `core.hooksPath` moves hooks."""
+        return self.git.directory / self.git.text("rev-parse", "--git-path", name)
+
+    def indexing(self, work: Callable[[scratch.Scratch], T]) -> T:
+        return scratch.run(self.private, work)
+
+    def commit(self, revision: str) -> str | None:
+        name = f"{revision}^{{commit}}" if not revision.startswith(":/") else revision
+        return self.git.optional("rev-parse", "--quiet", "--verify", "--end-of-options", name)
+
+    def resolve(self, revision: str) -> str:
+        if commit := self.commit(revision):
+            return commit
+        raise CaveError(f"{revision} is not a commit", self._missing_hint("check the name"))
+
+    def merge_base(self, one: str, other: str) -> str:
+        if base := self.git.optional("merge-base", self.resolve(one), self.resolve(other)):
+            return base
+        hint = self._missing_hint(f"compare them directly: {one}..{other}")
+        raise CaveError(f"{one} and {other} have no common ancestor", hint)
+
+    def at(self, revision: str) -> Version:
+        commit = self.resolve(revision)
+        listing = partial(self._blobs, ("ls-tree", "-r", "--full-tree", commit))
+        return self._version(revision, listing)._replace(commit=commit)
+
+    def head(self) -> Version:
+        return self.at("HEAD") if self.commit("HEAD") else NOTHING
+
+    def staged(self) -> Version:
+        """What a commit would hold. In a hook, git points us at the index that it will use."""
+        return self._version("the index", partial(self._blobs, ("ls-files", "--stage")))
+
+    def work_tree(self) -> Version:
+        files = {path: self._on_disk(path) for path in (*PATHS, settings.FILE)}
+        settings_file = files.pop(settings.FILE)
+        snapshot = Snapshot({path: file for path, file in files.items() if file})
+        return Version("the work tree", snapshot, settings_file)
+
+    def parents(self) -> list[Version]:
+        """The parents of the commit being made: HEAD, and in a merge the other heads."""
+        merge_head = self.git_dir / "MERGE_HEAD"
+        # While pre-merge-commit runs there is no MERGE_HEAD yet, only these variables.
+        others = merge_head.read_text().split() if merge_head.exists() else merging_heads()
+        return [self.head(), *(self.at(commit)._replace(name=commit[:8]) for commit in others)]
+
+    def blob(self, oid: str) -> File:
+        return File(oid, partial(self.git.run, "cat-file", "blob", oid))
+
+    def file(self, data: bytes) -> File:
+        """Content under the name that git gives it, so that it equals its own blob."""
+        digest = hashlib.new(self.object_format, b"blob %d\0" % len(data), usedforsecurity=False)
+        digest.update(data)
+        return File(digest.hexdigest(), lambda: data)
+
+    def _on_disk(self, path: str) -> File | None:
+        try:
+            return self.file((self.root / path).read_bytes())
+        except FileNotFoundError:
+            return None
+
+    def _version(self, name: str, listing: Callable[..., dict[str, File]]) -> Version:
+        files = listing(*PATHS, settings.FILE)
+        settings_file = files.pop(settings.FILE, None)
+        return Version(name, Snapshot(files), settings_file)
+
+    def _blobs(self, command: tuple[str, ...], *paths: str, follow: bool = True) -> dict[str, File]:
+        files = {}
+        for entry in self.git.entries(*command, "--", *(f":(top,literal){p}" for p in paths)):
+            details, _, path = entry.partition("\t")
+            mode, second, third = details.split()
+            if third in ("1", "2", "3"):
+                raise UnmergedError(
+                    f"{path} has an unresolved merge conflict", "run: cave-git repair"
+                )
+            file = self.blob(third if command[0] == "ls-tree" else second)
+            if mode != _SYMLINK:
+                files[path] = file
+            elif follow and (target := _link_target(path, os.fsdecode(file.data))):
+                linked = self._blobs(command, target, follow=False)
+                files |= {path: linked[target]} if target in linked else {}
+        return files
+
+    def _missing_hint(self, otherwise: str) -> str:
+        if self.git.optional("rev-parse", "--is-shallow-repository") == "true":
+            return "this clone is shallow; run: git fetch --unshallow"
+        return otherwise
+
+
+def merging_heads() -> list[str]:
+    """The commits that `git merge` names to the programs it runs. Other commands name none."""
+    return sorted(name[8:].lower() for name in os.environ if name.startswith("GITHEAD_"))
+
+
+def _link_target(path: str, link: str) -> str | None:
+    """Where a symlink leads, unless that is outside the repository, where git keeps nothing."""
+    target = posixpath.normpath(posixpath.join(posixpath.dirname(path), link))
+    return None if target.startswith(("/", "../")) else target

@@ -1,0 +1,59 @@
+"""`.cave.toml`. Every setting is optional, and none can name a program."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from cave_git.errors import InputError, Problem
+from cave_git.language.document import decode
+from cave_git.language.sensitivity import LEVELS, Level
+
+FILE = ".cave.toml"
+
+_CHOICES: dict[str, dict[Any, Any]] = {
+    "on-divergence": {"merge": "merge", "conflict": "conflict"},
+    "max-sensitivity": LEVELS,
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    on_divergence: str = "merge"
+    max_sensitivity: Level = Level.RESTRICTED
+
+
+def parse(data: bytes) -> Settings:
+    """A misspelt name is refused: ignoring it could switch a safeguard off."""
+    if not data:
+        return Settings()
+    import tomllib
+
+    text = decode(FILE, data)
+    try:
+        given = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        line = re.search(r"line (\d+)", str(error))
+        invalid = Problem(f"not valid TOML: {error}", 'write each setting as name = "value"')
+        raise InputError([invalid.at(FILE, int(line[1]) if line else 1)]) from None
+    problems = [
+        problem.at(FILE, _line_of(name, text))
+        for name, value in given.items()
+        if (problem := _fault(name, value))
+    ]
+    if problems:
+        raise InputError(problems)
+    return Settings(**{n.replace("-", "_"): _CHOICES[n][value] for n, value in given.items()})
+
+
+def _fault(name: str, value: object) -> Problem | None:
+    if name not in _CHOICES:
+        return Problem(f"{name} is not a setting", f"the settings are: {', '.join(_CHOICES)}")
+    if not any(type(value) is type(choice) and value == choice for choice in _CHOICES[name]):
+        choices = ", ".join(str(choice).lower() for choice in _CHOICES[name])
+        return Problem(f"{name} cannot be {value!r}", f"use one of: {choices}")
+    return None
+
+
+def _line_of(name: str, text: str) -> int:
+    lines = enumerate(text.split("\n"), 1)
+    return next((n for n, line in lines if line.lstrip(" \t[\"'").startswith(name)), 1)

@@ -1,0 +1,193 @@
+"""Reads a document: indentation, comment blocks, annotations and prefix shorthand (§6.4, §8)."""
+
+import re
+from collections.abc import Container, Iterator
+from typing import NamedTuple
+
+from cave_git.errors import CaveError, InputError, Problem, Severity
+from cave_git.language import slips
+from cave_git.language.claim import Claim
+from cave_git.language.lexical import comment_text, split_comment
+from cave_git.language.line import parse_line
+from cave_git.language.verbs import KNOWN_VERBS
+
+MAX_LINE = 100_000  # characters
+MAX_DEPTH = 1_000  # levels of indentation
+
+CONFLICT_MARKER = re.compile(r"(?:<{7,}|>{7,}|\|{7,})(?: .*)?|={7,}")
+_ANNOTATION = re.compile(r";@[ \t]+([^ \t]+(?:[ \t]+\{.*)?)")
+_UNREADABLE = {
+    "\0": Problem("a NUL character: the file may be UTF-16", "save it as UTF-8"),
+    "\r": Problem("a carriage return inside the line", "save the file with LF or CRLF endings"),
+}
+
+
+class Statement(NamedTuple):
+    """A claim as written on one line. `parent` is the line that its edge comes from."""
+
+    line: int
+    claim: Claim
+    parent: int | None
+    role: str | None
+    annotation: str | None
+    raw: str
+    simple: bool
+
+
+class _Open(NamedTuple):
+    """A line that the next ones may be indented under: a claim, or a prefix header."""
+
+    indent: str
+    line: int
+    subject: str | None  # of the nearest claim, which is this line unless it is a header
+    claim_line: int | None
+    prefix: str
+
+
+def decode(path: str, data: bytes) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        hint = "save it as UTF-8, not as UTF-16 or a Windows code page"
+        raise InputError([Problem("the text is not UTF-8", hint).at(path, line)]) from None
+
+
+class Document:
+    """Iterate once for the statements; the lists are complete after that.
+
+    `verbs` is consulted as each line is reached, so a consumer may declare verbs on the way.
+    """
+
+    def __init__(self, path: str, text: str, verbs: Container[str] = KNOWN_VERBS) -> None:
+        self.path = path
+        self.problems: list[Problem] = []
+        self.loose_comments: list[tuple[int, str]] = []  # they belong to no claim
+        self.loose_annotations: list[tuple[int, str]] = []  # malformed, or above no claim
+        self._lines = [line.rstrip(" \t\r") for line in text.split("\n")]
+        self._unreadable = [char for char in _UNREADABLE if char in text]
+        self._verbs = verbs
+        self._stack: list[_Open] = []
+        self._block: list[tuple[int, str]] = []
+
+    def __iter__(self) -> Iterator[Statement]:
+        annotation = None
+        for number, line in enumerate(self._lines, 1):
+            content = line.lstrip(" \t")
+            above, annotation = annotation, None
+            statement = None
+            if not content or ((self._unreadable or len(line) > MAX_LINE) and self._bad(number)):
+                self._drop_block()
+            elif content[0] != ";":
+                statement = self._statement(number, line, content, above)
+            elif found := _ANNOTATION.fullmatch(content):
+                annotation = found[1]
+            else:
+                self._block.append((number, line))
+                if content.startswith(";@"):
+                    self.loose_annotations.append((number, line))
+            if statement:
+                yield statement
+            elif above:
+                self.loose_annotations.append((number - 1, self._lines[number - 2]))
+        if annotation:
+            self.loose_annotations.append((len(self._lines), self._lines[-1]))
+        self._drop_block()
+
+    def _statement(
+        self, number: int, line: str, content: str, annotation: str | None
+    ) -> Statement | None:
+        indent = line[: len(line) - len(content)]
+        stack = self._stack
+        while stack and len(stack[-1].indent) >= len(indent):
+            stack.pop()
+        outer = stack[-1] if stack else _MARGIN
+        if len(stack) > MAX_DEPTH or (content[0] in "<=>|" and CONFLICT_MARKER.fullmatch(line)):
+            self._report(number, _TOO_DEEP if indent else _CONFLICT)
+            self._drop_block()
+            return None
+        if "\t" in indent or "\t" in outer.indent:
+            self._report(number, _tab_problem(indent, self._previous_indent(number)))
+        text = outer.prefix + content
+        try:
+            role, claim, problems, simple = parse_line(text, outer.subject, self._verbs)
+        except CaveError as error:
+            self._incomplete(number, indent, text, outer, error)
+            return None
+        for problem in problems:
+            self._report(number, problem)
+        raw = text if outer.prefix else line
+        if self._block:
+            claim, raw = self._take_block(claim, raw)
+        stack.append(_Open(indent, number, claim.subject, number, ""))
+        parent = outer.claim_line if role else None
+        return Statement(number, claim, parent, role, annotation, raw, simple)
+
+    def _incomplete(
+        self, number: int, indent: str, text: str, outer: _Open, error: CaveError
+    ) -> None:
+        """A line that gives no claim is a prefix header if the next one is under it (§8.5)."""
+        self._drop_block()
+        body, comment = split_comment(text)
+        if len(self._next_indent(number)) > len(indent) and len(body) < MAX_LINE:
+            self._stack.append(outer._replace(indent=indent, line=number, prefix=body + " "))
+            if comment:
+                self.loose_comments.append((number, f"; {comment}"))
+            return
+        problem = slips.hidden_cause(body) or Problem(error.message, error.hint)
+        if outer.prefix:
+            reason = f" (read as the end of line {outer.line}, which is no claim by itself)"
+            problem = problem._replace(message=problem.message + reason)
+        self._report(number, problem)
+
+    def _take_block(self, claim: Claim, raw: str) -> tuple[Claim, str]:
+        lines = [line for _, line in self._block]
+        self._block = []
+        texts = [*(comment_text(line.lstrip(" \t")) for line in lines), claim.comment or ""]
+        comment = "\n".join(texts).strip("\n") or None
+        return claim._replace(comment=comment), "\n".join([*lines, raw])
+
+    def _drop_block(self) -> None:
+        self.loose_comments += self._block
+        self._block = []
+
+    def _next_indent(self, number: int) -> str:
+        return self._first_indent(range(number, len(self._lines)))
+
+    def _previous_indent(self, number: int) -> str:
+        return self._first_indent(range(number - 2, -1, -1))
+
+    def _first_indent(self, indexes: range) -> str:
+        for index in indexes:
+            line = self._lines[index]
+            content = line.lstrip(" \t")
+            if content and content[0] != ";":
+                return line[: -len(content)]
+        return ""
+
+    def _bad(self, number: int) -> bool:
+        line = self._lines[number - 1]
+        found = [_UNREADABLE[char] for char in self._unreadable if char in line]
+        problem = _TOO_LONG if len(line) > MAX_LINE else next(iter(found), None)
+        if problem:
+            self.problems.append(problem.at(self.path, number))
+        return problem is not None
+
+    def _report(self, number: int, problem: Problem) -> None:
+        self.problems.append(problem.at(self.path, number, self._lines[number - 1]))
+
+
+def _tab_problem(indent: str, previous: str) -> Problem:
+    if indent.startswith(previous) or previous.startswith(indent):
+        return Problem("read a tab in the indentation as one space", severity=Severity.REPAIR)
+    return Problem(
+        "tabs and spaces are mixed, so the parent line is uncertain",
+        "indent with spaces",
+        Severity.WARNING,
+    )
+
+
+_MARGIN = _Open("", 0, None, None, "")
+_CONFLICT = Problem("a merge conflict marker", "run: cave-git repair")
+_TOO_DEEP = Problem(f"nested more than {MAX_DEPTH:,} levels deep", "split the claim up")
+_TOO_LONG = Problem(f"longer than {MAX_LINE:,} characters", "keep long text in a file, and cite it")

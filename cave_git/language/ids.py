@@ -1,0 +1,59 @@
+"""Row ids: UUIDv7 text, which sorts by time, minted above every id seen (§28.2)."""
+
+import os
+import re
+import time
+
+PATTERN = r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}"
+
+_ID = re.compile(PATTERN)
+_SEQUENCE_BITS = 12
+_LAST_MILLISECOND = (1 << 48) - 1
+
+
+def is_id(text: str) -> bool:
+    return _ID.fullmatch(text) is not None
+
+
+def now() -> int:
+    """The clock, in Unix milliseconds."""
+    return time.time_ns() // 1_000_000
+
+
+def milliseconds(id: str) -> int:
+    return int(id[:8] + id[9:13], 16)
+
+
+def floor(ms: int) -> str:
+    """Text that sorts after the ids of every earlier millisecond and before the rest."""
+    digits = f"{min(max(ms, 0), _LAST_MILLISECOND):012x}"
+    return f"{digits[:8]}-{digits[8:]}"
+
+
+def timestamp(id: str) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(milliseconds(id) // 1000))
+
+
+def short(id: str) -> str:
+    """The random end of an id. The start is the time, which neighbours share."""
+    return id[-8:]
+
+
+class Minter:
+    """Mints rising ids. A burst counts in the sequence field, so it keeps to the clock."""
+
+    def __init__(self, newest: str | None = None) -> None:
+        self._position = 0  # the millisecond and the sequence, as one number
+        if newest:
+            self.observe(newest)
+
+    def observe(self, id: str) -> None:
+        position = milliseconds(id) << _SEQUENCE_BITS | int(id[15:18], 16)
+        self._position = max(self._position, position)
+
+    def __call__(self) -> str:
+        from uuid6 import UUID  # slow to import, and only writers need it
+
+        self._position = max(self._position + 1, now() << _SEQUENCE_BITS)
+        ms, sequence = divmod(self._position, 1 << _SEQUENCE_BITS)
+        return str(UUID(int=ms << 80 | sequence << 64 | int.from_bytes(os.urandom(8)), version=7))

@@ -1,0 +1,131 @@
+"""Reads one line: decides which kind it is (§8), then hands it to the grammar."""
+
+from collections.abc import Container
+from typing import NamedTuple
+
+from cave_git.errors import CaveError, Problem, Severity
+from cave_git.language import quick
+from cave_git.language.claim import GROUPED, Claim, is_full_claim
+from cave_git.language.lexical import is_metadata, is_verb, split_comment, tokens
+from cave_git.language.verbs import COMPARISON_VERBS, KNOWN_VERBS, QUALIFIER_WORDS
+
+_SHAPE = "write subject VERB object, or subject HAS name: value"
+
+
+class Line(NamedTuple):
+    """A claim as written, and the role of its edge from the line above, if it has one."""
+
+    role: str | None
+    claim: Claim
+    problems: tuple[Problem, ...] = ()
+    simple: bool = False  # read by the shortcut, and so certain to read back as itself
+
+
+def parse_line(text: str, parent: str | None = None, verbs: Container[str] = KNOWN_VERBS) -> Line:
+    """Read unindented text, under a claim whose subject is `parent` if there is one.
+
+    One of `verbs` in lower case is repaired. Raises CaveError if the line gives no claim.
+    """
+    if found := quick.parse(text):
+        role, claim = found
+        if parent is not None:
+            return Line(role or GROUPED, claim, (), True)
+        if role is None:
+            return Line(None, claim, (), True)
+    return parse_by_grammar(text, parent, verbs)
+
+
+def parse_by_grammar(text: str, parent: str | None, verbs: Container[str]) -> Line:
+    body, comment = split_comment(text)
+    reader = _Reader(verbs)
+    role, claim = reader.read(tokens(body), parent)
+    return Line(role, claim._replace(comment=comment or None), tuple(reader.problems))
+
+
+def reads_back(claim: Claim) -> bool:
+    """Whether the claim's canonical line means this claim. Some that swap or join do not."""
+    if not claim.subject:
+        return False
+    try:
+        return parse_line(claim.body())[:3] == (None, claim._replace(comment=None), ())
+    except CaveError:
+        return False
+
+
+class _Reader:
+    def __init__(self, verbs: Container[str]) -> None:
+        from cave_git.language import grammar  # lark is slow to import, and often not needed
+
+        self.problems: list[Problem] = []
+        self._verbs = verbs
+        self._parse = grammar.parse
+
+    def read(self, words: list[str], parent: str | None) -> tuple[str | None, Claim]:
+        grouped = None if parent is None else GROUPED
+        if words[:1] == ["@claim"]:
+            return grouped, self._claim(words[1:])
+        if not words or (is_full_claim(words) and not (parent and self._starts_lower(words))):
+            return grouped, self._claim(words)
+        if parent is None:
+            raise CaveError(
+                f"{words[0]} continues a claim, but there is none above it",
+                f"indent it under one, or start with @claim if {words[0]} is the subject",
+            )
+        if words[0] in QUALIFIER_WORDS:
+            return self._qualifier(words[0], words[1:])
+        return None, self._claim(["_", *words])._replace(subject=parent)
+
+    def _starts_lower(self, words: list[str]) -> bool:
+        """Whether this can only be a continuation whose verb is in lower case."""
+        second = words[1] if len(words) > 1 else ""
+        subject_first = (is_verb(second) and second != "NOT") or second.upper() in self._verbs
+        return words[0].upper() in self._verbs and not subject_first
+
+    def _qualifier(self, word: str, words: list[str]) -> tuple[str, Claim]:
+        negated = word == "UNLESS"
+        if words[:1] == ["NOT"]:
+            negated, words = not negated, words[1:]
+        if words[:1] == ["@claim"]:
+            claim = self._claim(words[1:])
+        elif not words or is_metadata(words[0]):
+            raise CaveError(f"nothing follows {word}", "add a name, a claim or a comparison")
+        elif len(words) == 1 or is_metadata(words[1]):
+            claim = self._parse("condition", words, self.problems)
+        elif words[1] in COMPARISON_VERBS:
+            claim = self._parse("comparison", words, self.problems)
+        elif words[1] != "NOT" and (is_verb(words[1]) or words[1].upper() in self._verbs):
+            claim = self._claim(words)
+        else:
+            raise CaveError(
+                f"{word} takes one name, a claim or a comparison",
+                "quote a phrase, or join its words with -",
+            )
+        role = "WHEN" if word == "UNLESS" else word
+        return role, claim._replace(negated=claim.negated != negated)
+
+    def _claim(self, words: list[str]) -> Claim:
+        if not words or is_metadata(words[0]):
+            raise CaveError("the claim has no subject", _SHAPE)
+        if len(words) == 1:
+            raise CaveError(f"no verb follows {words[0]}", _SHAPE)
+        subject, verb, *rest = words
+        if not is_verb(verb):
+            verb = self._capitalised(subject, verb, rest)
+        return self._parse("claim", [subject, verb, *rest], self.problems)
+
+    def _capitalised(self, subject: str, verb: str, rest: list[str]) -> str:
+        upper = verb.upper()
+        if subject.upper() in QUALIFIER_WORDS and subject.islower():
+            raise CaveError(f"{subject} is in lower case", f"write {subject.upper()}")
+        if not verb.isascii() or upper not in self._verbs:
+            raise CaveError(
+                f"expected a verb after {subject}, found {verb}",
+                "a subject is one word, and a verb is capitals and hyphens, like PART-OF",
+            )
+        if rest[:1] in (["not"], ["Not"]):
+            raise CaveError(
+                f"{verb} {rest[0]} is in lower case, so it may or may not be a negation",
+                f"write {upper} NOT to negate",
+            )
+        self.problems.append(Problem(f"read {verb} as {upper}", severity=Severity.REPAIR))
+        return upper

@@ -1,0 +1,82 @@
+"""Who appended a row, from what evidence, in which run and domain (§9.5.1, §9.8)."""
+
+import json
+import re
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote
+
+DIMENSIONS = ("actor", "source", "run", "domain")
+
+_SOURCE = re.compile(r"src:([^#]+)(?:#L([1-9][0-9]{0,15})(?:-L([1-9][0-9]{0,15}))?)?")
+_RUNS = ("connect/", "rule/", "action/", "automation/")
+_ACTORS = ("ingest/", "agent/", "suggest/", "cave-")
+_PLAIN_ACTORS = ("cli", "sync", "ingest")
+
+
+class Provenance(NamedTuple):
+    """Sorted names, in the order of DIMENSIONS."""
+
+    actors: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()
+    runs: tuple[str, ...] = ()
+    domains: tuple[str, ...] = ()
+
+
+class SourceSpan(NamedTuple):
+    source: str
+    lines: tuple[int, int] | None
+
+
+def source_span(context: str) -> SourceSpan | None:
+    """What a `src:` context names. One that should have been percent-encoded counts too."""
+    match = _SOURCE.fullmatch(context)
+    if not match:
+        return None
+    source, first, last = match.groups()
+    lines = (int(first), int(last or first)) if first else None
+    return None if lines and lines[0] > lines[1] else SourceSpan(unquote(source), lines)
+
+
+@lru_cache(maxsize=4096)
+def infer(contexts: tuple[str, ...]) -> Provenance:
+    """The provenance of a row that only its contexts speak for."""
+    names = _source_names(contexts)
+    runs = tuple(name for name in names if name.startswith(_RUNS))
+    actors = tuple(n for n in names if n in runs or n in _PLAIN_ACTORS or n.startswith(_ACTORS))
+    sources = tuple(name for name in names if name not in actors)
+    return Provenance(actors, sources, runs, _domains(contexts))
+
+
+def authored(contexts: tuple[str, ...], actor: str) -> Provenance:
+    """The provenance of a claim that `actor` appends, given its contexts before the stamp."""
+    runs = (actor,) if actor.startswith(_RUNS) else ()
+    return Provenance((actor,), _source_names(contexts), runs, _domains(contexts))
+
+
+def parse_payload(payload: str) -> Provenance | None:
+    """The provenance that an annotation spells out after its id, if that is well formed."""
+    try:
+        document = json.loads(payload)
+    except (ValueError, RecursionError):
+        return None
+    match document:
+        case {"provenance": dict(fields), **others} if not others:
+            lists = [fields.get(name) for name in Provenance._fields]
+            if len(fields) == len(lists) and all(map(_is_names, lists)):
+                return Provenance(*(tuple(sorted(set(names or ()))) for names in lists))
+    return None
+
+
+def _is_names(names: object) -> bool:
+    return isinstance(names, list) and all(
+        isinstance(name, str) and name and not re.search(r"[\ud800-\udfff]", name) for name in names
+    )
+
+
+def _source_names(contexts: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(sorted({span.source for span in map(source_span, contexts) if span}))
+
+
+def _domains(contexts: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(c[6:] for c in contexts if c.startswith("scope:") and c != "scope:")

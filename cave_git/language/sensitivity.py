@@ -1,0 +1,41 @@
+"""Audience labels (§9.7). Anything that looks like a botched label is restricted."""
+
+import re
+from collections.abc import Iterable
+from enum import IntEnum
+
+from cave_git.errors import CaveError
+from cave_git.language.claim import Tag
+
+_LABEL_KEY = re.compile(r"sensitivity(?:=.*)?", re.IGNORECASE)
+
+
+class Level(IntEnum):
+    PUBLIC = 0
+    INTERNAL = 1
+    CONFIDENTIAL = 2
+    RESTRICTED = 3
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+UNLABELLED = Level.INTERNAL
+LEVELS = {str(level): level for level in Level}
+
+
+def parse_level(name: str) -> Level:
+    if name not in LEVELS:
+        raise CaveError(f"{name} is not a sensitivity level", f"use one of: {', '.join(LEVELS)}")
+    return LEVELS[name]
+
+
+def tag_level(key: str, value: str | None) -> Level | None:
+    if not _LABEL_KEY.fullmatch(key):
+        return None
+    return LEVELS.get(value or "", Level.RESTRICTED) if key == "sensitivity" else Level.RESTRICTED
+
+
+def level_of(tags: Iterable[Tag]) -> Level:
+    levels = (tag_level(*tag) for tag in tags)
+    return max((level for level in levels if level is not None), default=UNLABELLED)

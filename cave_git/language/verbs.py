@@ -1,0 +1,35 @@
+"""The fixed words of the language (§5.1, §5.2, §8.2)."""
+
+QUALIFIER_WORDS = frozenset({"WHEN", "UNLESS", "VIA", "BECAUSE"})
+
+COMPARISON_VERBS = {
+    ">": "EXCEEDS",
+    "<": "IS-BELOW",
+    ">=": "IS-AT-LEAST",
+    "<=": "IS-AT-MOST",
+    "=": "EQUALS",
+    "!=": "DIFFERS-FROM",
+}
+
+META_VERBS = ("REVERSE", "RENAMED-TO", "EXPECTS")
+
+STANDARD_INVERSES = {
+    "CONTAINS": "PART-OF",
+    "CAUSE": "CAUSED-BY",
+    "PRECEDES": "FOLLOWS",
+    "USES": "USED-BY",
+    "NEEDS": "NEEDED-BY",
+    "ENABLES": "ENABLED-BY",
+    "BLOCKS": "BLOCKED-BY",
+    "EXTENDS": "EXTENDED-BY",
+}
+
+KNOWN_VERBS = frozenset(
+    {
+        *("IS", "HAS", "ALIAS", "LIKE", "EXISTS", "FIX", "BECOMES", "YIELDS", "VS"),
+        *COMPARISON_VERBS.values(),
+        *META_VERBS,
+        *STANDARD_INVERSES,
+        *STANDARD_INVERSES.values(),
+    }
+)

@@ -1,0 +1,132 @@
+"""Declared verbs, inverse pairs and renames (§5.4, §5.5, §5.8).
+
+Nothing undeclares, so one vocabulary holds its whole history: each pair and rename remembers
+the id that declared it, and affects only the rows after that id.
+"""
+
+from typing import NamedTuple
+
+from cave_git.language.claim import Claim
+from cave_git.language.lexical import as_term, is_literal, is_verb
+from cave_git.language.line import reads_back
+from cave_git.language.values import is_scalar
+from cave_git.language.verbs import KNOWN_VERBS, META_VERBS, STANDARD_INVERSES
+
+_ALWAYS = ""  # sorts before every id
+_NOW = "~"  # sorts after every id
+
+
+class _Respelling(NamedTuple):
+    verb: str
+    since: str
+
+
+def is_declaration(claim: Claim) -> bool:
+    if claim.object is None or claim.negated:
+        return False
+    if claim.verb == "IS":
+        return claim.object == "verb" and is_verb(claim.subject)
+    return claim.verb in ("REVERSE", "RENAMED-TO") and not (
+        is_literal(claim.subject) or is_literal(claim.object)
+    )
+
+
+class Vocabulary:
+    def __init__(self, *, prelude: bool = True) -> None:
+        self.refused: dict[str, str] = {}  # id of a declaration -> why it has no effect
+        self.respelled: set[str] = set()  # spellings that are stored as another verb
+        self._declared = set(META_VERBS if prelude else ())
+        self._partner: dict[str, str] = {}
+        self._primary: dict[str, _Respelling] = {}
+        self._oldest: dict[str, _Respelling] = {}
+        self._successor: dict[str, str] = {}
+        for primary, inverse in STANDARD_INVERSES.items() if prelude else ():
+            self._reverse(primary, inverse, _ALWAYS)
+
+    def __contains__(self, verb: object) -> bool:
+        """Whether the verb is known to the language, or has been declared in any way."""
+        names = (KNOWN_VERBS, self._declared, self._partner, self._oldest, self._successor)
+        return any(verb in group for group in names)
+
+    def declare(self, claim: Claim, id: str) -> str | None:
+        """Apply a declaration, or return why it is refused. Call in id order."""
+        assert claim.object is not None
+        refusal = None
+        if claim.verb == "IS":
+            self._declared.add(claim.subject)
+        elif not (is_verb(claim.subject) and is_verb(claim.object)):
+            refusal = f"both sides of {claim.verb} must be verbs, in capitals"
+        elif claim.verb == "REVERSE":
+            refusal = self._reverse(self._storage(claim.subject), self._storage(claim.object), id)
+        else:
+            refusal = self._rename(claim.subject, claim.object, id)
+        if refusal:
+            self.refused[id] = refusal
+        return refusal
+
+    def resolve(self, verb: str, at: str = _NOW) -> tuple[str, bool]:
+        """The verb that rows are stored with, and whether the ends swap to get there."""
+        verb = self._storage(verb, at)
+        primary = self._primary.get(verb)
+        return (primary.verb, True) if primary and primary.since < at else (verb, False)
+
+    def canonical(self, claim: Claim, at: str = _NOW) -> Claim:
+        """The claim as a row with id `at` stores it.
+
+        It stays unswapped if it has no two ends, or if swapped it could not be written.
+        """
+        if claim.verb not in self.respelled:
+            return claim
+        verb, swaps = self.resolve(claim.verb, at)
+        if swaps and claim.attribute is None and claim.payload:
+            swapped = _swap(claim, verb)
+            if reads_back(swapped):
+                return swapped
+        return claim._replace(verb=self._storage(claim.verb, at))
+
+    def inverse(self, verb: str) -> str | None:
+        """The other verb of a stored verb's pair."""
+        return self._partner.get(verb)
+
+    def preferred(self, verb: str) -> str:
+        """The newest spelling, for display."""
+        while verb in self._successor:
+            verb = self._successor[verb]
+        return verb
+
+    def _storage(self, verb: str, at: str = _NOW) -> str:
+        oldest = self._oldest.get(verb)
+        return oldest.verb if oldest and oldest.since < at else verb
+
+    def _reverse(self, primary: str, inverse: str, id: str) -> str | None:
+        if self._partner.get(primary) == inverse:
+            return None
+        for verb in (primary, inverse):
+            if verb in self._partner:
+                return f"{verb} is already paired with {self._partner[verb]}"
+        self._partner |= {primary: inverse, inverse: primary}
+        if primary != inverse:
+            self._primary[inverse] = _Respelling(primary, id)
+            self.respelled.add(inverse)
+        return None
+
+    def _rename(self, old: str, new: str, id: str) -> str | None:
+        if old == new:
+            return f"{old} cannot be renamed to itself"
+        if self._successor.get(old) == new:
+            return None
+        if old in self._successor:
+            return f"{old} is already renamed to {self._successor[old]}"
+        if new in self:
+            return f"{new} is already a verb"
+        self._successor[old] = new
+        self._oldest[new] = _Respelling(self._storage(old), id)
+        self.respelled.add(new)
+        return None
+
+
+def _swap(claim: Claim, verb: str) -> Claim:
+    subject = as_term(claim.payload)
+    if is_scalar(claim.subject):
+        return claim._replace(subject=subject, verb=verb, object=None, value=claim.subject)
+    return claim._replace(subject=subject, verb=verb, object=claim.subject, value=None)

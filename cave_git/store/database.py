@@ -1,0 +1,96 @@
+"""A §13 store in a file of its own, which is what `--db` names."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from cave_git.errors import CaveError
+from cave_git.store import schema, tables
+from cave_git.store.store import Store
+
+T = TypeVar("T")
+
+_HEADER = b"SQLite format 3\0"
+_LOCK_WAIT = 30  # seconds
+
+
+@dataclass(frozen=True)
+class Database:
+    path: Path
+    prelude: bool = True
+
+    @property
+    def label(self) -> str:
+        return self.path.stem
+
+    def files(self) -> list[Path]:
+        return [self.path] if self.path.exists() else []
+
+    def read(self, work: Callable[[Store], T]) -> T:
+        """Never changes the file: an older schema is migrated in a private copy."""
+        if not self.path.exists():
+            raise CaveError(f"{self.path}: no such store", "check the path; a write creates one")
+        with self._open(keep=False) as connection:
+            connection.execute("BEGIN")
+            return work(Store(connection, prelude=self.prelude))
+
+    def write(self, work: Callable[[Store], T], *, dry_run: bool = False) -> T:
+        with self._open(keep=not dry_run) as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            result = work(Store(connection, prelude=self.prelude))
+            connection.execute("ROLLBACK" if dry_run else "COMMIT")
+            return result
+
+    @contextmanager
+    def _open(self, *, keep: bool) -> Iterator[sqlite3.Connection]:
+        name = str(self.path)
+        try:
+            with (
+                closing(_connect(self.path if keep or self.path.exists() else "")) as connection,
+                closing(_connect("")) as copy,
+            ):
+                if schema.version(connection, name) < schema.VERSION:
+                    if not keep:
+                        connection.backup(copy)
+                        connection = copy
+                    _migrate(connection, name)
+                schema.validate(connection, name)
+                yield connection
+        except sqlite3.DatabaseError as error:
+            hints = {
+                "SQLITE_NOTADB": "--db takes a SQLite store; load text with: cave-git sync",
+                "SQLITE_BUSY": "another process is writing to it; try again when it is done",
+                "SQLITE_CORRUPT": "restore it from a backup",
+            }
+            hint = hints.get(getattr(error, "sqlite_errorname", ""), "check the path and the disk")
+            raise CaveError(f"{name}: {error}", hint) from error
+
+
+def is_database(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_HEADER)) == _HEADER
+
+
+def _connect(path: Path | str) -> sqlite3.Connection:
+    return sqlite3.connect(path, timeout=_LOCK_WAIT, isolation_level=None)
+
+
+def _migrate(connection: sqlite3.Connection, path: str) -> None:
+    """From nothing, or from version 0, to version 1, in one transaction."""
+    connection.execute("BEGIN IMMEDIATE")
+    if schema.version(connection, path) == 0:  # unless another process was quicker
+        is_empty = not connection.execute("SELECT 1 FROM sqlite_master").fetchone()
+        if not is_empty and not schema.has_table(connection, "cave_claim"):
+            raise CaveError(f"{path}: this database is not a CAVE store", "check the path")
+        schema.create(connection, "store")
+        schema.validate(connection, path)
+        bare = list(Store(connection).rows("c.id NOT IN (SELECT claim_id FROM cave_provenance)"))
+        tables.insert_provenance(connection, ((row.id, row.provenance) for row in bare))
+        tables.index_for_search(connection, "id NOT IN (SELECT claim_id FROM cave_fts)", [])
+        connection.execute(f"PRAGMA user_version = {schema.VERSION}")
+    connection.execute("COMMIT")

@@ -1,0 +1,187 @@
+"""A store that mirrors a snapshot of the text, and follows it by differences.
+
+`build` is the definition. `move` is the shortcut: it gives the same tables, or declines.
+"""
+
+import sqlite3
+from collections import Counter
+
+from cave_git import release
+from cave_git.store import schema, tables
+from cave_git.store.store import Store
+from cave_git.store.tables import IN_LIST, listed
+from cave_git.text import blocks, reader, writer
+from cave_git.text.graph import Edge, Graph
+from cave_git.text.reader import Reading
+from cave_git.text.snapshot import Snapshot
+
+_PIECE = 1 << 18
+_ALWAYS_CHEAP = 1 << 16  # bytes of change
+
+
+class Index(Store):
+    def __init__(self, connection: sqlite3.Connection, snapshot: Snapshot) -> None:
+        super().__init__(connection)
+        self.snapshot = snapshot
+
+    def is_canonical(self, path: str) -> bool:
+        """Whether a file's text is in the layout. One that does not exist yet is."""
+        query = "SELECT canonical FROM scratch_file WHERE path = ?"
+        return all(flag for (flag,) in self.connection.execute(query, [path]))
+
+    def stale_paths(self) -> list[str]:
+        held = dict(self.connection.execute("SELECT path, digest FROM scratch_file"))
+        wanted = {path: file.digest for path, file in self.snapshot.items()}
+        return sorted({path for path, _ in held.items() ^ wanted.items()})
+
+    def build(self, *, lenient: bool = False) -> None:
+        """Fill an empty database. `lenient` takes the rows that can be read, and raises nothing."""
+        canonical = {}
+
+        def read(path: str) -> Reading:
+            reading = reader.read(path, self.snapshot.text(path))
+            canonical[path] = _in_layout(self.snapshot.text(path), reading)
+            return reading
+
+        reading = reader.unite((path, read(path)) for path in sorted(self.snapshot))
+        graph = _unforked(reading) if lenient else self.snapshot.located(reading).checked().graph
+        connection = self.connection
+        schema.create(connection, "store", "TABLE")
+        schema.create(connection, "scratch")
+        tables.insert_rows(connection, graph.rows.values(), {})
+        tables.insert_edges(connection, graph.edges)
+        schema.create(connection, "store", "INDEX")
+        self._set_repeats({_item(key): extra for key, extra in reading.repeats.items()})
+        for path, verdict in canonical.items():
+            self._remember(path, b"", canonical=verdict)
+        state = (release.VERSION, reading.respelled)
+        connection.execute("INSERT INTO scratch_state VALUES (?, ?)", state)
+
+    def move(self) -> bool:
+        """Catch up with the snapshot. On False, roll back and build instead."""
+        old = {path: self._text(path) for path in self.stale_paths()}
+        deltas = {path: blocks.compare(old[path], self.snapshot.text(path)) for path in old}
+        changed = sum(len(delta.removed) + len(delta.added) for delta in deltas.values())
+        if changed > max(_ALWAYS_CHEAP, self._size() // 2):
+            return False
+        declarations, vocabulary = self.declarations(), self.read_vocabulary()
+        gone = {p: reader.read(p, d.removed, vocabulary=vocabulary) for p, d in deltas.items()}
+        came = {p: reader.read(p, d.added, vocabulary=vocabulary) for p, d in deltas.items()}
+        if any(reading.problems for reading in (*gone.values(), *came.values())):
+            return False
+        for reading in gone.values():
+            self._remove(reading)
+        if not all(map(self._add, came.values())):
+            return False
+        if any(reading.respelled for reading in came.values()):
+            self.connection.execute("UPDATE scratch_state SET respelled = 1")
+        if self.declarations() != declarations and not self._spelling_holds():
+            return False
+        for path, delta in deltas.items():
+            text = self.snapshot.text(path)
+            # Taking whole new blocks out of the layout, or putting them in, keeps it.
+            kept = (
+                self.is_canonical(path)
+                and not came[path].respelled
+                and blocks.splice(delta.common, gone[path].graph) == old[path]
+                and blocks.splice(delta.common, came[path].graph) == text
+            )
+            canonical = kept or _in_layout(text, reader.read(path, text))
+            self._remember(path, old[path], canonical=canonical)
+        return True
+
+    def _spelling_holds(self) -> bool:
+        """Whether the stored rows are still right, now that the declarations have changed."""
+        (respelled,) = self.connection.execute("SELECT respelled FROM scratch_state").fetchone()
+        vocabulary = self.read_vocabulary()
+        rows = self.rows(f"c.verb {IN_LIST}", [listed(vocabulary.respelled)])
+        return not respelled and all(row.spelled(vocabulary) == row for row in rows)
+
+    def _remove(self, reading: Reading) -> None:
+        graph = reading.graph
+        extra = self._repeats(graph)
+        extra.subtract(_statements(reading))
+        ids = [id for id in graph.rows if extra[id] < 0]
+        tables.delete(self.connection, ids, (e for e in graph.edges if extra[_item(e)] < 0))
+        self._set_repeats(extra)
+
+    def _add(self, reading: Reading) -> bool:
+        graph = reading.graph
+        held = self.get(graph.rows)
+        if any(graph.rows[id] != row for id, row in held.items()):
+            return False
+        rows = [row for row in graph.rows.values() if row.id not in held]
+        edges = graph.edges - self.edges(parents=held)
+        tables.insert_rows(self.connection, rows, {})
+        tables.insert_edges(self.connection, edges)
+        extra = self._repeats(graph)
+        extra.update(_statements(reading))
+        extra.subtract([*(row.id for row in rows), *map(_item, edges)])
+        self._set_repeats(+extra)
+        return True
+
+    def _repeats(self, graph: Graph) -> Counter[str]:
+        query = f"SELECT item, extra FROM scratch_repeat WHERE item {IN_LIST}"
+        items = listed([*graph.rows, *map(_item, graph.edges)])
+        return Counter(dict(self.connection.execute(query, [items])))
+
+    def _set_repeats(self, extra: dict[str, int]) -> None:
+        self.connection.executemany(
+            "INSERT OR REPLACE INTO scratch_repeat VALUES (?, ?)",
+            (pair for pair in extra.items() if pair[1] > 0),
+        )
+        none = listed(item for item, count in extra.items() if count <= 0)
+        self.connection.execute(f"DELETE FROM scratch_repeat WHERE item {IN_LIST}", [none])
+
+    def _size(self) -> int:
+        query = "SELECT total(length(bytes)) FROM scratch_text"
+        return int(self.connection.execute(query).fetchone()[0])
+
+    def _text(self, path: str) -> bytes:
+        query = "SELECT bytes FROM scratch_text WHERE path = ? ORDER BY piece"
+        return b"".join(piece for (piece,) in self.connection.execute(query, [path]))
+
+    def _remember(self, path: str, old: bytes, *, canonical: bool) -> None:
+        text = self.snapshot.text(path)
+        starts = range(0, len(text), _PIECE)
+        pieces = ((start, text[start : start + _PIECE]) for start in starts)
+        self.connection.executemany(
+            "INSERT OR REPLACE INTO scratch_text VALUES (?, ?, ?)",
+            ((path, i // _PIECE, piece) for i, piece in pieces if piece != old[i : i + _PIECE]),
+        )
+        execute = self.connection.execute
+        execute("DELETE FROM scratch_text WHERE path = ? AND piece >= ?", (path, len(starts)))
+        execute("DELETE FROM scratch_file WHERE path = ?", [path])
+        if path in self.snapshot:
+            digest = self.snapshot[path].digest
+            execute("INSERT INTO scratch_file VALUES (?, ?, ?)", (path, digest, canonical))
+
+
+def is_ours(connection: sqlite3.Connection) -> bool:
+    """Whether this release built the database."""
+    try:
+        releases = connection.execute("SELECT release FROM scratch_state").fetchall()
+    except sqlite3.DatabaseError:
+        return False
+    return releases == [(release.VERSION,)]
+
+
+def _in_layout(text: bytes, reading: Reading) -> bool:
+    return writer.first_difference(text, reading.graph) is None
+
+
+def _item(key: str | Edge) -> str:
+    return key if isinstance(key, str) else " ".join(key)
+
+
+def _statements(reading: Reading) -> Counter[str]:
+    keys: list[str | Edge] = [*reading.graph.rows, *reading.graph.edges]
+    return Counter({_item(key): 1 + reading.repeats[key] for key in keys})
+
+
+def _unforked(reading: Reading) -> Graph:
+    forked = {fork.row.id for fork in reading.forks}
+    return Graph(
+        {id: row for id, row in reading.graph.rows.items() if id not in forked},
+        {edge for edge in reading.graph.edges if forked.isdisjoint((edge.parent, edge.child))},
+    )

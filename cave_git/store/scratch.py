@@ -1,0 +1,134 @@
+"""The scratch store: one shared index of the text, which only ever saves time.
+
+It follows whichever snapshot was asked for last. In WAL mode each user keeps the state that its
+transaction began with, so one file serves two revisions at once, and readers beside a writer.
+Whenever it is busy, damaged or unwritable, a private index takes its place.
+
+A rebuilt store gets a new name: SQLite cannot safely have a file swapped under its WAL.
+"""
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from cave_git.errors import InputError
+from cave_git.store.index import Index, is_ours
+from cave_git.text.snapshot import Snapshot
+
+T = TypeVar("T")
+
+_BUSY_WAIT = 1.0  # seconds, after which a private copy is quicker than waiting
+_RACES = 3  # times that others may move the store away before we stop sharing it
+
+
+class Scratch:
+    """Opens indexes that last until `run` returns."""
+
+    def __init__(self, directory: Path | None, cleanup: ExitStack) -> None:
+        self._directory = directory
+        self._cleanup = cleanup
+
+    def at(self, snapshot: Snapshot, *, keep: bool = False, write: bool = False) -> Index:
+        """An index of the snapshot. Raises InputError if its text cannot be read.
+
+        `keep` says that it is worth replacing a distant shared store for. With `write`, rows
+        may be inserted; they are never committed, since only the text can make them true.
+        """
+        shared = self._open_shared()
+        if shared and (index := self._follow(Index(shared, snapshot), write=write)):
+            return index
+        if (keep or not shared) and (built := self._build_shared(snapshot)):
+            return self._follow(Index(built, snapshot), write=write) or self.private(snapshot)
+        return self.private(snapshot)
+
+    def past(self, snapshot: Snapshot) -> Index:
+        """An index of a committed text, or if that is damaged, of the rows that can be read."""
+        try:
+            return self.at(snapshot)
+        except InputError:
+            return self.private(snapshot, lenient=True)
+
+    def private(self, snapshot: Snapshot, *, lenient: bool = False) -> Index:
+        index = Index(self._connect(""), snapshot)
+        index.connection.execute("BEGIN")
+        index.build(lenient=lenient)
+        return index
+
+    def _follow(self, index: Index, *, write: bool) -> Index | None:
+        execute = index.connection.execute
+        try:
+            for _ in range(_RACES):
+                execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                if not index.stale_paths():
+                    return index
+                execute("ROLLBACK")
+                execute("BEGIN IMMEDIATE")
+                moved = index.move()
+                execute("COMMIT" if moved else "ROLLBACK")
+                if not moved:
+                    return None
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                raise
+            index.connection.rollback()
+        copy = Index(self._connect(""), index.snapshot)
+        index.connection.backup(copy.connection)
+        copy.connection.execute("BEGIN")
+        return copy if copy.move() else None
+
+    def _open_shared(self) -> sqlite3.Connection | None:
+        newest = max(self._directory.glob("*.db"), default=None) if self._directory else None
+        with suppress(sqlite3.DatabaseError):
+            if newest and is_ours(connection := self._connect(f"{newest.as_uri()}?mode=rw")):
+                connection.execute("PRAGMA synchronous = NORMAL")
+                return connection
+        return None
+
+    def _build_shared(self, snapshot: Snapshot) -> sqlite3.Connection | None:
+        if self._directory is None:
+            return None
+        draft = self._directory / f"{time.time_ns():020}-{os.getpid()}.draft"
+        path = draft.with_suffix(".db")
+        try:
+            self._directory.mkdir(parents=True, exist_ok=True)
+            with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+                connection.execute("PRAGMA journal_mode = OFF")
+                connection.execute("BEGIN")
+                Index(connection, snapshot).build()
+                connection.execute("COMMIT")
+                connection.execute("PRAGMA journal_mode = WAL")
+            draft.rename(path)
+        except OSError:
+            return None
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+        discard(self._directory, but=path)
+        return self._open_shared()
+
+    def _connect(self, uri: str) -> sqlite3.Connection:
+        connection = sqlite3.connect(uri, timeout=_BUSY_WAIT, isolation_level=None, uri=True)
+        return self._cleanup.enter_context(closing(connection))
+
+
+def run(directory: Path, work: Callable[[Scratch], T]) -> T:
+    """Do `work`. Damage may show at any read, and then the work is done again without the store."""
+    try:
+        with ExitStack() as cleanup:
+            return work(Scratch(directory, cleanup))
+    except sqlite3.DatabaseError:
+        discard(directory)
+    with ExitStack() as cleanup:
+        return work(Scratch(None, cleanup))
+
+
+def discard(directory: Path, *, but: Path | None = None) -> None:
+    """Remove stores and drafts. Those who have one open keep it, or build their own."""
+    for path in [*directory.glob("*.db*"), *directory.glob("*.draft")]:
+        if but is None or path.stem != but.stem:
+            with suppress(OSError):
+                path.unlink()

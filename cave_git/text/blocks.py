@@ -1,0 +1,143 @@
+"""Compares and extends annotated text without parsing the parts that stay the same.
+
+A block is a top-level row with its comments and children. The reader carries no state from one
+block to the next, so any selection of blocks can be read on its own.
+"""
+
+import codecs
+import os.path
+import re
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from cave_git.text import writer
+from cave_git.text.graph import Graph
+
+# A line that is not a comment, then the start of a block: comments, an id, a claim at the margin.
+_BOUNDARY = re.compile(rb"^[ \t]*+[^;\s].*+\n(?=(?:;(?!@).*+\n)*+;@ .*+\n[^;\s])", re.MULTILINE)
+_ROOT_ID = re.compile(rb"(?:;(?!@).*+\n)*+;@ (.{36})")
+
+
+class Delta(NamedTuple):
+    """The blocks of two texts, sorted into three texts."""
+
+    common: bytes
+    removed: bytes
+    added: bytes
+
+
+def normalised(data: bytes) -> bytes:
+    """Without the byte-order mark and line endings that an editor or a checkout may add."""
+    data = data.removeprefix(codecs.BOM_UTF8)
+    return data.replace(b"\r\n", b"\n") if b"\r" in data else data
+
+
+def compare(old: bytes, new: bytes) -> Delta:
+    """Walks both texts in id order, skipping what they share in strides that double."""
+    common, removed, added = [], [], []
+    old_view = memoryview(old)
+    i = j = stride = 0
+    while i < len(old) and j < len(new):
+        old_end, new_end = _boundary(old, i + stride), _boundary(new, j + stride)
+        if old_end - i == new_end - j and new.startswith(old_view[i:old_end], j):
+            common.append(old_view[i:old_end])
+            i, j, stride = old_end, new_end, 2 * (old_end - i)
+        elif stride:
+            stride //= 8
+        elif _root_id(old, i) <= _root_id(new, j):
+            removed.append(old[i:old_end])
+            i = old_end
+        else:
+            added.append(new[j:new_end])
+            j = new_end
+    return Delta(b"".join(common), b"".join([*removed, old[i:]]), b"".join([*added, new[j:]]))
+
+
+def splice(text: bytes, graph: Graph) -> bytes | None:
+    """Canonical `text` with the graph's new rows put in place.
+
+    Rows of the graph that the text holds already are taken to be the same there. Returns None
+    if an existing block would have to change, which takes a rewrite of the whole file.
+    """
+    held = offsets(text, graph.rows)
+    if any(e.parent in held or (e.child in held and e.parent < e.child) for e in graph.edges):
+        return None
+    parts: list[bytes | memoryview] = []
+    view = memoryview(text)
+    start = 0
+    for id, block in writer.blocks(graph, omit=held):
+        if start < len(text):
+            end = _first_block_after(text, start, id.encode())
+            parts.append(view[start:end])
+            start = end
+        parts.append(block)
+    return b"".join([*parts, view[start:]])
+
+
+def offsets(text: bytes, ids: Collection[str]) -> dict[str, int]:
+    """Where each of the ids that the text states is first stated."""
+    if not ids:
+        return {}
+    # New ids begin alike, and a search for a long constant skips through the text.
+    prefix = os.path.commonprefix([min(ids), max(ids)]).encode()  # noqa: RUF071
+    wanted = {id.encode(): id for id in ids}
+    found: dict[str, int] = {}
+    for match in re.finditer(rb";@ (%b.{%d})" % (prefix, 36 - len(prefix)), text):
+        id = wanted.get(match[1])
+        if id and id not in found:
+            start = match.start()
+            if not text[text.rfind(b"\n", 0, start) + 1 : start].strip(b" \t"):
+                found[id] = start
+    return found
+
+
+def line_numbers(text: bytes, ids: Collection[str]) -> dict[str, int]:
+    """The line of the claim under each id's first annotation."""
+    lines = {}
+    line, previous = 2, 0
+    for id, offset in offsets(text, ids).items():
+        line += text.count(b"\n", previous, offset)
+        lines[id], previous = line, offset
+    return lines
+
+
+def around(text: bytes, positions: Iterable[int]) -> bytes:
+    """The blocks that hold these offsets, as a text of their own."""
+    parts = []
+    end = 0
+    for position in sorted(positions):
+        if position >= end:
+            reach = 256
+            while (start := _boundary(text, position - reach)) > position and reach < position:
+                reach *= 4
+            start = start if start <= position else 0
+            while (end := _boundary(text, start)) <= position:
+                start = end
+            parts.append(text[start:end])
+    return b"".join(parts)
+
+
+def _boundary(text: bytes, position: int) -> int:
+    """The start of a block after `position`: the next one, if that is itself a start."""
+    match = _BOUNDARY.search(text, max(position, 0))
+    return match.end() if match else len(text)
+
+
+def _root_id(text: bytes, start: int) -> bytes:
+    match = _ROOT_ID.match(text, start)
+    return match[1] if match else b""
+
+
+def _first_block_after(text: bytes, start: int, id: bytes) -> int:
+    """Bisects for the first block from `start` on whose id is above `id`."""
+    high = len(text)
+    while high - start > 512:
+        middle = (start + high) // 2
+        block = _boundary(text, middle)
+        if block < len(text) and _root_id(text, block) < id:
+            start = block
+        else:
+            high = middle
+    while start < len(text) and _root_id(text, start) < id:
+        start = _boundary(text, start)
+    return start

@@ -1,0 +1,90 @@
+"""Rows, the edges between them, and where each row is at home."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from cave_git.language import provenance
+from cave_git.language.claim import GROUPED, Claim
+from cave_git.language.provenance import Provenance
+from cave_git.language.vocabulary import Vocabulary, is_declaration
+
+
+class Row(NamedTuple):
+    """A claim with its identity. `payload` is what followed the id in its annotation."""
+
+    id: str
+    claim: Claim
+    payload: str | None = None
+
+    @property
+    def provenance(self) -> Provenance:
+        stated = provenance.parse_payload(self.payload) if self.payload else None
+        return stated or provenance.infer(self.claim.contexts)
+
+    def spelled(self, vocabulary: Vocabulary) -> "Row":
+        """As read after the declarations that are older than it."""
+        claim = vocabulary.canonical(self.claim, self.id)
+        return self if claim is self.claim else self._replace(claim=claim)
+
+
+class Edge(NamedTuple):
+    parent: str
+    role: str
+    child: str
+
+
+@dataclass
+class Graph:
+    rows: dict[str, Row] = field(default_factory=dict)
+    edges: set[Edge] = field(default_factory=set)
+
+    def __bool__(self) -> bool:
+        return bool(self.rows or self.edges)
+
+    def homes(self) -> dict[str, Edge]:
+        """For each row that has an older parent, the edge from the oldest one."""
+        inward = sorted((edge for edge in self.edges if edge.parent < edge.child), reverse=True)
+        return {edge.child: edge for edge in inward}
+
+    def qualifiers(self) -> set[str]:
+        """The rows whose home is a WHEN, VIA or BECAUSE line."""
+        return {id for id, home in self.homes().items() if home.role != GROUPED}
+
+    def children(self) -> dict[str, list[Edge]]:
+        """Each parent's edges, in the order in which they are written."""
+        children = defaultdict(list)
+        for edge in sorted(self.edges, key=lambda edge: (edge.child, edge.role)):
+            children[edge.parent].append(edge)
+        return dict(children)
+
+    def reachable(self, ids: Iterable[str]) -> "Graph":
+        """These rows, with everything that they cite or are qualified by, however far."""
+        children = self.children()
+        found = Graph()
+        pending = list(ids)
+        while pending:
+            id = pending.pop()
+            if id not in found.rows:
+                found.rows[id] = self.rows[id]
+                found.edges.update(children.get(id, ()))
+                pending += [edge.child for edge in children.get(id, ())]
+        return found
+
+    def vocabulary(self, *, prelude: bool = True) -> Vocabulary:
+        """What the rows declare when read in id order. Being cited switches nothing off."""
+        vocabulary = Vocabulary(prelude=prelude)
+        qualifiers = self.qualifiers()
+        for id in sorted(self.rows):
+            claim = vocabulary.canonical(self.rows[id].claim, id)
+            if is_declaration(claim) and id not in qualifiers:
+                vocabulary.declare(claim, id)
+        return vocabulary
+
+    def respell(self, vocabulary: Vocabulary) -> bool:
+        """Spell every row as the vocabulary stores it. Returns whether any changed."""
+        candidates = (row for row in self.rows.values() if row.claim.verb in vocabulary.respelled)
+        changed = {row.id: new for row in candidates if (new := row.spelled(vocabulary)) != row}
+        self.rows.update(changed)
+        return bool(changed)

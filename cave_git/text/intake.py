@@ -1,0 +1,109 @@
+"""Turns typed claims into new rows: checked, respelled, stamped and given ids (§13.4)."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from cave_git.errors import InputError, Problem, Severity
+from cave_git.language import provenance, slips
+from cave_git.language.claim import GROUPED, Claim
+from cave_git.language.document import Document, Statement, decode
+from cave_git.language.lexical import split_comment
+from cave_git.language.line import reads_back
+from cave_git.language.provenance import Provenance
+from cave_git.language.vocabulary import Vocabulary, is_declaration
+from cave_git.text import reader
+from cave_git.text.graph import Edge, Graph, Row
+
+
+class Input(NamedTuple):
+    """Text to read, and the name to report its problems under."""
+
+    path: str
+    data: bytes
+
+
+class Origin(NamedTuple):
+    """What a database keeps about a row, and the text does not."""
+
+    raw: str
+    provenance: Provenance
+
+
+class Intake:
+    """Collects rows from any number of inputs. Declarations extend `vocabulary` as they come."""
+
+    def __init__(
+        self, vocabulary: Vocabulary, mint: Callable[[], str], actor: str | None = None
+    ) -> None:
+        self.graph = Graph()
+        self.origins: dict[str, Origin] = {}
+        self.places: dict[str, tuple[str, int]] = {}
+        self.problems: list[Problem] = []
+        self._vocabulary = vocabulary
+        self._mint = mint
+        self._actor = actor
+
+    def take(self, path: str, data: bytes) -> None:
+        """Read a document as new claims, whatever ids it has."""
+        try:
+            document = Document(path, decode(path, data), self._vocabulary)
+        except InputError as error:
+            self.problems += error.problems
+            return
+        if b";@" in data and not reader.read(path, data).problems:
+            self._replay(path, list(document))
+        else:
+            self.link([(statement, self.admit(path, statement)) for statement in document])
+        self.problems += document.problems
+
+    def admit(self, path: str, statement: Statement, *, typed: bool = True) -> str | None:
+        """Make a row of the statement and return its id, unless it cannot be stored."""
+        text = reader.last_line(statement)
+        written = statement.claim
+        claim = self._vocabulary.canonical(written)
+        stamped = claim.stamped(self._actor) if self._actor else claim
+        problems = list(self._problems(text, written, stamped)) if typed else []
+        id = None
+        if all(problem.severity < Severity.ERROR for problem in problems):
+            id = self._mint()
+            declares = is_declaration(claim) and statement.role in (None, GROUPED)
+            if declares and (refusal := self._vocabulary.declare(claim, id)):
+                problems.append(Problem(refusal, "choose another verb", Severity.WARNING))
+            self.graph.rows[id] = Row(id, stamped)
+            self.places[id] = (path, statement.line)
+            self.origins[id] = Origin(statement.raw, self._provenance(claim))
+        self.problems += [problem.at(path, statement.line, text) for problem in problems]
+        return id
+
+    def link(self, statements: Iterable[tuple[Statement, str | None]]) -> None:
+        """Add the edges among one document's statements, given in order with their ids."""
+        by_line: dict[int | None, str] = {}
+        for statement, id in statements:
+            if id is not None:
+                by_line[statement.line] = id
+                if statement.role and by_line.get(statement.parent, id) != id:
+                    self.graph.edges.add(Edge(by_line[statement.parent], statement.role, id))
+
+    def _replay(self, path: str, statements: list[Statement]) -> None:
+        """Take an export row by row in its id order, so that what was current stays current."""
+        new_ids: dict[str | None, str | None] = {}
+        for statement in sorted(statements, key=lambda s: (s.annotation, s.role is not None)):
+            if statement.annotation not in new_ids:
+                new_ids[statement.annotation] = self.admit(path, statement, typed=False)
+        self.link((statement, new_ids[statement.annotation]) for statement in statements)
+
+    def _problems(self, text: str, written: Claim, stored: Claim) -> Iterable[Problem]:
+        yield from slips.find(split_comment(text)[0], written)
+        primary, still_inverse = self._vocabulary.resolve(stored.verb)
+        if still_inverse and stored.attribute is not None:
+            message = f"{written.verb} is the inverse of {primary}, so it cannot take an attribute"
+            yield Problem(message, "use HAS for attributes", Severity.WARNING)
+        elif still_inverse and stored.payload:
+            yield reader.unwritable(f"{stored.payload} {primary} {stored.subject}")
+        elif not reads_back(stored):
+            yield reader.unwritable(stored.fact)
+
+    def _provenance(self, claim: Claim) -> Provenance:
+        if self._actor is None:
+            return provenance.infer(claim.contexts)
+        return provenance.authored(claim.contexts, self._actor)

@@ -1,0 +1,146 @@
+"""Merges two versions of one annotated file by id. Decides only; git/driver.py acts."""
+
+from collections.abc import Iterable
+from enum import Enum, auto
+from typing import NamedTuple
+
+from cave_git.errors import Problem
+from cave_git.language.vocabulary import Vocabulary, is_declaration
+from cave_git.text import blocks, reader, writer
+from cave_git.text.graph import Graph, Row
+from cave_git.text.reader import Reading
+from cave_git.text.series import Divergence, divergences
+
+
+class Mode(Enum):
+    UNION = auto()  # a merge: everything that either side holds
+    PICK = auto()  # a cherry-pick, rebase or stash: only what theirs added to the base
+
+
+class Merge(NamedTuple):
+    """With `faults` or `forks`, the text has conflict markers that hold both sides."""
+
+    text: bytes
+    faults: tuple[Problem, ...] = ()
+    forks: tuple[tuple[Row, Row], ...] = ()
+    divergences: tuple[Divergence, ...] = ()
+    clashes: tuple[tuple[Row, str], ...] = ()  # declarations that this merge switches off
+
+
+class _Sides(NamedTuple):
+    """Both sides as read, apart from the `common` text, which was not."""
+
+    common: bytes
+    ours: Reading
+    theirs: Reading
+
+
+def merge(base: bytes, ours: bytes, theirs: bytes, mode: Mode, *, shortcut: bool = True) -> Merge:
+    base, ours, theirs = map(blocks.normalised, (base, ours, theirs))
+    delta = blocks.compare(ours, theirs)
+    if shortcut and (sides := _read_differences(delta, ours, theirs)):
+        merged = _combine(base, theirs, sides, mode)
+        if merged is not None:
+            return merged
+    sides = _Sides(b"", reader.read("ours", ours), reader.read("theirs", theirs))
+    faults = [p for side in sides[1:] for p in side.problems + side.loose_comments]
+    if faults:
+        return Merge(_ended(delta.common) + conflict(delta.removed, delta.added), tuple(faults))
+    merged = _combine(base, theirs, sides, mode)
+    assert merged is not None  # with no common text, nothing can be in the way
+    return merged
+
+
+def only_removes(base: bytes, theirs: bytes) -> bool:
+    """Whether theirs takes rows out of the base and adds none, as undoing a commit does."""
+    delta = blocks.compare(blocks.normalised(base), blocks.normalised(theirs))
+    before, after = (reader.read("", part).graph.rows.keys() for part in delta[1:])
+    kept = blocks.offsets(delta.common, before ^ after).keys()
+    return bool(before - after - kept) and not after - before - kept
+
+
+def conflict(ours: bytes, theirs: bytes) -> bytes:
+    return b"<<<<<<< ours\n%b=======\n%b>>>>>>> theirs\n" % (_ended(ours), _ended(theirs))
+
+
+def _ended(text: bytes) -> bytes:
+    return text + b"\n" if text and not text.endswith(b"\n") else text
+
+
+def _read_differences(delta: blocks.Delta, ours: bytes, theirs: bytes) -> _Sides | None:
+    """Read only the blocks that differ, if those cannot affect the others."""
+    readings = []
+    for part, whole in ((delta.removed, ours), (delta.added, theirs)):
+        reading = reader.read("", part)
+        rows = reading.graph.rows
+        cited = blocks.offsets(delta.common, rows)
+        there = reader.read("", blocks.around(delta.common, cited.values())).graph.rows
+        if (
+            reading.problems
+            or any(there.get(id) != rows[id] for id in cited)
+            or any(is_declaration(row.claim) for row in rows.values() if row.id not in cited)
+            or blocks.splice(delta.common, reading.graph) != whole
+        ):
+            return None
+        readings.append(reading)
+    return _Sides(delta.common, *readings)
+
+
+def _combine(base: bytes, their_text: bytes, sides: _Sides, mode: Mode) -> Merge | None:
+    ours, theirs = sides.ours.graph, sides.theirs.graph
+    if mode is Mode.PICK:
+        theirs = _picked(blocks.compare(base, their_text), theirs, ours)
+    union = Graph(theirs.rows | ours.rows, ours.edges | theirs.edges)
+    vocabulary = Vocabulary() if sides.common else union.vocabulary()
+    union.respell(vocabulary)
+    shared = (theirs.rows[id].spelled(vocabulary) for id in ours.rows.keys() & theirs.rows.keys())
+    forks = {row.id: row for row in shared if row != union.rows[row.id]}
+    if forks:
+        if sides.common:
+            return None
+        pairs = tuple((union.rows[id], forks[id]) for id in sorted(forks))
+        return Merge(writer.write(union, _with_markers(forks)), forks=pairs)
+    text = blocks.splice(sides.common, union)
+    if text is None:
+        return None
+    new = ours.rows.keys() ^ theirs.rows.keys()
+    new -= blocks.offsets(base, new).keys() | blocks.offsets(sides.common, new).keys()
+    mine, other = ([union.rows[id] for id in new & side.rows.keys()] for side in (ours, theirs))
+    known = sides.ours.vocabulary.refused | sides.theirs.vocabulary.refused
+    return Merge(
+        text,
+        divergences=tuple(divergences(mine, other, lambda id: _rows_from(text, id))),
+        clashes=tuple(
+            (union.rows[id], why) for id, why in vocabulary.refused.items() if id not in known
+        ),
+    )
+
+
+def _picked(change: blocks.Delta, theirs: Graph, ours: Graph) -> Graph:
+    """The part of theirs that the change brought, with the rows that it cites."""
+    before, after = (reader.read("", part).graph for part in change[1:])
+    edges = (after.edges - before.edges) & theirs.edges
+    ids = {
+        id
+        for id, row in after.rows.items()
+        if id not in before.rows or (id in ours.rows and row != before.rows[id])
+    }
+    ids |= {edge.parent for edge in edges}
+    return theirs.reachable(ids & theirs.rows.keys())
+
+
+def _rows_from(text: bytes, id: str) -> Iterable[Row]:
+    """At least the rows from `id` on. Those nested under older blocks are rare, and left out."""
+    start = blocks.offsets(text, [id])[id]
+    return reader.read("", text[text.rfind(b"\n;@ ", 0, start + 3) + 1 :]).graph.rows.values()
+
+
+def _with_markers(forks: dict[str, Row]) -> writer.Style:
+    def style(row: Row, role: str | None, depth: int) -> str:
+        text = writer.annotated(row, role, depth)
+        if row.id not in forks:
+            return text
+        other = writer.annotated(forks[row.id], role, depth)
+        return conflict(text.encode(), other.encode()).decode()
+
+    return style

@@ -1,0 +1,171 @@
+"""Reads annotated text into a graph, collecting every problem on the way."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from cave_git.errors import InputError, Problem, Severity
+from cave_git.language import ids, provenance
+from cave_git.language.document import Document, Statement, decode
+from cave_git.language.line import reads_back
+from cave_git.language.vocabulary import Vocabulary
+from cave_git.text.graph import Edge, Graph, Row
+
+RUN_FMT = "run: cave-git fmt"
+NO_ID = Problem("the claim has no id", RUN_FMT)
+
+
+class Variant(NamedTuple):
+    """A later statement of an id that is spelled differently from the first."""
+
+    row: Row
+    path: str
+    line: int
+
+
+@dataclass
+class Reading:
+    """The rows that could be read, which are all of them if there are no problems."""
+
+    graph: Graph = field(default_factory=Graph)
+    vocabulary: Vocabulary = field(default_factory=Vocabulary)
+    respelled: bool = False  # whether any row is written otherwise than it is stored
+    repeats: Counter[str | Edge] = field(default_factory=Counter)  # statements after the first
+    faults: list[Problem] = field(default_factory=list)
+    forks: list[Variant] = field(default_factory=list)
+    loose_comments: list[Problem] = field(default_factory=list)
+
+    @property
+    def problems(self) -> list[Problem]:
+        return self.faults + [
+            Problem(
+                f"id {row.id} also stands for: {self.graph.rows[row.id].claim.body()}",
+                "run: cave-git repair",
+            ).at(path, line, row.claim.body())
+            for row, path, line in self.forks
+        ]
+
+    def checked(self) -> "Reading":
+        if self.faults or self.forks:
+            raise InputError(self.problems)
+        return self
+
+    def rewritable(self) -> "Reading":
+        """Checked, and sure to lose no comment when written back."""
+        if self.loose_comments:
+            raise InputError(self.problems + self.loose_comments)
+        return self.checked()
+
+    def add_row(self, row: Row, path: str, line: int) -> None:
+        first = self.graph.rows.setdefault(row.id, row)
+        if first is not row:
+            self.repeats[row.id] += 1
+            if first != row:
+                self.forks.append(Variant(row, path, line))
+
+    def add_edge(self, edge: Edge) -> None:
+        if edge in self.graph.edges:
+            self.repeats[edge] += 1
+        elif edge.parent != edge.child:
+            self.graph.edges.add(edge)
+
+    def settle(self, vocabulary: Vocabulary) -> "Reading":
+        """Respell the rows. Two spellings of one row are no fork."""
+        self.vocabulary = vocabulary
+        self.respelled |= self.graph.respell(vocabulary)
+        rows = self.graph.rows
+        forks = [fork for fork in self.forks if fork.row.spelled(vocabulary) != rows[fork.row.id]]
+        self.respelled |= len(forks) < len(self.forks)
+        self.forks = forks
+        return self
+
+
+def read(
+    path: str, data: bytes, *, vocabulary: Vocabulary | None = None, prelude: bool = True
+) -> Reading:
+    """Read a file. For a part of one, pass the vocabulary of the whole."""
+    reading = Reading()
+    try:
+        document = Document(path, decode(path, data))
+    except InputError as error:
+        return Reading(faults=error.problems)
+    line_ids: dict[int, str] = {}
+    for statement in document:
+        row = identify(statement)
+        if isinstance(row, Problem):
+            reading.faults.append(row.at(path, statement.line, last_line(statement)))
+            continue
+        line_ids[statement.line] = row.id
+        reading.add_row(row, path, statement.line)
+        if statement.role and statement.parent in line_ids:
+            reading.add_edge(Edge(line_ids[statement.parent], statement.role, row.id))
+    reading.faults += [
+        problem._replace(severity=Severity.ERROR, hint=problem.hint or RUN_FMT)
+        for problem in document.problems
+    ]
+    reading.faults += loose_annotations(document)
+    reading.loose_comments = loose_comments(document)
+    return reading.settle(vocabulary or reading.graph.vocabulary(prelude=prelude))
+
+
+def unite(readings: Iterable[tuple[str, Reading]]) -> Reading:
+    """The union by id of several files. The first reading is reused for it."""
+    files = iter(readings)
+    _, union = next(files, ("", Reading()))
+    grown = False
+    for path, reading in files:
+        grown = True
+        for row in reading.graph.rows.values():
+            union.add_row(Row(*row), path, 0)
+        for edge in reading.graph.edges:
+            union.add_edge(edge)
+        union.repeats += reading.repeats
+        union.respelled |= reading.respelled
+        union.faults += reading.faults
+        union.forks += reading.forks
+        union.loose_comments += reading.loose_comments
+    return union.settle(union.graph.vocabulary()) if grown else union
+
+
+def identify(statement: Statement) -> Row | Problem:
+    """The row that an annotated statement stands for."""
+    if statement.annotation is None:
+        return NO_ID
+    id, payload = statement.annotation[:36], statement.annotation[36:]
+    if not ids.is_id(id) or payload[:1] not in ("", " ", "\t"):
+        return Problem(
+            "the id above this claim is not a lower-case UUIDv7",
+            f"restore it, or delete the ;@ line and {RUN_FMT}",
+        )
+    if payload and provenance.parse_payload(payload) is None:
+        return Problem(
+            "the provenance after the id is malformed",
+            'write {"provenance":{"actors":[],"sources":[],"runs":[],"domains":[]}}',
+        )
+    if not statement.simple and not reads_back(statement.claim):
+        return unwritable(statement.claim.fact)
+    return Row(id, statement.claim, payload.lstrip(" \t") or None)
+
+
+def unwritable(fact: str) -> Problem:
+    return Problem(
+        f"stored as {fact}, this would read back as another claim", "put the odd name in quotes"
+    )
+
+
+def last_line(statement: Statement) -> str:
+    return statement.raw.rpartition("\n")[2]
+
+
+def loose_annotations(document: Document) -> list[Problem]:
+    problem = Problem("an id line with no claim under it", "restore the claim, or delete the line")
+    return [problem.at(document.path, *place) for place in document.loose_annotations]
+
+
+def loose_comments(document: Document) -> list[Problem]:
+    problem = Problem(
+        "this comment belongs to no claim, so the file cannot keep it",
+        "move it directly above a new claim, or run: cave-git fmt --drop-comments",
+    )
+    return [problem.at(document.path, *place) for place in document.loose_comments]

@@ -1,0 +1,52 @@
+"""Belief series (§9.1): which row of each is the latest, and where two lines of work differ."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from cave_git.language.claim import Claim
+from cave_git.text.graph import Row
+
+_BOOKKEEPING = frozenset(
+    {"derive-watermark", "automate-watermark", "derive-digest", "act-digest", "automate-digest"}
+)
+
+
+class Divergence(NamedTuple):
+    """Two sides moved one series to different values."""
+
+    ours: Row
+    theirs: Row
+    current: Row
+
+
+def is_bookkeeping(claim: Claim) -> bool:
+    """Whether an engine wrote this for its own use."""
+    return claim.attribute in _BOOKKEEPING
+
+
+def latest(rows: Iterable[Row]) -> dict[str, Row]:
+    return {row.claim.key: row for row in sorted(rows, key=lambda row: row.id)}
+
+
+def same_belief(a: Claim, b: Claim) -> bool:
+    """Whether two rows of one series say the same. A retraction has no value."""
+    return a.conf == b.conf and (a.conf == 0 or a.value == b.value)
+
+
+def divergences(
+    ours: Iterable[Row], theirs: Iterable[Row], rows_from: Callable[[str], Iterable[Row]]
+) -> list[Divergence]:
+    """Compare what each side added. `rows_from(id)` gives the merged rows from an id on."""
+    mine = latest(ours)
+    pairs = [
+        (mine[key], row)
+        for key, row in latest(theirs).items()
+        if key in mine
+        and not same_belief(mine[key].claim, row.claim)
+        and not is_bookkeeping(row.claim)
+    ]
+    if not pairs:
+        return []
+    moved = [row for pair in pairs for row in pair]
+    current = latest([*moved, *rows_from(min(row.id for row in moved))])
+    return [Divergence(a, b, current[a.claim.key]) for a, b in sorted(pairs, key=lambda p: p[0].id)]

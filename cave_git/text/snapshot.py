@@ -1,0 +1,55 @@
+"""One version of the knowledge: the files that hold it, known by content and read on demand."""
+
+from collections.abc import Callable, Collection
+from functools import cached_property
+
+from cave_git.text import blocks
+from cave_git.text.reader import Reading
+
+
+class File:
+    """Equal digests mean equal content, so a file that is already indexed need not be read."""
+
+    def __init__(self, digest: str, load: Callable[[], bytes]) -> None:
+        self.digest = digest
+        self._load = load
+
+    @cached_property
+    def data(self) -> bytes:
+        return self._load()
+
+    @cached_property
+    def text(self) -> bytes:
+        return blocks.normalised(self.data)
+
+
+class Snapshot(dict[str, File]):
+    """Files by their path from the top of the repository. The rows are their union."""
+
+    def text(self, path: str) -> bytes:
+        return self[path].text if path in self else b""
+
+    def changed(self, other: "Snapshot") -> list[str]:
+        """The paths whose content differs between the two."""
+        return [
+            path
+            for path in sorted(self.keys() | other.keys())
+            if path not in self or path not in other or self[path].digest != other[path].digest
+        ]
+
+    def locate(self, ids: Collection[str]) -> dict[str, tuple[str, int]]:
+        """The path and line of each of these rows that is here."""
+        places: dict[str, tuple[str, int]] = {}
+        for path in sorted(self):
+            if missing := set(ids) - places.keys():
+                lines = blocks.line_numbers(self[path].text, missing)
+                places |= {id: (path, line) for id, line in lines.items()}
+        return places
+
+    def located(self, reading: Reading) -> Reading:
+        """With lines for the forks between files, which a union finds without one."""
+        for n, fork in enumerate(reading.forks):
+            if not fork.line:
+                lines = blocks.line_numbers(self.text(fork.path), [fork.row.id])
+                reading.forks[n] = fork._replace(line=lines.get(fork.row.id, 0))
+        return reading

@@ -1,0 +1,89 @@
+"""Writes a graph in the one layout that its rows and edges have.
+
+Top-level rows come in id order. A row's children are written once, at its home; anywhere else
+it is re-stated alone. Nothing depends on the order in which rows arrived.
+"""
+
+from collections.abc import Callable, Container, Iterator
+from typing import TypeAlias
+
+from cave_git.text.graph import Graph, Row
+
+#: Gives the text of one statement, from its row, role and depth.
+Style: TypeAlias = Callable[[Row, str | None, int], str]
+
+
+def annotated(row: Row, role: str | None, depth: int) -> str:
+    annotation = f";@ {row.id} {row.payload}" if row.payload else f";@ {row.id}"
+    indent = "  " * depth
+    if row.claim.comment is None:
+        return f"{indent}{annotation}\n{indent}{row.claim.body(role)}\n"
+    *comments, line = row.claim.lines(role)
+    return "".join(f"{indent}{text}\n" for text in (*comments, annotation, line))
+
+
+def plain(row: Row, role: str | None, depth: int) -> str:
+    return "".join(f"{'  ' * depth}{line}\n" for line in row.claim.lines(role))
+
+
+def blocks(
+    graph: Graph, style: Style = annotated, *, omit: Container[str] = ()
+) -> Iterator[tuple[str, bytes]]:
+    """Each top-level row's id, and its text with everything under it."""
+    rows, homes, children = graph.rows, graph.homes(), graph.children()
+    for id in sorted(rows):
+        if id in homes or id in omit:
+            continue
+        parts = [style(rows[id], None, 0)]
+        pending = [(edge, 1) for edge in reversed(children[id])] if id in children else None
+        while pending:
+            edge, depth = pending.pop()
+            parts.append(style(rows[edge.child], edge.role, depth))
+            if homes.get(edge.child) == edge:
+                pending += [(below, depth + 1) for below in reversed(children.get(edge.child, ()))]
+        yield id, "".join(parts).encode()
+
+
+def write(graph: Graph, style: Style = annotated) -> bytes:
+    text = bytearray()
+    for _, block in blocks(graph, style):
+        text += block
+    return bytes(text)
+
+
+def write_plain(graph: Graph) -> bytes:
+    """Text without ids, which gives the same current beliefs when it is imported.
+
+    Without ids the last line of a series wins, and that may be the re-statement of a superseded
+    row. Where it is, the current row is stated once more at the end.
+    """
+    last: dict[str, str] = {}
+    newest: dict[str, str] = {}
+
+    def noting(row: Row, role: str | None, depth: int) -> str:
+        key = row.claim.key
+        last[key] = row.id
+        newest[key] = max(row.id, newest.get(key, ""))
+        return plain(row, role, depth)
+
+    text = write(graph, noting)
+    buried = sorted(id for key, id in newest.items() if last[key] != id)
+    return text + "".join(plain(graph.rows[id], None, 0) for id in buried).encode()
+
+
+def first_difference(text: bytes, graph: Graph) -> int | None:
+    """The first line at which the text is not what `write` gives, if there is one."""
+    position = 0
+    for _, block in blocks(graph):
+        if not text.startswith(block, position):
+            found = text[position : position + len(block)]
+            position += next(
+                (i for i, (a, b) in enumerate(zip(block, found, strict=False)) if a != b),
+                len(found),
+            )
+            break
+        position += len(block)
+    else:
+        if position == len(text):
+            return None
+    return text.count(b"\n", 0, position) + 1

@@ -1,0 +1,27 @@
+-- What a scratch store keeps besides the rows, to follow the text by differences.
+-- Private to one release: a store made by another is thrown away.
+
+CREATE TABLE scratch_state (
+  release TEXT NOT NULL,
+  respelled INTEGER NOT NULL  -- whether the text may spell a row otherwise than it is stored
+);
+
+CREATE TABLE scratch_file (
+  path TEXT PRIMARY KEY,
+  digest TEXT NOT NULL,
+  canonical INTEGER NOT NULL
+);
+
+-- The indexed text, in pieces, so that an append rewrites only the last one.
+CREATE TABLE scratch_text (
+  path TEXT NOT NULL,
+  piece INTEGER NOT NULL,
+  bytes BLOB NOT NULL,
+  PRIMARY KEY (path, piece)
+);
+
+-- How often a row or an edge is stated beyond the first time. It goes with its last statement.
+CREATE TABLE scratch_repeat (
+  item TEXT PRIMARY KEY,
+  extra INTEGER NOT NULL
+) WITHOUT ROWID;

@@ -1,0 +1,40 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cave_git.language import quick
+from cave_git.language.line import parse_by_grammar, parse_line, reads_back
+from tests.strategies import claims, roles
+
+PIECES = [
+    *("a", "b:", "b:c", ":", "::", "5", "5kg", "kg", "~5", "->", "2031-05", "(x)", "+5", "a\xa0b"),
+    *("IS", "HAS", "EXISTS", "NOT", "NOT-X", "WHEN", "UNLESS", "DNS", "is", "=", '"x y"', '"', "`"),
+    *("@c", "@", "@claim", "90%", "100%", "0%", "#t", "#", "#t:", "+/-", "+/-2", "(3σ)", "!", "!x"),
+    *(";", "; c", "", "\t", '"a":', "\x1c"),
+]
+soup = st.lists(st.sampled_from(PIECES), max_size=5)
+starts = st.sampled_from(
+    ["a IS", "a HAS", "a HAS b:", "a EXISTS", "WHEN", "VIA NOT a", "a", "a IS b"]
+)
+
+
+@settings(max_examples=3000)
+@given(starts, soup)
+def test_what_the_shortcut_accepts_the_grammar_reads_alike(start, pieces):
+    text = " ".join([start, *pieces]).rstrip(" \t")
+    if quick.parse(text):
+        line = parse_line(text, "parent")
+        assert line[:3] == parse_by_grammar(text, "parent", ())[:3]
+        assert reads_back(line.claim)
+
+
+@settings(max_examples=500)
+@given(claims, roles)
+def test_a_claim_reads_back_in_any_role_by_either_path(claim, role):
+    expected = (role, claim._replace(comment=None), ())
+    assert parse_line(claim.body(role), "parent")[:3] == expected
+    assert parse_by_grammar(claim.body(role), "parent", ())[:3] == expected
+
+
+def test_the_shortcut_takes_ordinary_lines():
+    assert quick.parse("api HAS latency: 5ms +/- 1ms @prod @src:apm #slo @ 90% ! ; weekly")
+    assert quick.parse("BECAUSE NOT rule/1 HAS rule: `?a IS b => ?a IS c` @src:cave-derive")

@@ -1,0 +1,73 @@
+import sqlite3
+from collections import Counter
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cave_git.errors import InputError
+from cave_git.store.index import Index
+from cave_git.text import writer
+from cave_git.text.snapshot import File, Snapshot
+from tests.strategies import graphs, parts
+from tests.support import annotate
+
+TABLES = [
+    *("cave_claim", "cave_context", "cave_tag", "cave_provenance", "cave_edge"),
+    *("scratch_file", "scratch_text", "scratch_repeat"),
+]
+
+
+def snapshot(*texts):
+    files = {f"{n}.cave": text for n, text in enumerate(texts) if text}
+    return Snapshot(
+        {path: File(text.hex(), lambda text=text: text) for path, text in files.items()}
+    )
+
+
+def built(files):
+    index = Index(sqlite3.connect(":memory:"), files)
+    index.build()
+    return index
+
+
+def contents(index):
+    tables = {name: Counter(index.connection.execute(f"SELECT * FROM {name}")) for name in TABLES}
+    return tables, index.graph()
+
+
+@st.composite
+def texts(draw, whole):
+    """A part of the graph: mostly in the layout, sometimes shuffled, spaced or damaged."""
+    blocks = [block for _, block in writer.blocks(draw(parts(whole)))]
+    if not draw(st.integers(0, 4)):
+        extra = st.sampled_from([b"\n", b"; stray\n", b"oops\n", *blocks])
+        blocks = draw(st.permutations([*blocks, draw(extra)]))
+    return b"".join(blocks)
+
+
+@settings(max_examples=250)
+@given(graphs(declarations=True), st.integers(1, 2), st.data())
+def test_moving_gives_the_same_tables_as_building_or_declines(whole, count, data):
+    index = built(snapshot())
+    for _ in range(3):
+        files = snapshot(*(data.draw(texts(whole)) for _ in range(count)))
+        moving = Index(index.connection, files)
+        moved = moving.move()
+        try:
+            index = built(files)
+        except InputError:
+            assert not moved
+            return
+        if moved:
+            assert contents(moving) == contents(index)
+            index = moving
+
+
+def test_a_branch_switch_is_a_move():
+    shared = "1 a USES b\n  2 WHEN c\n"
+    index = built(snapshot(annotate(shared + "3 a USES d\n  1 BECAUSE a USES b").encode()))
+    other = snapshot(annotate(shared + "4 OWNS REVERSE OWNED-BY\n5 a USES e").encode())
+    moving = Index(index.connection, other)
+    assert moving.move()
+    assert contents(moving) == contents(built(other))
+    assert moving.is_canonical("0.cave")

@@ -1,0 +1,68 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cave_git.text import blocks, reader, writer
+from cave_git.text.graph import Graph
+from cave_git.text.merge import Mode, merge
+from tests.strategies import graphs, parts
+
+
+def text(graph):
+    """As a branch that holds just this graph would have written it."""
+    graph = Graph(dict(graph.rows), graph.edges)
+    graph.respell(graph.vocabulary())
+    return writer.write(graph)
+
+
+@st.composite
+def branches(draw, count, declarations=False):
+    whole = draw(graphs(declarations=declarations))
+    return [text(draw(parts(whole))) for _ in range(count)]
+
+
+def union(a, b):
+    result = merge(b"", a, b, Mode.UNION)
+    assert not result.faults and not result.forks
+    return result.text
+
+
+@given(branches(2))
+def test_a_union_holds_exactly_the_rows_and_edges_of_both(texts):
+    a, b = (reader.read("", side).graph for side in texts)
+    assert union(*texts) == writer.write(Graph(a.rows | b.rows, a.edges | b.edges))
+
+
+@given(branches(2, declarations=True), st.sampled_from(Mode))
+def test_union_is_commutative_in_bytes(texts, mode):
+    ours, theirs = merge(b"", *texts, mode), merge(b"", *reversed(texts), mode)
+    assert bool(ours.forks) == bool(theirs.forks)
+    assert ours.forks or ours.text == theirs.text
+
+
+@given(branches(3))
+def test_union_is_associative_in_bytes(texts):
+    a, b, c = texts
+    assert union(union(a, b), c) == union(a, union(b, c))
+
+
+@given(branches(2))
+def test_union_is_idempotent_in_bytes(texts):
+    a, b = texts
+    assert union(a, a) == a
+    assert union(union(a, b), b) == union(a, b)
+
+
+@settings(max_examples=300)
+@given(branches(3, declarations=True), st.sampled_from(Mode))
+def test_parsing_only_what_differs_changes_nothing(texts, mode):
+    assert merge(*texts, mode) == merge(*texts, mode, shortcut=False)
+
+
+@given(branches(2))
+def test_comparing_sorts_every_block_into_its_side(texts):
+    old, new = ({b for _, b in writer.blocks(reader.read("", side).graph)} for side in texts)
+    for part, expected in zip(
+        blocks.compare(*texts), (old & new, old - new, new - old), strict=True
+    ):
+        assert len(part) == sum(map(len, expected))
+        assert all(block in part for block in expected)

@@ -19,7 +19,8 @@ from cave_git.text.snapshot import File, Snapshot
 T = TypeVar("T")
 
 KNOWLEDGE = "knowledge.cave"
-PATHS = (KNOWLEDGE,)
+SEGMENTS = "knowledge.d"
+PATHS = (KNOWLEDGE, SEGMENTS)  # as pathspecs
 
 _SYMLINK = "120000"
 
@@ -111,7 +112,7 @@ class Repository:
         return self._version("the index", partial(self._blobs, ("ls-files", "--stage")))
 
     def work_tree(self) -> Version:
-        files = {path: self._on_disk(path) for path in (*PATHS, settings.FILE)}
+        files = {path: self._on_disk(path) for path in (KNOWLEDGE, settings.FILE)}
         settings_file = files.pop(settings.FILE)
         snapshot = Snapshot({path: file for path, file in files.items() if file})
         return Version("the work tree", snapshot, settings_file)

@@ -13,6 +13,8 @@ FILE = ".cave.toml"
 _CHOICES: dict[str, dict[Any, Any]] = {
     "on-divergence": {"merge": "merge", "conflict": "conflict"},
     "max-sensitivity": LEVELS,
+    "require-derived": {True: True, False: False},
+    "layout": {"single": "single", "segments": "segments"},
 }
 
 
@@ -20,6 +22,8 @@ _CHOICES: dict[str, dict[Any, Any]] = {
 class Settings:
     on_divergence: str = "merge"
     max_sensitivity: Level = Level.RESTRICTED
+    require_derived: bool = False
+    layout: str = "single"
 
 
 def parse(data: bytes) -> Settings:

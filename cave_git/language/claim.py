@@ -101,7 +101,8 @@ class Claim(NamedTuple):
 
     def _condition(self) -> str:
         if self.negated and self.payload.partition(" ")[0] == "NOT":
-            return self.fact  # without the claim's own NOT, its object would be read as one
+            # Without the claim's own NOT, its object would be read as one.
+            return f"@claim {self.fact}" if "NOT" in (self.subject, self.verb) else self.fact
         marked = self.verb == "NOT" or (self.subject == "NOT" and not self.negated)
         fact = self._replace(negated=False).fact
         if marked:

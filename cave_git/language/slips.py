@@ -47,7 +47,8 @@ def find(body: str, claim: Claim) -> Iterator[Problem]:
             yield _warning("a pair of quotes hides the ; of the comment", "quote the value in `…`")
     for context in claim.contexts:
         if _GLUED_CONFIDENCE.fullmatch(context):
-            yield _warning(f"@{context} is a context, not a confidence", f"write @ {context}")
+            message = f"@{context} is stored as a context, not as a confidence"
+            yield Problem(message, f"for a confidence, write @ {context}", Severity.NOTE)
     yield from _number_slips(claim, value, words)
 
 

@@ -1,0 +1,87 @@
+"""Runs the transcripts in the README and the manual.
+
+The `console` blocks of a page are one bash session, in a repository where `cave-git init` is
+done and committed, and where `examples/` is at hand. A block in another language is not run.
+
+- `$ ` starts a command, and `> ` continues it, as for a here-document.
+- The lines below a command are all that it prints, stdout and stderr together. If none are
+  shown, its output is not compared.
+- `...` stands for any text, or on a line of its own for any number of lines. An id, a commit or
+  a date stands for any other.
+- A command must exit 0, unless the last line below it is `[exit N]`.
+"""
+
+import os
+import re
+import sysconfig
+from typing import NamedTuple
+
+import pytest
+
+from tests.support import PROJECT
+
+PAGES = sorted([PROJECT / "README.md", *PROJECT.glob("docs/*.md")])
+BLOCK = re.compile(r"^(`{3,})console\n(.*?)^\1$", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"^\$ (.*(?:\n>(?: .*)?$)*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+VARYING = re.compile(
+    r"(?P<id>\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b)"
+    r"|(?P<date>\b20\d\d-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?)"
+    r"|(?P<hex>\b[0-9a-f]{7,64}\b)"
+)
+MARK = "\x1e"
+
+
+class Step(NamedTuple):
+    command: str
+    shown: str
+    status: int
+
+
+def steps(page):
+    for _, block in BLOCK.findall(page):
+        for command, below in COMMAND.findall(block):
+            shown, status = re.fullmatch(r"(?s)(.*?)(?:\[exit (\d+)\])?", below.rstrip()).groups()
+            yield Step(re.sub(r"\n> ?", "\n", command), shown.rstrip(), int(status or 0))
+
+
+def steady(text):
+    lines = VARYING.sub(lambda match: f"<{match.lastgroup}>", text).rstrip().split("\n")
+    return [line.rstrip() for line in lines]
+
+
+def matches(shown, printed):
+    pattern = "".join(
+        r"(?:.*\n)*" if line.strip() == "..." else re.escape(line).replace(r"\.\.\.", ".*") + "\n"
+        for line in steady(shown)
+    )
+    return re.fullmatch(pattern, "\n".join(steady(printed)) + "\n") is not None
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda p: p.stem
+)
+def test_transcript(page, repo):
+    (repo.path / "examples").symlink_to(PROJECT / "examples")
+    repo.write(".git/info/exclude", "/examples\n")
+    expected = list(steps(page.read_text("utf-8")))
+    script = "".join(f'{step.command}\nprintf "{MARK}$?{MARK}"\n' for step in expected)
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+    parts = repo.run("bash", "-c", f"exec 2>&1\n{script}", env={"PATH": path}).out.split(MARK)
+    assert len(parts) == 2 * len(expected) + 1, parts[-1]
+    for step, printed, status in zip(expected, parts[::2], parts[1::2], strict=False):
+        said = f"$ {step.command}\n{printed}[exit {status}]"
+        assert int(status) == step.status, said
+        assert not step.shown or matches(step.shown, printed), f"{said}\nis shown as\n{step.shown}"
+
+
+@pytest.mark.parametrize(
+    ("shown", "printed", "verdict"),
+    [
+        ("+ [0a1b2c3d] a IS b", "+ [99887766] a IS b\n", True),
+        ("a\n...\nd ... f", "a\nb\nc\nd e f\n", True),
+        ("a", "a\nb\n", False),
+        ("added 2 rows", "added 3 rows\n", False),
+    ],
+)
+def test_a_transcript_that_differs_is_noticed(shown, printed, verdict):
+    assert matches(shown, printed) == verdict

@@ -1,13 +1,20 @@
 """Files on disk: the ones that ship with the package, and replacing one atomically."""
 
+import errno
 import os
-import shutil
+import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from cave_git.errors import CaveError
+
 _PACKAGE = Path(__file__).parent
-_TEMPORARY = ".{name}.{unique}.tmp"
+_DRAFT = ".{name}.{unique}.cave-tmp"
+
+#: Matches what a killed writer can leave behind, which git must never be offered.
+DRAFTS = ".*.cave-tmp"
 
 
 def shipped(name: str) -> str:
@@ -21,44 +28,90 @@ def replacing(path: Path, content: bytes) -> Iterator[None]:
     """Put `content` at `path` when the block ends; if it raises, change nothing.
 
     The content is already on disk when the block runs, so a last check made there is followed
-    by nothing but the rename. A symlink is written through, and the file keeps its mode.
+    by nothing but the rename. A symlink is written through, and the file keeps its permissions.
     """
     target = path.resolve()
-    temporary = target.with_name(_TEMPORARY.format(name=target.name, unique=os.urandom(6).hex()))
+    draft = target.with_name(_DRAFT.format(name=target.name, unique=os.urandom(6).hex()))
     try:
-        with temporary.open("xb") as file:
+        with draft.open("xb") as file:
+            _copy_permissions(target, draft)  # first, so that a private text is never public
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, temporary)
         yield
-        temporary.replace(target)
+        draft.replace(target)
     except OSError as error:
-        error.filename = str(path)  # the temporary name would mean nothing to the user
+        error.filename = str(path)  # the draft's name would mean nothing to the user
         raise
     finally:
         with suppress(OSError):
-            temporary.unlink()
-    _flush_directory(target.parent)
+            draft.unlink()
+    _flush_entry(target)
 
 
 def replace(path: Path, content: bytes) -> None:
+    if path.exists() and not path.is_file():  # a pipe or a device is written to, never replaced
+        path.write_bytes(content)
+        return
     with replacing(path, content):
         pass
 
 
+def remove(path: Path) -> None:
+    path.unlink(missing_ok=True)
+    _flush_entry(path)
+
+
+def holds(path: Path, content: bytes | None) -> bool:
+    """Whether this is the file's content on return, however long it takes to read. None: absent."""
+    before = _stamp(path)
+    try:
+        return path.read_bytes() == content and _stamp(path) == before
+    except FileNotFoundError:
+        return content is None
+
+
 def sweep(directory: Path, pattern: str) -> None:
     """Remove what killed writers of the matching files left. The caller holds their lock."""
-    for leftover in directory.glob(_TEMPORARY.format(name=pattern, unique="?" * 12)):
-        leftover.unlink(missing_ok=True)
+    for leftover in directory.glob(_DRAFT.format(name=pattern, unique="?" * 12)):
+        with suppress(OSError):
+            leftover.unlink()
 
 
-def _flush_directory(directory: Path) -> None:
-    if os.name == "nt":  # a directory cannot be opened there; NTFS journals the rename
-        return
-    descriptor = os.open(directory, os.O_RDONLY)
+def _stamp(path: Path) -> tuple[int, ...] | None:
     try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _copy_permissions(source: Path, to: Path) -> None:
+    """The mode, and the owner and group as far as we may give them away."""
+    try:
+        status = source.stat()
+    except FileNotFoundError:
+        return
+    if sys.platform != "win32":  # there a new file inherits its access list from the folder
+        with suppress(OSError):
+            os.chown(to, -1, status.st_gid)
+            os.chown(to, status.st_uid, -1)
+    to.chmod(stat.S_IMODE(status.st_mode))
+
+
+def _flush_entry(path: Path) -> None:
+    """Make a rename or a removal last through a power cut."""
+    if sys.platform == "win32":  # a directory cannot be opened there; NTFS journals the change
+        return
+    try:
+        descriptor = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        # Some network and shared folders cannot be flushed at all, which is no failed write.
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP, errno.EACCES):
+            cause = f"the change is made, but may not have reached the disk: {error.strerror}"
+            hint = "check the disk, and look at the file before you repeat the command"
+            raise CaveError(f"{path}: {cause}", hint) from error

@@ -75,7 +75,7 @@ def expectations(store: Store) -> list[Expectation]:
 def check(store: Store, entities: Collection[str] | None = None) -> Report:
     """Check every instance, or only these entities."""
     shapes = expectations(store)
-    members = {type: _instances(store, type, entities) for type in {s.type for s in shapes}}
+    members = {type: instances(store, type, entities) for type in {s.type for s in shapes}}
     violations = []
     for shape in shapes:
         seen = _observed(store, shape, members[shape.type])
@@ -89,7 +89,7 @@ def check(store: Store, entities: Collection[str] | None = None) -> Report:
     return Report(
         shapes,
         sorted(violations, key=lambda violation: violation.identity),
-        len({entity for instances in members.values() for entity in instances}),
+        len({entity for of_type in members.values() for entity in of_type}),
         sum(len(members[shape.type]) for shape in shapes),
     )
 
@@ -148,15 +148,16 @@ def culprits(violations: list[Violation], rows: Iterable[Row]) -> list[str]:
     return blamed
 
 
-def _instances(
+def instances(
     store: Store, type: str, entities: Collection[str] | None
 ) -> dict[str, tuple[str, str]]:
     """Each instance of the type, with the subtype that it names and the row that does."""
-    types = frontier = {type}
+    types, frontier = {type}, {type}
     while frontier:
         extending = f"+c.verb = 'EXTENDS' AND c.object {IN_LIST} AND {store.asserted()}"
         frontier = {name for (name,) in store.select("c.subject", extending, [listed(frontier)])}
-        frontier, types = frontier - types, types | frontier
+        frontier = frontier - types
+        types |= frontier
     where, parameters = f"c.object {IN_LIST}", [listed(types)]
     if entities is not None:
         where, parameters = f"c.subject {IN_LIST} AND +{where}", [listed(entities), *parameters]

@@ -1,0 +1,101 @@
+"""The families of claims that record interpretation, and reading them from a store.
+
+These spellings are a stored format: add families, and never change one. They are ones that a
+team is unlikely to use for its own facts, so that records stay out of the answers to its queries.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cave_git.language import ids
+from cave_git.language.claim import Claim
+from cave_git.language.vocabulary import Vocabulary
+from cave_git.store.store import NOT_A_QUALIFIER, Store
+from cave_git.text.graph import Row
+
+CLAIM = "claim/"
+QUESTION = "question/"
+RUN = "run/"
+
+STATUSES = ("proposed", "accepted", "disputed", "rejected", "superseded")
+AMENDS = "amends"  # the tag that links a reasoning to the one it replaces
+
+
+class Family(NamedTuple):
+    """An attribute holds one value at a time. A relation holds many, so a merge keeps them all."""
+
+    name: str
+    subject: str  # the prefix of its subjects
+    verb: str
+    attribute: str | None
+    target: str  # the prefix of its object or value, if that is a name
+    example: str
+
+    def claim(self, about: str, says: str) -> Claim:
+        claim = Claim(self.subject + about, self.verb)
+        if self.attribute is None:
+            return claim._replace(object=self.target + says)
+        return claim._replace(attribute=self.attribute, value=self.target + says)
+
+    @property
+    def form(self) -> str:
+        about = {CLAIM: "<id>", QUESTION: "<name>", RUN: "<digest>"}[self.subject]
+        return self.claim(about, self.example).fact
+
+
+STATUS = Family("status", CLAIM, "HAS", "judgement", "", "|".join(STATUSES))
+REASONING = Family("reasoning", CLAIM, "HAS", "judgement-reason", "", '"<text>"')
+VALIDITY = Family("validity", CLAIM, "HAS", "judged-valid", "", "<from>..<to>")
+SUPERSESSION = Family("supersession", CLAIM, "SUPERSEDED-BY-CLAIM", None, CLAIM, "<id>")
+OPENING = Family("question", QUESTION, "HAS", "hypothesis-question", "", '"<text>"')
+MEMBERSHIP = Family("membership", CLAIM, "HYPOTHESIS-FOR", None, QUESTION, "<name>")
+SELECTION = Family("selection", QUESTION, "HAS", "selected-hypothesis", CLAIM, "<id>")
+GRAPH_RUN = Family("run", RUN, "HAS", "graph-run", "", "`<json>`")
+
+FAMILIES = (STATUS, REASONING, VALIDITY, SUPERSESSION, OPENING, MEMBERSHIP, SELECTION, GRAPH_RUN)
+
+
+class Record(NamedTuple):
+    """A row of a family, without the prefixes. It stands while it is current and believed."""
+
+    family: Family
+    about: str
+    says: str
+    row: Row
+    stands: bool
+
+    @property
+    def claims(self) -> list[str]:
+        """The ids of the claims that it names."""
+        ends = ((self.family.subject, self.about), (self.family.target, self.says))
+        return [name for prefix, name in ends if prefix == CLAIM]
+
+
+def read(store: Store, family: Family) -> list[Record]:
+    """The whole history of a family, oldest first. A condition on a claim records nothing."""
+    if family.attribute is None:
+        stored, _ = store.vocabulary.resolve(family.verb)
+        where, parameters = "c.verb IN (?, ?)", [family.verb, stored]
+    else:
+        where, parameters = "c.attribute = ? AND +c.verb = ?", [family.attribute, family.verb]
+    where += f" AND c.negated = 0 AND {NOT_A_QUALIFIER}"
+    believed = {id for (id,) in store.select("c.id", f"{where} AND {store.believed()}", parameters)}
+    found = [
+        (ends, row)
+        for row in store.rows(where, parameters)
+        for ends in _ends(family, row.claim, store.vocabulary)
+    ]
+    # A REVERSE declared later moves a relation to another claim key, but it is one series still.
+    latest = {(ends, row.claim.contexts): row.id for ends, row in found}
+    believed &= set(latest.values())
+    return [Record(family, *ends, row, row.id in believed) for ends, row in found]
+
+
+def _ends(family: Family, claim: Claim, vocabulary: Vocabulary) -> Iterator[tuple[str, str]]:
+    """What the claim is about and what it says, unless it only looks like one of the family."""
+    about, says = claim.subject, (claim.value if family.attribute else claim.object) or ""
+    if claim.verb != family.verb and vocabulary.resolve(family.verb)[1]:
+        about, says = says, about
+    name = about.removeprefix(family.subject)
+    if name != about and (family.subject != CLAIM or ids.is_id(name)):
+        yield name, says.removeprefix(family.target)

@@ -20,7 +20,8 @@ class Git:
         result = self.call(*arguments, input=input)
         if result.returncode:
             reason = result.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
-            raise CaveError(f"git {arguments[0]} failed: {reason}")
+            name = next(word for word in arguments if word != "-c" and "=" not in word)
+            raise CaveError(f"git {name} failed: {reason}")
         return result.stdout
 
     def text(self, *arguments: str) -> str:

@@ -10,11 +10,13 @@ from typing import TypeVar
 
 from cave_git import files
 from cave_git.errors import CaveError
-from cave_git.git.repository import KNOWLEDGE, Repository, Version
+from cave_git.git import segments
+from cave_git.git.repository import KNOWLEDGE, SEGMENTS, Repository, Version
 from cave_git.language.vocabulary import is_declaration
 from cave_git.store.index import Index
 from cave_git.store.scratch import Scratch
 from cave_git.store.store import Store
+from cave_git.text import blocks
 from cave_git.text.append import extended
 from cave_git.text.graph import Graph
 
@@ -42,12 +44,12 @@ class Knowledge:
     def files(self) -> list[Path]:
         repository = self.repository
         paths = repository.work_tree().files if repository.has_work_tree else ()
-        return [repository.root / path for path in paths]
+        return [file for path in paths if (file := repository.root / path).exists()]
 
     def version(self) -> Version:
         if self.revision is not None:
             return self.repository.at(self.revision)
-        return _existing(self.repository, self.repository.work_tree())
+        return existing(self.repository, self.repository.work_tree())
 
     def read(self, work: Callable[[Store], T]) -> T:
         snapshot, keep = self.version().files, self.revision is None
@@ -58,10 +60,13 @@ class Knowledge:
             raise CaveError("a revision cannot be written to", "leave the revision out")
 
         def append(version: Version, scratch: Scratch) -> tuple[T, dict[str, bytes]]:
-            index = scratch.at(_existing(self.repository, version).files, keep=True, write=True)
+            index = scratch.at(existing(self.repository, version).files, keep=True, write=True)
             newest = index.newest() or ""
             result = work(index)
-            return result, _appended(index, newest) if index.added else {}
+            if not index.added:
+                return result, {}
+            path = segments.target(self.repository, version)
+            return result, {path: _appended(index, path, newest)}
 
         return edit(
             self.repository,
@@ -72,13 +77,15 @@ class Knowledge:
 
 def edit(
     repository: Repository,
-    change: Callable[[Version], tuple[T, Mapping[str, bytes]]],
+    change: Callable[[Version], tuple[T, Mapping[str, bytes | None]]],
     *,
     dry_run: bool = False,
 ) -> T:
     """Under the lock, replace files with the texts that `change` makes from the work tree.
 
-    Git and editors take no lock. If one changes a file meanwhile, `change` is asked again.
+    None deletes a file. Files change in the order given, so name the one that gains a row before
+    the one that loses it. Git and editors take no lock: if one changes a file meanwhile, `change`
+    is asked again.
     """
     if dry_run:
         return change(repository.work_tree())[0]
@@ -96,28 +103,39 @@ def edit(
     )
 
 
-def _replace(repository: Repository, version: Version, path: str, text: bytes) -> None:
-    target = (repository.root / path).resolve()
-    files.sweep(target.parent, "*.cave")
-    with files.replacing(target, text):
-        expected = version.files[path].data if path in version.files else None
-        if (target.read_bytes() if target.exists() else None) != expected:
+def _replace(repository: Repository, version: Version, path: str, text: bytes | None) -> None:
+    target = repository.root / path
+    expected = version.files[path].text if path in version.files else None
+
+    def check() -> None:
+        if (blocks.normalised(target.read_bytes()) if target.exists() else None) != expected:
             raise _ChangedMeanwhileError
 
+    if expected is not None and not target.exists() and path in repository.work_tree().files:
+        hint = f"run: git sparse-checkout add {SEGMENTS}"
+        raise CaveError(f"{path} is left out of this sparse checkout", hint)
+    if text is None:
+        check()
+        target.unlink(missing_ok=True)
+        return
+    target.parent.mkdir(exist_ok=True)
+    files.sweep(target.resolve().parent, "*.cave")
+    with files.replacing(target, text):
+        check()
 
-def _appended(index: Index, newest: str) -> dict[str, bytes]:
-    """The file that takes the rows inserted into the index, with its new text."""
+
+def _appended(index: Index, path: str, newest: str) -> bytes:
+    """A file's text with the rows that were inserted into the index, and those they cite."""
     added = index.added
     ends = {id for edge in added.edges for id in (edge.parent, edge.child)}
     graph = Graph(added.rows | index.get(ends - added.rows.keys()), added.edges)
     respells = any(id < newest and is_declaration(row.claim) for id, row in added.rows.items())
-    path = KNOWLEDGE
     in_place = index.is_canonical(path) and not respells
-    text = extended(path, index.snapshot.text(path), graph, index.vocabulary, in_place=in_place)
-    return {path: text}
+    return extended(path, index.snapshot.text(path), graph, index.vocabulary, in_place=in_place)
 
 
-def _existing(repository: Repository, version: Version) -> Version:
+def existing(repository: Repository, version: Version) -> Version:
+    """The work tree's version, unless its knowledge.cave is missing."""
     if KNOWLEDGE not in version.files:
         committed = KNOWLEDGE in repository.head().files
         mend = f"git checkout HEAD -- {KNOWLEDGE}" if committed else "cave-git init"

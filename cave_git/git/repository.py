@@ -3,6 +3,7 @@
 import hashlib
 import os
 import posixpath
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -22,6 +23,7 @@ KNOWLEDGE = "knowledge.cave"
 SEGMENTS = "knowledge.d"
 PATHS = (KNOWLEDGE, SEGMENTS)  # as pathspecs
 
+_IN_SEGMENTS = re.compile(rf"{re.escape(SEGMENTS)}/[^./][^/]*\.cave")
 _SYMLINK = "120000"
 
 
@@ -112,10 +114,16 @@ class Repository:
         return self._version("the index", partial(self._blobs, ("ls-files", "--stage")))
 
     def work_tree(self) -> Version:
-        files = {path: self._on_disk(path) for path in (KNOWLEDGE, settings.FILE)}
-        settings_file = files.pop(settings.FILE)
-        snapshot = Snapshot({path: file for path, file in files.items() if file})
-        return Version("the work tree", snapshot, settings_file)
+        """The files as they are now. Sealed ones that git knows to be unchanged are not read."""
+        while True:
+            paths = self._paths_on_disk()
+            files = self._unchanged()
+            read = {path: self._on_disk(path) for path in {KNOWLEDGE, *paths} - files.keys()}
+            if self._paths_on_disk() == paths:  # or else rows may have moved to an unseen file
+                break
+        files |= {path: file for path, file in read.items() if file}
+        snapshot = Snapshot(sorted(files.items()))
+        return Version("the work tree", snapshot, self._on_disk(settings.FILE))
 
     def parents(self) -> list[Version]:
         """The parents of the commit being made: HEAD, and in a merge the other heads."""
@@ -127,11 +135,45 @@ class Repository:
     def blob(self, oid: str) -> File:
         return File(oid, partial(self.git.run, "cat-file", "blob", oid))
 
+    def holds(self, oid: str) -> bool:
+        """Whether this clone has an object. Unlike cat-file, it asks no promisor remote."""
+        options = "--objects", "--missing=allow-any", "--ignore-missing"
+        return bool(self.git.optional("rev-list", *options, oid))
+
     def file(self, data: bytes) -> File:
         """Content under the name that git gives it, so that it equals its own blob."""
         digest = hashlib.new(self.object_format, b"blob %d\0" % len(data), usedforsecurity=False)
         digest.update(data)
         return File(digest.hexdigest(), lambda: data)
+
+    def _paths_on_disk(self) -> set[str]:
+        try:
+            names = os.listdir(self.root / SEGMENTS)  # noqa: PTH208 (glob hides a failure to read)
+        except FileNotFoundError:
+            return set()
+        return set(filter(is_knowledge, (f"{SEGMENTS}/{name}" for name in names)))
+
+    def _unchanged(self) -> dict[str, File]:
+        """The files that are as git's index has them, or that a sparse checkout leaves out."""
+        strict = "-c core.trustctime=true -c core.checkStat=default -c core.fsmonitor=false"
+        listing = "ls-files -z -v --stage --cached --modified --"
+        files, doubted = {}, set()
+        for entry in self.git.text(*strict.split(), *listing.split(), *PATHS).split("\0")[:-1]:
+            details, _, path = entry.partition("\t")
+            tag, mode, oid, _ = details.split()
+            left_out = tag in "Ss" and not (self.root / path).exists()
+            if is_knowledge(path) and mode != _SYMLINK and (tag == "H" or left_out):
+                files[path] = File(oid, partial(self._checked_out, path, oid))
+            else:
+                doubted.add(path)
+        if files.keys() == {KNOWLEDGE}:  # the one file that people edit is always read
+            return {}
+        return {path: file for path, file in files.items() if path not in doubted}
+
+    def _checked_out(self, path: str, oid: str) -> bytes:
+        """From the disk, which is quicker, unless the file has changed since git vouched for it."""
+        file = self._on_disk(path)
+        return (file if file and file.digest == oid else self.blob(oid)).data
 
     def _on_disk(self, path: str) -> File | None:
         try:
@@ -142,7 +184,8 @@ class Repository:
     def _version(self, name: str, listing: Callable[..., dict[str, File]]) -> Version:
         files = listing(*PATHS, settings.FILE)
         settings_file = files.pop(settings.FILE, None)
-        return Version(name, Snapshot(files), settings_file)
+        snapshot = Snapshot({path: file for path, file in files.items() if is_knowledge(path)})
+        return Version(name, snapshot, settings_file)
 
     def _blobs(self, command: tuple[str, ...], *paths: str, follow: bool = True) -> dict[str, File]:
         files = {}
@@ -165,6 +208,11 @@ class Repository:
         if self.git.optional("rev-parse", "--is-shallow-repository") == "true":
             return "this clone is shallow; run: git fetch --unshallow"
         return otherwise
+
+
+def is_knowledge(path: str) -> bool:
+    """Whether a path from the top is part of the store. Editors keep hidden files beside ours."""
+    return path == KNOWLEDGE or _IN_SEGMENTS.fullmatch(path) is not None
 
 
 def merging_heads() -> list[str]:

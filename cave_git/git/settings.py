@@ -9,12 +9,14 @@ from cave_git.language.document import decode
 from cave_git.language.sensitivity import LEVELS, Level
 
 FILE = ".cave.toml"
+LAYOUTS = ("single", "segments")
 
+_ASSIGNMENT = r"""(?m)^([\ufeff \t]*)["']?{name}["']?[ \t]*=[ \t]*["']+\w+["']+"""
 _CHOICES: dict[str, dict[Any, Any]] = {
     "on-divergence": {"merge": "merge", "conflict": "conflict"},
     "max-sensitivity": LEVELS,
     "require-derived": {True: True, False: False},
-    "layout": {"single": "single", "segments": "segments"},
+    "layout": {name: name for name in LAYOUTS},
 }
 
 
@@ -47,6 +49,17 @@ def parse(data: bytes) -> Settings:
     if problems:
         raise InputError(problems)
     return Settings(**{n.replace("-", "_"): _CHOICES[n][value] for n, value in given.items()})
+
+
+def changed(data: bytes, name: str, value: str) -> bytes:
+    """Valid settings with one of them set, and comments and line endings as they were."""
+    parse(data)
+    line = f'{name} = "{value}"'
+    text, found = re.subn(_ASSIGNMENT.format(name=name), rf"\1{line}", data.decode())
+    if not found:
+        newline = "\r\n" if "\r\n" in text else "\n"
+        text += newline * (text[-1:] not in "\n") + line + newline
+    return text.encode()
 
 
 def _fault(name: str, value: object) -> Problem | None:

@@ -19,7 +19,9 @@ class Status(NamedTuple):
 def status(repository: Repository) -> Status:
     parents = repository.parents()
     version = repository.work_tree() if parents[0].files else Knowledge(repository).version()
-    files = Snapshot({path: _as_staged(repository, file) for path, file in version.files.items()})
+    files = Snapshot(version.files)
+    for path in files.keys() & files.changed(parents[0].files):
+        files[path] = _as_staged(repository, files[path])
     version = version._replace(files=files)
     try:
         uncommitted = changes.compare(repository, parents[0], version)

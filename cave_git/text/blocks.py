@@ -7,7 +7,7 @@ block to the next, so any selection of blocks can be read on its own.
 import codecs
 import os.path
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from cave_git.text import writer
@@ -51,6 +51,15 @@ def compare(old: bytes, new: bytes) -> Delta:
             added.append(new[j:new_end])
             j = new_end
     return Delta(b"".join(common), b"".join([*removed, old[i:]]), b"".join([*added, new[j:]]))
+
+
+def pieces(text: bytes, size: int) -> Iterator[bytes]:
+    """The text in runs of whole blocks, each ending at the first chance after `size` bytes."""
+    start = 0
+    while start < len(text):
+        end = _boundary(text, start + size)
+        yield text[start:end]
+        start = end
 
 
 def splice(text: bytes, graph: Graph) -> bytes | None:

@@ -1,21 +1,30 @@
 import click
 
 from cave_git.cli import options, output
-from cave_git.git import setup
+from cave_git.git import segments, settings, setup
 from cave_git.git.repository import Repository
 
 
 @click.command()
+@click.option(
+    "--layout",
+    type=click.Choice(settings.LAYOUTS),
+    help="Where new rows go: knowledge.cave, or segments, which merge without the driver.",
+)
 @click.option("--uninstall", is_flag=True, help="Remove all of it again. Claims are kept.")
 @options.dry_run
 @options.as_json
-def command(uninstall: bool, dry_run: bool, as_json: bool) -> None:
+def command(layout: str | None, uninstall: bool, dry_run: bool, as_json: bool) -> None:
     """Set this clone up: the file, the merge driver and the hooks.
 
     Run it once in every clone, because git copies neither config nor hooks. It is safe to run
     again, and existing hooks keep working.
     """
-    steps = (setup.uninstall if uninstall else setup.install)(Repository.find())
+    if layout and uninstall:
+        raise click.UsageError("--layout and --uninstall exclude each other.")
+    repository = Repository.find()
+    steps = (setup.uninstall if uninstall else setup.install)(repository)
+    steps += segments.switch(repository, layout) if layout else []
     if not dry_run:
         for step in steps:
             step.take()

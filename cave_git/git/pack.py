@@ -1,0 +1,46 @@
+"""Folds segments into a few sealed files. Rows only move, so no belief and no history changes."""
+
+from typing import NamedTuple
+
+from cave_git.errors import CaveError
+from cave_git.git.knowledge import edit, existing
+from cave_git.git.repository import KNOWLEDGE, SEGMENTS, Repository, Version
+from cave_git.text.packing import packed
+
+MAX_BYTES = 8_000_000
+
+_PACK = f"{SEGMENTS}/pack-"
+
+
+class Packed(NamedTuple):
+    folded: list[str]
+    written: dict[str, int]  # the size of each new file
+
+
+def pack(
+    repository: Repository,
+    *,
+    everything: bool = False,
+    max_bytes: int = MAX_BYTES,
+    dry_run: bool = False,
+) -> Packed:
+    """`everything` also folds earlier packs, and empties knowledge.cave into them."""
+
+    def change(version: Version) -> tuple[Packed, dict[str, bytes | None]]:
+        files = existing(repository, version).files
+        if version.settings.layout == "single" and (everything or len(files) == 1):
+            hint = "to switch, run: cave-git init --layout segments"
+            raise CaveError(f"this repository keeps its rows in {KNOWLEDGE}", hint)
+        vocabulary = repository.indexing(lambda scratch: scratch.at(files, keep=True).vocabulary)
+        sources = [p for p in sorted(files) if everything or not p.startswith((_PACK, KNOWLEDGE))]
+        # Named by content: two clones that pack the same files make the same commit.
+        packs = {
+            f"{_PACK}{repository.file(text).digest[:16]}.cave": text
+            for text in packed({path: files.text(path) for path in sources}, vocabulary, max_bytes)
+        }
+        new = {path: text for path, text in packs.items() if files.text(path) != text}
+        folded = [p for p in sources if p not in packs and (p != KNOWLEDGE or files.text(p))]
+        emptied = {path: b"" if path == KNOWLEDGE else None for path in folded}
+        return Packed(folded, {path: len(text) for path, text in new.items()}), {**new, **emptied}
+
+    return edit(repository, change, dry_run=dry_run)

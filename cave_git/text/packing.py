@@ -1,0 +1,51 @@
+"""Regroups the blocks of many files into few, each of bounded size and in the layout by itself."""
+
+from collections.abc import Iterator, Mapping
+
+from cave_git import progress
+from cave_git.errors import CaveError, InputError
+from cave_git.language.vocabulary import Vocabulary
+from cave_git.text import blocks, reader, writer
+
+_STEPS = 16  # pieces to a full file, which is how finely its size can be chosen
+
+
+def packed(texts: Mapping[str, bytes], vocabulary: Vocabulary, max_bytes: int) -> list[bytes]:
+    """Texts with the same rows and edges. `vocabulary` is that of the whole store."""
+    groups = [bytearray()]
+    for text in texts.values():
+        for piece in blocks.pieces(text, max_bytes // _STEPS):
+            if len(groups[-1]) + len(piece) >= max_bytes:
+                groups.append(bytearray())
+            groups[-1] += piece if piece.endswith(b"\n") else piece + b"\n"
+    results: list[bytes] = []
+    with progress.stage("packing"):
+        for done, group in enumerate(groups):
+            progress.advance(done, len(groups))
+            try:
+                results += _laid_out(bytes(group), vocabulary, max_bytes)
+            except InputError:
+                for path, text in texts.items():  # to say where
+                    reader.read(path, text).rewritable()
+                raise
+    return results
+
+
+def _laid_out(text: bytes, vocabulary: Vocabulary, max_bytes: int) -> Iterator[bytes]:
+    """One file, or several where one would be too large or would mean something else alone.
+
+    A file grows by the rows that it cites. It reads differently alone if it holds a declaration
+    that an older one in another file overrules.
+    """
+    graph = reader.read("", text, vocabulary=vocabulary).rewritable().graph
+    result = writer.write(graph)
+    alone = reader.read("", result)
+    halves = list(blocks.pieces(text, len(text) // 2))
+    halves = halves if len(halves) > 1 else list(blocks.pieces(text, 0))
+    if (len(result) > max_bytes or alone.respelled) and len(halves) > 1:
+        for half in halves:
+            yield from _laid_out(half, vocabulary, max_bytes)
+    elif alone.problems or alone.graph != graph:
+        raise CaveError("nothing was packed: a row would not read back", reader.RUN_FMT)
+    elif graph:
+        yield result

@@ -1,0 +1,63 @@
+import click
+
+from cave_git.cli import options, output
+from cave_git.cli.appended import labelled
+from cave_git.engine.records import Json, records
+from cave_git.engine.search import LIMIT, Found, Near, search
+from cave_git.language.sensitivity import Level
+from cave_git.store.store import Source, Store
+
+
+@click.command()
+@click.argument("words", nargs=-1, required=True)
+@click.option("--all", "history", is_flag=True, help="Search every row, not only current beliefs.")
+@click.option("--raw", is_flag=True, help="Read WORDS as an SQLite FTS5 query.")
+@click.option("--near", metavar="ENTITY", help="Search only the claims around this entity.")
+@click.option(
+    "--depth", type=click.IntRange(0), help="How many relations --near follows.  [default: 1]"
+)
+@click.option(
+    "--limit", type=click.IntRange(1), default=LIMIT, show_default=True, help="Show this many."
+)
+@options.ceiling
+@options.reads
+@options.as_json
+def command(
+    source: Source,
+    words: list[str],
+    history: bool,
+    raw: bool,
+    near: str | None,
+    depth: int | None,
+    limit: int,
+    ceiling: Level,
+    as_json: bool,
+) -> None:
+    """Find the claims that hold all of WORDS, best first.
+
+    \b
+    cave-git search payment timeout
+    cave-git search --raw 'postgre* NOT comment:legacy'
+    """
+    text = " ".join(words)
+    if depth is not None and near is None:
+        raise click.UsageError("--depth needs --near.")
+    around = None if near is None else Near(near) if depth is None else Near(near, depth)
+
+    def answer(whole: Store) -> tuple[Found, dict[str, Json]]:
+        store = whole.narrowed(ceiling=ceiling)
+        found = search(store, text, limit=limit, history=history, raw=raw, near=around)
+        return found, records(store, (hit.row for hit in found.hits if as_json))
+
+    (hits, total), by_id = source.read(answer)
+    if as_json:
+        entries = [{"score": h.score, "current": h.current, "claim": by_id[h.row.id]} for h in hits]
+        output.as_json(output.versioned("search", mode="keyword", total=total, hits=entries))
+        return
+    for hit in hits:
+        past = "retracted" if hit.row.claim.conf == 0 else "superseded"
+        output.say(labelled(hit.row) + ("" if hit.current else f"  ({past})"))
+    if not hits:
+        output.note("no matches" + ("" if history else " in current beliefs; --all adds history"))
+    elif total > len(hits):
+        output.note(f"note: these are the best {len(hits):,} of {total:,}; --limit shows more")

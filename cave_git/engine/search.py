@@ -1,0 +1,101 @@
+"""Finds claims by their words, by their meaning, or by both.
+
+Filters choose the rows before anything is ranked or cut, so they never shorten an answer.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeAlias
+
+from cave_git.errors import CaveError
+from cave_git.language.lexical import as_term, is_entity
+from cave_git.store.search import Scored, all_words, matching
+from cave_git.store.store import Store
+from cave_git.store.tables import IN_LIST, listed
+from cave_git.text.graph import Row
+
+LIMIT = 20
+
+#: Scores every row by how close its meaning is to some words.
+Meaning: TypeAlias = Callable[[str, Iterable[Row]], Iterable[Scored]]
+
+_DAMPING = 60  # the k of reciprocal rank fusion
+
+
+class Near(NamedTuple):
+    """The claims that name an entity, or are about one at most `depth` relations from it."""
+
+    entity: str
+    depth: int = 1
+
+
+class Hit(NamedTuple):
+    row: Row
+    score: float
+    current: bool  # whether it is still believed
+
+
+class Found(NamedTuple):
+    hits: list[Hit]
+    total: int  # that there would be with no limit
+
+
+def search(
+    store: Store,
+    words: str,
+    *,
+    limit: int = LIMIT,
+    history: bool = False,
+    raw: bool = False,
+    near: Near | None = None,
+    meaning: Meaning | None = None,
+    keywords: bool = True,
+) -> Found:
+    """Search current beliefs, or with `history` every row. `raw` takes an FTS5 query."""
+    where, parameters = _around(store, near) if near else ("1", [])
+    if not history:
+        where += f" AND {store.believed()}"
+    arms = []
+    if keywords:
+        matches = matching(store, words if raw else all_words(words))
+        ids = listed(match.id for match in matches)
+        kept = {*store.select("c.id", f"c.id {IN_LIST} AND {where}", [ids, *parameters])}
+        arms.append([match for match in matches if (match.id,) in kept])
+    if meaning:
+        arms.append(_best_first(meaning(words, store.rows(where, parameters, tail=""))))
+    best = (_fused(arms, max(5 * limit, 50)) if len(arms) > 1 else arms[0])[:limit]
+    rows = store.get(scored.id for scored in best)
+    believed = {*store.select("c.id", f"c.id {IN_LIST} AND {store.believed()}", [listed(rows)])}
+    hits = [Hit(rows[id], score, (id,) in believed) for id, score in best]
+    return Found(hits, max(map(len, arms)))
+
+
+def _fused(arms: list[list[Scored]], depth: int) -> list[Scored]:
+    """By reciprocal rank, since a BM25 score and a cosine have no common scale."""
+    scores: dict[str, float] = defaultdict(float)
+    for arm in arms:
+        for rank, (id, _) in enumerate(arm[:depth], 1):
+            scores[id] += 1 / (_DAMPING + rank)
+    return _best_first(map(Scored._make, scores.items()))
+
+
+def _best_first(scores: Iterable[Scored]) -> list[Scored]:
+    return sorted(scores, key=lambda scored: (-scored.score, scored.id))
+
+
+def _around(store: Store, near: Near) -> tuple[str, list[str]]:
+    """A condition and its parameters. Asserted relations are followed in both directions."""
+    entity = as_term(near.entity)
+    if not store.select("1", "c.subject = ?1 OR c.object = ?1", [entity]).fetchone():
+        raise CaveError(f"no claim names {entity}", "check the spelling, or search for it first")
+    reached = frontier = {entity}
+    touching = f"(c.subject {IN_LIST} OR c.object {IN_LIST}) AND +c.object IS NOT NULL"
+    for _ in range(near.depth):
+        relations = store.select(
+            "c.subject, c.object", f"{touching} AND {store.asserted()}", [listed(frontier)] * 2
+        )
+        frontier = {name for ends in relations for name in ends if is_entity(name)} - reached
+        if not frontier:
+            break
+        reached = reached | frontier
+    return f"(c.subject {IN_LIST} OR c.object = ?)", [listed(reached), entity]

@@ -1,0 +1,117 @@
+"""Full-text matching and BM25 ranking (§13.2), over exactly the rows that a store shows.
+
+BM25 weighs a word by how rare it is in the whole index, so an index that held hidden rows would
+betray them through the order of the visible ones (§9.7). Each ceiling therefore has an index of
+its own. Those of a scratch store lie beside it, and only a search builds or updates them.
+"""
+
+import json
+import sqlite3
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from cave_git import progress, release
+from cave_git.errors import CaveError
+from cave_git.store import schema
+from cave_git.store.store import Store
+from cave_git.store.tables import IN_LIST, listed
+
+COLUMNS = "subject, verb, object, attribute, value_text, comment, raw_line"
+
+_BUSY_WAIT = 1.0  # seconds, after which a private index takes the place of the shared one
+
+
+class Scored(NamedTuple):
+    id: str
+    score: float  # higher is better
+
+
+def all_words(text: str) -> str:
+    """An FTS5 query for rows with every word. `team-red` needs its two parts side by side."""
+    words = text.replace("\0", " ").split()
+    return " ".join('"' + word.replace('"', '""') + '"' for word in words) or '""'
+
+
+def matching(store: Store, query: str) -> list[Scored]:
+    """The visible rows that match an FTS5 query, best first, and then by id."""
+    query = query.encode(errors="replace").decode()
+    with closing(sqlite3.connect("")) as private:
+        schema.create(private, "store", "VIRTUAL TABLE")
+        _check(private, query)
+        if schema.has_table(store.connection, "cave_fts") and _shows_everything(store):
+            return _ranked(store.connection, query)
+        if (path := _shared_path(store)) and (found := _ask_shared(path, store, query)) is not None:
+            return found
+        _catch_up(private, store)
+        return _ranked(private, query)
+
+
+def _check(empty: sqlite3.Connection, query: str) -> None:
+    try:
+        empty.execute("SELECT 1 FROM cave_fts(?)", [query]).fetchall()
+        _ranked(empty, query)
+    except sqlite3.OperationalError as error:
+        raise CaveError(
+            f"not an FTS5 query ({str(error).removeprefix('fts5: ')}): {query}",
+            'put "quotes" round words with punctuation, or search without --raw',
+        ) from None
+
+
+def _ranked(index: sqlite3.Connection, query: str) -> list[Scored]:
+    found = index.execute(
+        "SELECT claim_id, -bm25(cave_fts) AS score FROM cave_fts(?) ORDER BY score DESC, claim_id",
+        [f"- claim_id : ({query})"],
+    )
+    return list(map(Scored._make, found))
+
+
+def _shows_everything(store: Store) -> bool:
+    hidden = f"SELECT 1 FROM cave_claim c WHERE NOT ({store.visible()})"
+    return store.connection.execute(hidden).fetchone() is None
+
+
+def _shared_path(store: Store) -> Path | None:
+    """Where the index is kept, if this is a view of the whole of a shared scratch store."""
+    _, _, file = store.connection.execute("PRAGMA database_list").fetchone()
+    if file and store.as_of is None and schema.has_table(store.connection, "scratch_file"):
+        return Path(file).parent / "search" / f"{store.ceiling}-{release.VERSION}.db"
+    return None
+
+
+def _ask_shared(path: Path, store: Store, query: str) -> list[Scored] | None:
+    """None if the index is busy, unwritable or damaged. A damaged one is removed."""
+    texts = store.connection.execute("SELECT path, digest FROM scratch_file ORDER BY path")
+    state = json.dumps([texts.fetchall(), store.newest()])
+    try:
+        path.parent.mkdir(exist_ok=True)
+        with closing(sqlite3.connect(path, _BUSY_WAIT, isolation_level=None)) as index:
+            index.execute("CREATE TABLE IF NOT EXISTS indexed (state TEXT)")
+            schema.create(index, "store", "VIRTUAL TABLE")
+            index.execute("BEGIN")
+            if index.execute("SELECT state FROM indexed").fetchall() != [(state,)]:
+                index.execute("REPLACE INTO indexed (rowid, state) VALUES (1, ?)", [state])
+                _catch_up(index, store)
+            found = _ranked(index, query)
+            index.execute("COMMIT")
+            return found
+    except (OSError, sqlite3.DatabaseError) as error:
+        if not getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
+            with suppress(OSError):
+                path.unlink()
+        return None
+
+
+def _catch_up(index: sqlite3.Connection, store: Store) -> None:
+    """Index the rows that are new or changed, and drop those that are gone."""
+    with progress.stage("indexing for search"):
+        held = index.execute("SELECT claim_id || raw_line, rowid FROM cave_fts")
+        gone = {hash(content): rowid for content, rowid in held}
+        if gone:
+            shown = store.select("c.id, c.id || c.raw_line")
+            new = listed(id for id, content in shown if gone.pop(hash(content), None) is None)
+            rows = store.select(f"c.id, {COLUMNS}", f"c.id {IN_LIST}", [new])
+        else:
+            rows = store.select(f"c.id, {COLUMNS}")
+        index.executemany("DELETE FROM cave_fts WHERE rowid = ?", zip(gone.values()))
+        index.executemany("INSERT INTO cave_fts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)

@@ -1,0 +1,25 @@
+"""Text for people. What users wrote is shown, and never acts on a terminal or as Markdown."""
+
+import re
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def inert(text: str) -> str:
+    """With control characters spelt as escapes, which JSON reads back as they were."""
+    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def backticks(text: str, at_least: int = 1) -> str:
+    """A run that nothing in the text can close."""
+    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def code_span(text: str) -> str:
+    """One line of text as Markdown code, where no markup, link or mention is read."""
+    ticks, space = backticks(text), " " * ("`" in (text[:1], text[-1:]))
+    return f"{ticks}{space}{text}{space}{ticks}"

@@ -1,4 +1,4 @@
-"""Judges a commit that is about to be made against its parents. It changes nothing."""
+"""Judges one version of the knowledge against its parents. It changes nothing."""
 
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
@@ -8,17 +8,16 @@ from cave_git.engine import shapes
 from cave_git.errors import InputError, Problem
 from cave_git.git import changes
 from cave_git.git.changes import Changes
-from cave_git.git.repository import KNOWLEDGE, PATHS, Repository, Version
+from cave_git.git.first import first_committed
+from cave_git.git.repository import KNOWLEDGE, Repository, Version
 from cave_git.git.settings import Settings
 from cave_git.language import ids
 from cave_git.language.periods import DAY
 from cave_git.language.sensitivity import level_of
 from cave_git.store.index import Index
 from cave_git.store.scratch import Scratch
-from cave_git.text import blocks, reader, writer
+from cave_git.text import reader, writer
 from cave_git.text.graph import Row
-
-_REPAIR = "run: cave-git repair"
 
 
 class Kind(StrEnum):
@@ -30,12 +29,21 @@ class Kind(StrEnum):
     SHAPE = "shape"
     FUTURE = "future"
     SENSITIVITY = "sensitivity"
+    UNDERIVED = "underived"
 
 
 class Finding(NamedTuple):
     kind: Kind
     problem: Problem
-    about: tuple[str, ...] = ()  # a row's id, an edge, or a violation's identity
+    about: tuple[str, ...] = ()  # a row's id, an edge, a violation's identity, or a line's text
+    row: str | None = None  # the id of the row at the problem's line, unless that row is gone
+    was: Row | None = None  # a lost or edited row, as the parent has it
+    commit: str | None = None  # the one at fault, where commits are judged
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        """The same for the same fault, wherever its line has moved."""
+        return self.kind, *self.about
 
 
 class _Parent(NamedTuple):
@@ -44,49 +52,76 @@ class _Parent(NamedTuple):
     changes: Changes
 
 
-def judge(
-    repository: Repository,
-    version: Version,
-    parents: Sequence[Version],
-    settings: Settings | None = None,
-) -> list[Finding]:
-    """The version's own settings apply, unless others are given."""
-    findings = []
-    try:
-        limits = settings or version.settings
-    except InputError as error:
-        findings, limits = [Finding(Kind.SETTINGS, p) for p in error.problems], Settings()
-    if not any(version.files.changed(parent.files) for parent in parents):
+def judge(repository: Repository, version: Version, parents: Sequence[Version]) -> list[Finding]:
+    """The findings on a commit that is about to be made, under its own settings."""
+    settings, findings = settings_of(version)
+    is_stricter = settings.require_derived and not settings_of(parents[0])[0].require_derived
+    if not is_stricter and not any(version.files.changed(parent.files) for parent in parents):
         return findings
-    return findings + repository.indexing(
-        lambda scratch: list(_judge(repository, scratch, version, parents, limits))
-    )
+
+    def work(scratch: Scratch) -> list[Finding]:
+        olds = [(parent, scratch.past(parent.files)) for parent in parents]
+        new, found = read(scratch, version, parents)
+        if new is None:
+            return found
+        return [*found, *compare(repository, version, new, olds, settings)]
+
+    return findings + repository.indexing(work)
 
 
-def _judge(
-    repository: Repository,
-    scratch: Scratch,
-    version: Version,
-    versions: Sequence[Version],
-    settings: Settings,
-) -> Iterator[Finding]:
-    olds = [scratch.past(parent.files) for parent in versions]
+def settings_of(version: Version) -> tuple[Settings, list[Finding]]:
     try:
-        new = scratch.at(version.files, keep=not version.commit)
-        yield from _layout(new, versions)
+        return version.settings, []
     except InputError as error:
-        yield from (Finding(Kind.SYNTAX, problem) for problem in error.problems)
-        return
-    parents = [
-        _Parent(v, old, changes.between(old, new)) for v, old in zip(versions, olds, strict=True)
+        return Settings(), [Finding(Kind.SETTINGS, p, (p.message,)) for p in error.problems]
+
+
+def read(
+    scratch: Scratch, version: Version, parents: Sequence[Version]
+) -> tuple[Index | None, list[Finding]]:
+    """The version's index, if its text can be read, and what is wrong with that text."""
+    try:
+        index = scratch.at(version.files, keep=True)
+    except InputError as error:
+        return None, [Finding(Kind.SYNTAX, p, (p.message, p.text or "")) for p in error.problems]
+    return index, list(_layout(index, parents))
+
+
+def compare(
+    repository: Repository,
+    version: Version,
+    new: Index,
+    olds: Sequence[tuple[Version, Index]],
+    settings: Settings,
+) -> list[Finding]:
+    """The findings on what the rows of `new` lose and bring, against every parent."""
+    parents = [_Parent(parent, old, changes.between(old, new)) for parent, old in olds]
+    lost: dict[tuple[str, ...], Finding] = {}
+    for parent in parents:
+        since = f" --from {parent.version.name}" if version.commit else ""
+        hint = f"run: cave-git repair{since}"
+        for finding in (
+            *_removed(new, parent, hint),
+            *_edited(repository, new, parent, parents, hint),
+        ):
+            lost.setdefault(finding.key, finding)
+    found = [*lost.values(), *_violations(new, parents), *_new_rows(version, parents, settings)]
+    return located(found, new)
+
+
+def located(findings: Sequence[Finding], index: Index) -> list[Finding]:
+    """Each finding about a row, at the line where this index's text has that row."""
+    places = index.snapshot.locate({finding.row for finding in findings if finding.row})
+    return [
+        finding._replace(problem=finding.problem.at(*place, finding.problem.text))
+        if (place := places.get(finding.row or ""))
+        else finding
+        for finding in findings
     ]
-    losses = (f for parent in parents for f in _losses(repository, new, parent, parents))
-    yield from {(finding.kind, finding.about): finding for finding in losses}.values()
-    yield from _violations(new, parents)
-    yield from _new_rows(new, parents, settings)
 
 
 def _layout(new: Index, parents: Sequence[Version]) -> Iterator[Finding]:
+    """Each file is judged by itself."""
     files = new.snapshot
     for path in sorted({path for p in parents for path in files.changed(p.files)} & files.keys()):
         file = files[path]
@@ -100,54 +135,47 @@ def _layout(new: Index, parents: Sequence[Version]) -> Iterator[Finding]:
         yield Finding(Kind.LAYOUT, Problem(message, reader.RUN_FMT).at(path, line), (path,))
 
 
-def _losses(
-    repository: Repository, new: Index, parent: _Parent, parents: list[_Parent]
-) -> Iterator[Finding]:
+def _removed(new: Index, parent: _Parent, hint: str) -> Iterator[Finding]:
     name, lost = parent.version.name, parent.changes
     gone = {row.id for row in lost.removed}
-    edges = [edge for edge in lost.removed_edges if gone.isdisjoint(edge)]
-    were = parent.store.snapshot.locate([*gone, *(edge.parent for edge in edges)])
+    were = parent.store.snapshot.locate(gone)
+    problem = Problem(f"a row of {name} is gone; history only grows", hint)
     for row in lost.removed:
-        problem = Problem(f"a row of {name} is gone; history only grows", _REPAIR)
         place = were.get(row.id, (KNOWLEDGE, 1))
-        yield Finding(Kind.REMOVED, problem.at(*place, row.claim.body()), (row.id,))
+        yield Finding(Kind.REMOVED, problem.at(*place, row.claim.body()), (row.id,), was=row)
+    edges = [edge for edge in lost.removed_edges if gone.isdisjoint(edge)]
+    children = new.get(edge.child for edge in edges)
     for edge in edges:
         message = f"the {edge.role} line that {name} has under this row is gone"
-        child = new.get([edge.child])[edge.child].claim.body(edge.role)
-        place = were.get(edge.parent, (KNOWLEDGE, 1))
-        yield Finding(Kind.REMOVED, Problem(message, _REPAIR).at(*place, child), edge)
-    edited = [pair for pair in lost.edited if not _is_mended(repository, *pair, parent, parents)]
-    places = new.snapshot.locate([row.id for row, _ in edited])
-    for was, now in edited:
-        problem = Problem(f"a row was edited; in {name} it is: {was.claim}", _REPAIR)
-        place = places.get(now.id, (KNOWLEDGE, 1))
-        yield Finding(Kind.EDITED, problem.at(*place, now.claim.body()), (now.id,))
+        text = children[edge.child].claim.body(edge.role)
+        yield Finding(Kind.REMOVED, _unplaced(message, hint, text), edge, edge.parent)
 
 
-def _is_mended(
-    repository: Repository, was: Row, now: Row, parent: _Parent, parents: list[_Parent]
-) -> bool:
+def _edited(
+    repository: Repository, new: Index, parent: _Parent, parents: list[_Parent], hint: str
+) -> Iterator[Finding]:
     """An edit is how an id with two contents gets back to one, and so some must pass.
 
     In a merge: the id keeps another parent's content, and this parent's lives on under a new id.
     Otherwise: the row goes back to what it was when it was first committed.
     """
+    edited, commit = parent.changes.edited, parent.version.commit
+    if not edited or not commit:
+        return
+    changed = [now.id for _, now in edited]
     if len(parents) > 1:
-        kept = any(other.store.get([now.id]).get(now.id) == now for other in parents)
-        return kept and any(row.claim == was.claim for row in parent.changes.added)
-    return first_committed(repository, parent.version, now.id) == now
-
-
-def first_committed(repository: Repository, version: Version, id: str) -> Row | None:
-    """A row as it stood in the oldest ancestor that has it."""
-    if version.commit is None:
-        return None
-    commits = repository.git.text("log", "--format=%H", f"-S{id}", version.commit, "--", *PATHS)
-    for file in repository.at(commits.split()[-1]).files.values() if commits else ():
-        block = blocks.around(file.text, blocks.offsets(file.text, [id]).values())
-        if row := reader.read("", block).graph.rows.get(id):
-            return row
-    return None
+        again = {row.claim for row in parent.changes.added}
+        kept = {row for other in parents for row in other.store.get(changed).values()}
+        allowed = {now for was, now in edited if now in kept and was.claim in again}
+    else:
+        originals = first_committed(repository, commit, changed).values()
+        allowed = {row.spelled(new.vocabulary) for row in originals}
+    for was, now in edited:
+        if now not in allowed:
+            before, after = (" ".join(row.claim.lines()) for row in (was, now))
+            message = f"a row was edited; in {parent.version.name} it is: {before}"
+            problem = _unplaced(message, hint, after)
+            yield Finding(Kind.EDITED, problem, (now.id,), now.id, was)
 
 
 def _violations(new: Index, parents: list[_Parent]) -> Iterator[Finding]:
@@ -155,13 +183,11 @@ def _violations(new: Index, parents: list[_Parent]) -> Iterator[Finding]:
     violations = shapes.check(new, shapes.affected(first.touched)).violations
     for parent in parents:
         violations = shapes.not_in(parent.store, violations)
-    places = new.snapshot.locate(shapes.culprits(violations, first.added))
-    problems = shapes.located(violations, first.added, places)
-    for violation, problem in zip(violations, problems, strict=True):
-        yield Finding(Kind.SHAPE, problem, violation.identity)
+    for violation, id in zip(violations, shapes.culprits(violations, first.added), strict=True):
+        yield Finding(Kind.SHAPE, violation.problem().at(KNOWLEDGE, 1), violation.identity, id)
 
 
-def _new_rows(new: Index, parents: list[_Parent], settings: Settings) -> Iterator[Finding]:
+def _new_rows(version: Version, parents: list[_Parent], settings: Settings) -> Iterator[Finding]:
     rows = parents[0].changes.added
     for parent in parents[1:]:
         absent = {row.id for row in parent.changes.added}
@@ -169,16 +195,20 @@ def _new_rows(new: Index, parents: list[_Parent], settings: Settings) -> Iterato
     newest = (ids.milliseconds(id) for parent in parents if (id := parent.store.newest()))
     horizon = max([ids.now(), *newest]) + DAY
     ceiling = settings.max_sensitivity
-    found = []
+    rewrite = "no later commit can undo this; take the row out of this one with: git rebase -i"
     for row in rows:
         if ids.milliseconds(row.id) > horizon:
             message = f"the id is dated {ids.timestamp(row.id)}, which would outrank all until then"
             hint = f"set the clock right, delete the ;@ line above and {reader.RUN_FMT}"
-            found.append((Kind.FUTURE, Problem(message, hint), row))
+            problem = _unplaced(message, rewrite if version.commit else hint)
+            yield Finding(Kind.FUTURE, problem, (row.id,), row.id)
         if (level := level_of(row.claim.tags)) > ceiling:
             message = f"the row is {level}, and max-sensitivity is {ceiling}"
             hint = "delete it and its ;@ line before it becomes history, then run: git add"
-            found.append((Kind.SENSITIVITY, Problem(message, hint), row))
-    places = new.snapshot.locate([row.id for _, _, row in found])
-    for kind, problem, row in found:
-        yield Finding(kind, problem.at(*places.get(row.id, (KNOWLEDGE, 1))), (row.id,))
+            problem = _unplaced(message, rewrite if version.commit else hint)
+            yield Finding(Kind.SENSITIVITY, problem, (row.id,), row.id)
+
+
+def _unplaced(message: str, hint: str, text: str | None = None) -> Problem:
+    """A problem whose line `located` has yet to find."""
+    return Problem(message, hint).at(KNOWLEDGE, 1, text)

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from cave_git import files
 
-#: Each hook that we install, and the file in hooks/ that holds its lines.
-HOOKS = {"pre-commit": "gate.sh", "pre-merge-commit": "gate.sh"}
+#: The hooks of a clone and of a bare repository, and the file in hooks/ with the lines of each.
+HOOKS = {"pre-commit": "gate.sh", "pre-merge-commit": "gate.sh", "pre-push": "pre-push.sh"}
+SERVER_HOOKS = {"pre-receive": "pre-receive.sh"}
 
 _BLOCK = re.compile(rb"^# >>> cave-git\r?\n.*?^# <<< cave-git\r?\n", re.MULTILINE | re.DOTALL)
 _SHELL = re.compile(rb"#![^\n]*[/ ](?:ba|da|z|k)?sh\b[^\n]*\n")
@@ -55,7 +56,8 @@ def uninstall(hook: Path) -> None:
 
 
 def _block(name: str) -> bytes:
-    return f"# >>> cave-git\n{files.shipped(f'hooks/{HOOKS[name]}')}# <<< cave-git\n".encode()
+    lines = files.shipped(f"hooks/{(HOOKS | SERVER_HOOKS)[name]}").removeprefix("#!/bin/sh\n")
+    return f"# >>> cave-git\n{lines}# <<< cave-git\n".encode()
 
 
 def _kept(hook: Path) -> Path:

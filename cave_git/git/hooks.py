@@ -12,7 +12,12 @@ from pathlib import Path
 from cave_git import files
 
 #: The hooks of a clone and of a bare repository, and the file in hooks/ with the lines of each.
-HOOKS = {"pre-commit": "gate.sh", "pre-merge-commit": "gate.sh", "pre-push": "pre-push.sh"}
+HOOKS = {
+    "pre-commit": "gate.sh",
+    "pre-merge-commit": "gate.sh",
+    "prepare-commit-msg": "revert.sh",
+    "pre-push": "pre-push.sh",
+}
 SERVER_HOOKS = {"pre-receive": "pre-receive.sh"}
 
 _BLOCK = re.compile(rb"^# >>> cave-git\r?\n.*?^# <<< cave-git\r?\n", re.MULTILINE | re.DOTALL)

@@ -72,11 +72,14 @@ def test_refs_with_no_knowledge_and_deletions_pass(sound, remote, push):
     assert refs(remote) == ["copy", "main", "pages", "a-blob"]
 
 
-def test_a_revert_that_skips_the_commit_hooks_is_caught(sound, remote, push):
-    save(sound, plus("7 web IS app"))
+def test_a_pick_that_skips_the_commit_hooks_is_caught(sound, remote, push):
     smuggle(sound, remote, "main")
-    sound.git("revert", "--no-edit", "HEAD")
-    assert "is gone" in push("main", status=1).err
+    sound.branch("topic")
+    save(sound, plus("7 web HAS owner: team-red"))
+    picked = save(sound, plus("7 web HAS owner: team-red\n8 web IS service"))
+    sound.switch("main")
+    sound.git("cherry-pick", picked)
+    assert "web has no owner" in push("main", status=1).err
 
 
 def test_a_fault_cannot_reach_main_by_way_of_another_branch(sound, remote, push):

@@ -62,13 +62,14 @@ def remove(path: Path) -> None:
     _flush_entry(path)
 
 
-def holds(path: Path, content: bytes | None) -> bool:
-    """Whether this is the file's content on return, however long it takes to read. None: absent."""
-    before = _stamp(path)
-    try:
-        return path.read_bytes() == content and _stamp(path) == before
-    except FileNotFoundError:
-        return content is None
+def current(path: Path) -> bytes | None:
+    """What a file holds when this returns, however long it took to read; None if it is absent."""
+    while before := _stamp(path):
+        with suppress(FileNotFoundError):
+            content = path.read_bytes()
+            if _stamp(path) == before:
+                return content
+    return None
 
 
 def sweep(directory: Path, pattern: str) -> None:

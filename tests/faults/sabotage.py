@@ -62,12 +62,15 @@ def _become(folder, arguments, prepare, output):
         os._exit(status)
 
 
+def copy_of(repo, path):
+    return Repo(shutil.copytree(repo.path, path, True, shutil.ignore_patterns("*.sample")))
+
+
 def copies(repo):
     """Copies of a repository as it is now, for as long as they are asked for."""
     while True:
         with tempfile.TemporaryDirectory(dir=repo.path.parent) as parent:
-            skipped = shutil.ignore_patterns("*.sample")
-            yield Repo(shutil.copytree(repo.path, Path(parent, "copy"), True, skipped))
+            yield copy_of(repo, Path(parent, "copy"))
 
 
 def at_each_step(repo, arguments, steps, harm):

@@ -4,7 +4,7 @@ import re
 
 from tests.support import Repo
 
-LAYOUTS = ["file"]
+LAYOUTS = ["single", "segments"]
 ROW = re.compile(r"^ *;@ (\S{36}).*\n *(.*)$", re.MULTILINE)
 
 
@@ -12,7 +12,7 @@ def set_up(path, layout, *git_options):
     path.mkdir(parents=True)
     repo = Repo(path)
     repo.git("init", *git_options)
-    repo.cave("init", *(["--layout", layout] if layout != "file" else []))
+    repo.cave("init", "--layout", layout)
     repo.save("Set up")
     return repo
 

@@ -1,0 +1,122 @@
+"""Whatever is done to the scratch store, every answer stays the same."""
+
+import os
+import random
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.faults import texts
+from tests.faults.sabotage import copies, copy_of
+from tests.support import Repo, annotate
+
+PAGE = 4096
+READS = [
+    ("export", "--tx", "--max-sensitivity", "restricted"),
+    ("query", "?who USES db", "--rev", "HEAD"),
+    ("check",),
+    ("status",),
+]
+
+
+def answers(repo):
+    return [repo.cave(*command, status=None) for command in READS]
+
+
+@pytest.fixture(scope="module")
+def indexed(tmp_path_factory):
+    """Enough rows for tables of several pages, and an uncommitted violation for the gate."""
+    repo = Repo.create(tmp_path_factory.mktemp("scratch") / "repo")
+    rows = (f"{n} s{n} USES db @prod #tier:{n % 3} @ 90% ; reason {n}" for n in range(2, 80))
+    repo.text = annotate("\n".join(["1 service EXPECTS owner", *rows]))
+    repo.save()
+    repo.add("s2 IS service")
+    repo.cave("query", "s2 IS ?x")
+    cold = copy_of(repo, repo.path.with_name("cold"))
+    shutil.rmtree(cold.path / ".git" / "cave")
+    return repo, answers(cold)
+
+
+def store_of(repo):
+    return max((repo.path / ".git" / "cave").glob("*.db"))
+
+
+def overwritten(offset, data):
+    def spoil(store):
+        with store.open("r+b") as file:
+            file.seek(offset)
+            file.write(data)
+
+    return spoil
+
+
+def altered(script):
+    def spoil(store):
+        with closing(sqlite3.connect(store)) as connection:
+            connection.executescript(script)
+
+    return spoil
+
+
+def replaced_by_a_folder(store):
+    store.unlink()
+    store.mkdir()
+
+
+NOISE = random.Random(0).randbytes(16 * PAGE)
+DAMAGE = {
+    "emptied": lambda store: os.truncate(store, 0),
+    "cut in its header": lambda store: os.truncate(store, 50),
+    "cut in half": lambda store: os.truncate(store, store.stat().st_size // 2),
+    "a byte short": lambda store: os.truncate(store, store.stat().st_size - 1),
+    "most of a page short": lambda store: os.truncate(store, store.stat().st_size - PAGE + 20),
+    "replaced by noise": lambda store: store.write_bytes(NOISE),
+    "replaced by a folder": replaced_by_a_folder,
+    "overwritten with noise": overwritten(8 * PAGE, NOISE),
+    "beside a log of noise": lambda store: store.with_suffix(".db-wal").write_bytes(NOISE),
+    "beside a later impostor": lambda store: store.with_name("zz.db").write_bytes(NOISE),
+    "from another release": altered("UPDATE scratch_state SET release = '0'; DELETE FROM cave_tag"),
+    "from another schema": altered("ALTER TABLE cave_claim RENAME COLUMN verb TO predicate"),
+    "without a table": altered("DROP TABLE cave_edge"),
+    "without its list of files": altered("DELETE FROM scratch_file"),
+    "holding bytes for text": altered("UPDATE scratch_file SET digest = CAST(x'ff' AS TEXT)"),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_answers_and_writes_are_unchanged(indexed, damage, tmp_path):
+    original, expected = indexed
+    reading, repo = (copy_of(original, tmp_path / name) for name in ("reading", "writing"))
+    DAMAGE[damage](store_of(reading))
+    assert answers(reading) == expected
+    DAMAGE[damage](store_of(repo))
+    (id,) = repo.add("z USES db")
+    assert repo.text == f"{original.text};@ {id}\nz USES db @src:cli\n"
+    assert texts.answer(repo) == sorted([*texts.subjects(repo)[1:-2], "z"])
+
+
+def test_any_one_page_may_be_lost(indexed):
+    original, expected = indexed
+    pages = range(0, store_of(original).stat().st_size, PAGE)
+    for offset, repo in zip(pages, copies(original), strict=False):
+        overwritten(offset, bytes(PAGE))(store_of(repo))
+        assert [repo.cave(*command) for command in READS[:2]] == expected[:2], offset
+
+
+def test_a_spoilt_store_is_rebuilt_and_the_remains_are_removed(indexed, tmp_path):
+    repo = copy_of(indexed[0], tmp_path / "repo")
+    (spoilt := store_of(repo)).write_bytes(NOISE)
+    texts.answer(repo)
+    assert not spoilt.exists()
+    with closing(sqlite3.connect(store_of(repo))) as connection:
+        assert connection.execute("SELECT count(*) FROM cave_claim").fetchone() == (80,)
+
+
+def test_an_edit_that_keeps_size_and_time_is_seen(stocked):
+    for name, data in texts.files(stocked).items():
+        was = (stocked.path / name).stat()
+        path = stocked.write(name, data.replace(b"\nb USES", b"\nx USES"))
+        os.utime(path, ns=(was.st_atime_ns, was.st_mtime_ns))
+    assert texts.answer(stocked) == ["a", "x"]

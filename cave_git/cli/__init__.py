@@ -11,8 +11,10 @@ from typing import Any
 import click
 
 from cave_git import release
-from cave_git.cli import output
+from cave_git.cli import output, stages
 from cave_git.errors import CaveError
+
+_TIMINGS = "cave_git.timings"
 
 
 class _Commands(click.Group):
@@ -27,12 +29,14 @@ class _Commands(click.Group):
                 f"{__name__}.commands.{module}"
             ).command
             command.name = cmd_name
+            _take_timings(command)
             return command
         return None
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with stages.shown(timings=lambda: _TIMINGS in ctx.meta):
+                return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
         except Exception as error:
@@ -47,6 +51,24 @@ class _Commands(click.Group):
         return {stem.rstrip("_").replace("_", "-"): stem for stem in stems}
 
 
+def _timings_option(*, hidden: bool) -> click.Option:
+    return click.Option(
+        ["--timings"],
+        is_flag=True,
+        expose_value=False,
+        callback=lambda ctx, _option, given: given and ctx.meta.setdefault(_TIMINGS, True),
+        help="Print where the time went. Every command takes this.",
+        hidden=hidden,
+    )
+
+
+def _take_timings(command: click.Command) -> None:
+    if all(param.name != "timings" for param in command.params):
+        command.params.append(_timings_option(hidden=True))
+    for below in command.commands.values() if isinstance(command, click.Group) else ():
+        _take_timings(below)
+
+
 def _explained(error: Exception) -> CaveError:
     if isinstance(error, CaveError):
         return error
@@ -56,7 +78,12 @@ def _explained(error: Exception) -> CaveError:
     return CaveError(f"internal error: {error!r}", "CAVE_DEBUG=1 shows where; please report it")
 
 
-@click.group("cave-git", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    "cave-git",
+    cls=_Commands,
+    params=[_timings_option(hidden=False)],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(release.VERSION, message="cave-git %(version)s")
 def cli() -> None:
     """Keep what a team knows as CAVE claims in knowledge.cave, beside its code.

@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+
+.PHONY: demo test lint generated bench soak
+
+demo: .venv/product
+	bash examples/demo.sh
+
+test: .venv/everything
+	$(BIN)/pytest -n auto --dist worksteal
+
+lint: .venv/everything
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Files that are made from the code. A test fails when one is out of date.
+generated: .venv/everything
+	$(BIN)/python -m docs.reference
+
+# For a part: make bench ARGS='--rows 100000 --case warm'
+bench: .venv/everything
+	$(BIN)/python -m benchmarks $(ARGS)
+
+.venv/product: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/everything: .venv/product
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

@@ -1,0 +1,103 @@
+"""A repository of a given size and layout to run cases in."""
+
+import shutil
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks import corpus
+from benchmarks.measure import Cost, measure
+from cave_git.text.blocks import pieces
+
+CAVE_GIT = Path(sysconfig.get_path("scripts")) / "cave-git"
+CHANGE = 100  # rows
+COMMITS = 1_000
+LATER = corpus.JANUARY_2025 + 10**10
+
+
+@dataclass
+class Bench:
+    folder: Path
+    rows: int
+    layout: str
+    text: bytes
+
+    def create(self) -> None:
+        self.folder.mkdir()
+        self.git("init", "--initial-branch=main")
+        self.git("config", "user.name", "Benchmark")
+        self.git("config", "user.email", "benchmark@example.com")
+        self.git("config", "gc.auto", "0")
+        self.cave("init", "--layout", self.layout)
+        self.commit()
+        self.git("tag", "empty")
+        (self.folder / "knowledge.cave").write_bytes(self.text)
+        if self.layout == "segments":
+            self.cave("pack", "--all")
+        self.commit()
+        self.git("tag", "base")
+        self.reset()
+
+    def reset(self) -> None:
+        """Back to the corpus, with a warm scratch store."""
+        self.git("checkout", "--force", "-B", "main", "base")
+        self.git("clean", "-fd")
+        self.warm()
+
+    def warm(self) -> None:
+        self.cave("query", "nothing IS here")
+
+    def cool(self) -> None:
+        shutil.rmtree(self.folder / ".git/cave", ignore_errors=True)
+
+    def append(self, name: str) -> None:
+        """About 100 new rows, put there as a checkout would, behind the scratch store's back."""
+        path = self.folder / self._path(name)
+        with path.open("ab") as file:
+            file.write(corpus.text(CHANGE, name, LATER))
+
+    def commit(self) -> None:
+        self.git("add", "--all")
+        self.git("commit", "--no-verify", "--message=Change")
+
+    def grow_by_commits(self) -> None:
+        """Check out the same rows as 1,000 commits of equal size."""
+        with subprocess.Popen(
+            ["git", "fast-import", "--quiet", "--force"], cwd=self.folder, stdin=subprocess.PIPE
+        ) as importer:
+            assert importer.stdin
+            importer.stdin.writelines(self._commits())
+        self.git("checkout", "--force", "grown")
+
+    def _commits(self) -> Iterator[bytes]:
+        end = 0
+        for n, piece in enumerate(pieces(self.text, len(self.text) // COMMITS - 150)):
+            end += len(piece)
+            data = self.text[:end] if self.layout == "single" else piece
+            yield b"commit refs/heads/grown\ncommitter Benchmark <benchmark@example.com> "
+            yield b"%d +0000\ndata 0\n%b" % (1_750_000_000 + n, b"" if n else b"from empty\n")
+            yield b"M 100644 inline %b\ndata %d\n" % (self._path(f"{n:04}").encode(), len(data))
+            yield data
+
+    def _path(self, name: str) -> str:
+        return "knowledge.cave" if self.layout == "single" else f"knowledge.d/{name}.cave"
+
+    def time(self, *arguments: str, before: Callable[[], object] = lambda: None) -> Cost:
+        return measure([CAVE_GIT, *arguments], self.folder, before)
+
+    def start(self) -> Cost:
+        return measure([sys.executable, "-c", "import click, sqlite3, pygit2"], self.folder)
+
+    def cave(self, *arguments: str) -> None:
+        self._run(str(CAVE_GIT), *arguments)
+
+    def git(self, *arguments: str) -> None:
+        self._run("git", *arguments)
+
+    def _run(self, *command: str) -> None:
+        done = subprocess.run(command, cwd=self.folder, capture_output=True)
+        if done.returncode:
+            raise SystemExit(f"{command} failed:\n{(done.stdout + done.stderr).decode()[-2000:]}")

@@ -8,6 +8,7 @@ demo: .venv/product
 	bash examples/demo.sh
 
 test: .venv/everything
+	$(BIN)/python -m compileall -q cave_git
 	$(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/everything

@@ -1,11 +1,13 @@
 """Prints one Markdown table: python -m benchmarks --help"""
 
+import compileall
 import os
 import tempfile
 from pathlib import Path
 
 import click
 
+import cave_git
 from benchmarks import corpus
 from benchmarks.bench import Bench
 from benchmarks.cases import CASES, Result, target
@@ -22,6 +24,7 @@ MEGABYTES = 1000
 def main(sizes: list[int], layouts: list[str], cases: list[str]) -> None:
     """Each option can be repeated. A figure that misses its target is in bold."""
     os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
+    compileall.compile_dir(cave_git.__path__[0], quiet=1)  # as installing a wheel does
     print("| Work | Claims | Layout | Seconds | MB | Yardstick | Ratio | Target | Growth |")
     print("|---|--:|---|--:|--:|---|--:|--:|--:|")
     times: dict[tuple[str, int, str], float] = {}

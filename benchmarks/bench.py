@@ -2,7 +2,6 @@
 
 import shutil
 import subprocess
-import sys
 import sysconfig
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -87,9 +86,6 @@ class Bench:
 
     def time(self, *arguments: str, before: Callable[[], object] = lambda: None) -> Cost:
         return measure([CAVE_GIT, *arguments], self.folder, before)
-
-    def start(self) -> Cost:
-        return measure([sys.executable, "-c", "import click, sqlite3, pygit2"], self.folder)
 
     def cave(self, *arguments: str) -> None:
         self._run(str(CAVE_GIT), *arguments)

@@ -1,14 +1,16 @@
 """What is measured, each against a yardstick that is taken beside it."""
 
 import statistics
+import sys
 from collections.abc import Callable, Iterator
 from itertools import cycle
 from typing import NamedTuple
 
 from benchmarks import bare_load, corpus
 from benchmarks.bench import CHANGE, LATER, Bench
-from benchmarks.measure import Cost, measure
+from benchmarks.measure import Cost, measure, once
 
+START = [sys.executable, "-c", "import click, sqlite3, pygit2"]
 BOUND = "main/service-7 HAS owner: ?team"
 TRANSITIVE = "?x NEEDS ?y, ?y NEEDS ?z => ?x NEEDS ?z"
 
@@ -35,35 +37,36 @@ def driver(bench: Bench) -> Iterator[Result]:
 
 
 def warm(bench: Bench) -> Iterator[Result]:
-    def result(work: str, cost: Cost) -> Result:
-        return Result(work, cost, "start", bench.start().seconds)
-
     def stage() -> None:
         bench.reset()
         bench.append("new")
         bench.git("add", "--all")
 
-    yield result("query", bench.time("query", BOUND))
-    yield result("add", bench.time("add", "-c", "main/service-7 HAS owner: team-0"))
-    yield result("gate", bench.time("gate", before=stage))
-    yield result("diff", bench.time("diff", before=stage))
+    yield _against_start(bench, "query", "query", BOUND)
+    yield _against_start(bench, "add", "add", "-c", "main/service-7 HAS owner: team-0")
+    yield _against_start(bench, "gate", "gate", before=stage)
+    yield _against_start(bench, "diff", "diff", before=stage)
     for name in ("one", "other"):
         bench.reset()
         bench.git("switch", "-C", name)
         bench.append(name)
         bench.commit()
     names = cycle(["one", "other"])
-    switched = bench.time("query", BOUND, before=lambda: bench.git("switch", next(names)))
-    yield result("query after a switch", switched)
+    yield _against_start(
+        bench,
+        "query after a switch",
+        "query",
+        BOUND,
+        before=lambda: bench.git("switch", next(names)),
+    )
 
 
 def derive(bench: Bench) -> Iterator[Result]:
     rules = bench.folder / ".git/rules.cave"
     rules.write_text(TRANSITIVE)
-    cost = bench.time("derive", str(rules), before=bench.reset)
-    yield Result("derive", cost, "start", bench.start().seconds)
+    yield _against_start(bench, "derive", "derive", str(rules), before=bench.reset)
     bench.warm()
-    yield Result("derive, nothing new", bench.time("derive"), "start", bench.start().seconds)
+    yield _against_start(bench, "derive, nothing new", "derive")
 
 
 def whole(bench: Bench) -> Iterator[Result]:
@@ -92,6 +95,19 @@ def blame(bench: Bench) -> Iterator[Result]:
     rebuild = bench.time("query", BOUND, before=bench.cool)
     cost = bench.time("blame", "?service HAS owner: team-7", before=only_the_store)
     yield Result("blame", cost, "rebuild", rebuild.seconds)
+
+
+def _against_start(
+    bench: Bench, work: str, *arguments: str, before: Callable[[], object] = lambda: None
+) -> Result:
+    """The two take turns, so that a busy moment slows both."""
+    starts = []
+
+    def prepare() -> None:
+        before()
+        starts.append(once(START, bench.folder).seconds)
+
+    return Result(work, bench.time(*arguments, before=prepare), "start", statistics.median(starts))
 
 
 CASES: dict[str, Callable[[Bench], Iterator[Result]]] = {

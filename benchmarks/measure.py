@@ -38,11 +38,11 @@ def measure(
     began = time.monotonic()
     while len(costs) < _RUNS and (not costs or time.monotonic() - began < _ENOUGH):
         before()
-        costs.append(_once(command, folder))
+        costs.append(once(command, folder))
     return Cost(statistics.median(c.seconds for c in costs), max(c.megabytes for c in costs))
 
 
-def _once(command: Sequence[str | os.PathLike[str]], folder: Path) -> Cost:
+def once(command: Sequence[str | os.PathLike[str]], folder: Path) -> Cost:
     with tempfile.NamedTemporaryFile("r") as report:
         launch = [sys.executable, "-S", "-c", _LAUNCHER, report.name, *command]
         done = subprocess.run(launch, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)

@@ -1,7 +1,6 @@
 """Printing. What users wrote is shown as text, and never acts on the terminal."""
 
 import json
-import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,15 +10,11 @@ import click
 
 from cave_git import files
 from cave_git.errors import CaveError, InputError, Problem, Severity
+from cave_git.wording import count as count
+from cave_git.wording import inert as inert
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _LABELS = {Severity.NOTE: "note: ", Severity.REPAIR: "note: "}
 _QUOTED = 200  # characters of an offending line
-
-
-def inert(text: str) -> str:
-    """With control characters spelt as escapes, which JSON reads back as they were."""
-    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def say(text: str = "", *, err: bool = False, **style: Any) -> None:
@@ -76,7 +71,3 @@ def failure(error: CaveError) -> None:
         problems(error.problems)
     else:
         problems([Problem(error.message, error.hint)])
-
-
-def count(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

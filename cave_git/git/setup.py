@@ -1,8 +1,9 @@
 """Plans the set-up of a clone, and its removal. Neither touches a claim."""
 
+import os
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -11,29 +12,66 @@ from cave_git import files
 from cave_git.git import hooks
 from cave_git.git.repository import KNOWLEDGE, Repository
 
+# Shipped folders, each with a `config` and an `attributes` file.
+_DRIVER = "merge-driver"
+_TEXTCONV = "merge-driver/textconv"
+
 
 class Step(NamedTuple):
     description: str
     take: Callable[[], object]
 
 
-def install(repository: Repository) -> list[Step]:
-    """The steps that are still needed."""
+class _Attribute(NamedTuple):
+    """One line of one attributes file."""
+
+    name: str
+    file: Path
+    line: bytes
+
+    def is_set(self) -> bool:
+        return self.line in map(bytes.strip, self._text().splitlines())
+
+    def set(self) -> None:
+        text = self._text()
+        separator = b"\n" if text and not text.endswith(b"\n") else b""
+        self.file.parent.mkdir(parents=True, exist_ok=True)
+        files.replace(self.file, text + separator + self.line + b"\n")
+
+    def unset(self) -> None:
+        lines = self._text().splitlines(keepends=True)
+        if rest := b"".join(line for line in lines if line.strip() != self.line):
+            files.replace(self.file, rest)
+        else:
+            self.file.unlink()
+
+    def _text(self) -> bytes:
+        return self.file.read_bytes() if self.file.exists() else b""
+
+
+def install(repository: Repository, textconv: bool = False) -> list[Step]:
+    """The steps that are still needed. A bare repository gets only the gate on pushes."""
     steps = []
-    knowledge = repository.root / KNOWLEDGE
-    if not knowledge.exists() and KNOWLEDGE not in repository.head().files:
-        steps.append(Step(f"create {KNOWLEDGE}", knowledge.touch))
+    if not _is_bare(repository):
+        knowledge = repository.root / KNOWLEDGE
+        if not knowledge.exists() and KNOWLEDGE not in repository.head().files:
+            steps.append(Step(f"create {KNOWLEDGE}", knowledge.touch))
     steps += [
-        Step(f"add the merge attribute to {_shown(repository, file)}", partial(_attribute, file))
-        for file in _attribute_files(repository)
-        if not _has_attribute(file)
+        Step(f"add the {a.name} attribute to {_shown(repository, a.file)}", a.set)
+        for a in _attributes(repository, textconv=textconv)
+        if not a.is_set()
     ]
-    config = partial(repository.git.run, "config", "--local", "--replace-all")
+    held = _read_config(repository, "--local")
+    wanted = _config(repository, textconv=textconv)
     steps += [
-        Step(f"set {key} in the git config", partial(config, key, value))
-        for key, value in _config(repository).items()
-        if _local(repository, key) != value
+        Step(f"set {section}.* in the git config", partial(_configure, repository, section, values))
+        for section, values in wanted.items()
+        if not values.items() <= held.get(section, {}).items()
     ]
+    folder = repository.git_path("hooks")
+    if folder.exists() and not folder.is_dir():
+        off = f"leave the gate out, because core.hooksPath ({folder}) switches hooks off"
+        return [*steps, Step(off, lambda: None)]
     return steps + [
         Step(f"add the gate to {_shown(repository, hook)}", partial(hooks.install, hook))
         for hook in _hook_files(repository)
@@ -48,20 +86,22 @@ def uninstall(repository: Repository) -> list[Step]:
         if hooks.has_our_lines(hook)
     ]
     remove_section = partial(repository.git.run, "config", "--local", "--remove-section")
-    keys = (key for key in _config(repository) if _local(repository, key) is not None)
+    held = _read_config(repository, "--local")
     steps += [
-        Step(f"remove {section} from the git config", partial(remove_section, section))
-        for section in sorted({key.rpartition(".")[0] for key in keys})
+        Step(f"remove {section}.* from the git config", partial(remove_section, section))
+        for section in _config(repository, textconv=True)
+        if section in held
     ]
     steps += [
-        Step(f"remove the merge attribute from {_shown(repository, f)}", partial(_unattribute, f))
-        for f in _attribute_files(repository)
-        if _has_attribute(f)
+        Step(f"remove the {a.name} attribute from {_shown(repository, a.file)}", a.unset)
+        for a in _attributes(repository, textconv=True)
+        if a.is_set()
     ]
-    knowledge = repository.root / KNOWLEDGE
-    is_empty = knowledge.is_file() and not knowledge.stat().st_size
-    if is_empty and not repository.git.text("ls-files", "--", KNOWLEDGE):
-        steps.append(Step(f"remove the empty {KNOWLEDGE}", knowledge.unlink))
+    if not _is_bare(repository):
+        knowledge = repository.root / KNOWLEDGE
+        is_empty = knowledge.is_file() and not knowledge.stat().st_size
+        if is_empty and not repository.git.text("ls-files", "--", KNOWLEDGE):
+            steps.append(Step(f"remove the empty {KNOWLEDGE}", knowledge.unlink))
     common = repository.git_path("config").parent
     name = repository.private.name
     return steps + [
@@ -70,52 +110,53 @@ def uninstall(repository: Repository) -> list[Step]:
     ]
 
 
-def _attribute_files(repository: Repository) -> list[Path]:
+def _is_bare(repository: Repository) -> bool:
+    question = ("rev-parse", "--is-bare-repository")
+    return not repository.has_work_tree and repository.git.text(*question) == "true"
+
+
+def _attributes(repository: Repository, *, textconv: bool) -> Iterator[_Attribute]:
     """The tracked file reaches every clone; the local one covers branches older than it."""
-    return [repository.root / ".gitattributes", repository.git_path("info/attributes")]
+    if _is_bare(repository):
+        return
+    tracked, local = repository.root / ".gitattributes", repository.git_path("info/attributes")
+    wanted = [("merge", tracked, _DRIVER), ("merge", local, _DRIVER), ("diff", local, _TEXTCONV)]
+    for name, file, folder in wanted:
+        if textconv or folder != _TEXTCONV:
+            yield _Attribute(name, file, files.shipped(f"{folder}/attributes").strip().encode())
 
 
-def _attribute_line() -> bytes:
-    return files.shipped("merge-driver/attributes").strip().encode()
+def _config(repository: Repository, *, textconv: bool) -> dict[str, dict[str, str]]:
+    """Hooks and driver find us through `cave.python`, so no environment need be active."""
+    folders = [] if _is_bare(repository) else [_DRIVER, _TEXTCONV] if textconv else [_DRIVER]
+    template = "".join(files.shipped(f"{folder}/config") for folder in folders)
+    sections = _read_config(repository, "--file", "-", input=template.encode())
+    return {"cave": {"python": Path(sys.executable).as_posix()}, **sections}
 
 
-def _has_attribute(file: Path) -> bool:
-    return file.exists() and _attribute_line() in map(bytes.strip, file.read_bytes().splitlines())
+def _read_config(
+    repository: Repository, *place: str, input: bytes = b""
+) -> dict[str, dict[str, str]]:
+    sections: dict[str, dict[str, str]] = {}
+    listing = repository.git.run("config", "--null", *place, "--list", input=input)
+    for entry in os.fsdecode(listing).split("\0")[:-1]:
+        key, _, value = entry.partition("\n")
+        section, _, name = key.rpartition(".")
+        sections.setdefault(section, {})[name] = value
+    return sections
 
 
-def _attribute(file: Path) -> None:
-    text = file.read_bytes() if file.exists() else b""
-    separator = b"\n" if text and not text.endswith(b"\n") else b""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    files.replace(file, text + separator + _attribute_line() + b"\n")
-
-
-def _unattribute(file: Path) -> None:
-    lines = file.read_bytes().splitlines(keepends=True)
-    if rest := b"".join(line for line in lines if line.strip() != _attribute_line()):
-        files.replace(file, rest)
-    else:
-        file.unlink()
+def _configure(repository: Repository, section: str, values: dict[str, str]) -> None:
+    # Git refuses to merge if a driver has a name and no command, so the command goes first.
+    for name in sorted(values):
+        repository.git.run("config", "--local", "--replace-all", f"{section}.{name}", values[name])
 
 
 def _hook_files(repository: Repository) -> list[Path]:
     folder = repository.git_path("hooks")
-    return [folder / name for name in hooks.HOOKS]
-
-
-def _config(repository: Repository) -> dict[str, str]:
-    """Hooks and driver find us through `cave.python`, so no environment need be active."""
-    template = files.shipped("merge-driver/config").encode()
-    listing = repository.git.run("config", "--null", "--file", "-", "--list", input=template)
-    entries = (entry.partition("\n") for entry in listing.decode().split("\0")[:-1])
-    python = Path(sys.executable).as_posix()
-    return {"cave.python": python, **{key: value for key, _, value in entries}}
-
-
-def _local(repository: Repository, key: str) -> str | None:
-    return repository.git.optional("config", "--local", "--get", key)
+    return [folder / name for name in (hooks.SERVER_HOOKS if _is_bare(repository) else hooks.HOOKS)]
 
 
 def _shown(repository: Repository, path: Path) -> str:
-    root = repository.root
-    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+    top = repository.git.directory
+    return (path.relative_to(top) if path.is_relative_to(top) else path).as_posix()

@@ -15,9 +15,10 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.argument("ours", type=_FILE)
 @click.argument("theirs", type=_FILE)
 @click.argument("path", default=KNOWLEDGE)
-def command(base: Path, ours: Path, theirs: Path, path: str) -> None:
+@click.option("--conflict-status", default=1, envvar="CAVE_CONFLICT_STATUS", hidden=True)
+def command(base: Path, ours: Path, theirs: Path, path: str, conflict_status: int) -> None:
     """Merge three versions of a file into OURS. Git calls this, as %O %A %B %P."""
     outcome = driver.run(base, ours, theirs, path)
     output.problems(outcome.messages)
     if not outcome.clean:
-        raise SystemExit(1)
+        raise SystemExit(conflict_status)  # merge-driver/config says why it may not be 1

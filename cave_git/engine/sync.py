@@ -64,7 +64,7 @@ def sync(store: Store, incoming: Incoming, *, labels: tuple[str, str] | None = N
     forks = [
         row
         for id, row in held.items()
-        if row.spelled(vocabulary).claim != graph.rows[id].spelled(vocabulary).claim
+        if not (row == graph.rows[id] or vocabulary.agreed(row.claim, graph.rows[id].claim, id))
         or (id in stored and stored[id].provenance != graph.rows[id].provenance)
     ]
     if forks:

@@ -16,7 +16,17 @@ from cave_git.git.repository import Repository, merging_heads
 from cave_git.text import merge
 from cave_git.text.merge import Merge, Mode
 
-_ANNOTATED = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*;@[ \t]", re.MULTILINE)
+_ANNOTATED = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*;@[ \t]+[0-9A-Fa-f]{8}-", re.MULTILINE)
+_REPAIR = "run: cave-git repair"
+_REVERT = Problem(
+    "a revert would delete rows, and history only grows",
+    "run: git revert --abort, then: cave-git revert <commit>",
+)
+_KEPT = Problem(
+    "this change also deletes rows; they are kept, because history only grows",
+    "to withdraw them, use cave-git retract, or: cave-git revert <commit>",
+    Severity.NOTE,
+)
 
 
 class Outcome(NamedTuple):
@@ -30,17 +40,13 @@ def run(base: Path, ours: Path, theirs: Path, path: str) -> Outcome:
     try:
         if not any(map(_ANNOTATED.search, texts)):
             return _merge_as_text(base, ours, theirs)
-        text, outcome = _merge(*texts)
+        text, messages = _merge(*texts)
     except Exception as error:  # whatever went wrong, neither side may be lost
-        causes = error.problems if isinstance(error, InputError) else []
-        failure = Problem(f"could not merge: {_cause(error)}", "run: cave-git repair")
-        text, outcome = merge.conflict(*texts[1:]), Outcome(False, [*causes, failure])
+        cause = error.message if isinstance(error, CaveError) else repr(error)
+        text, messages = merge.conflict(*texts[1:]), [Problem(f"could not merge: {cause}", _REPAIR)]
     files.replace(ours, text)
-    return outcome._replace(messages=[m._replace(path=m.path or path) for m in outcome.messages])
-
-
-def _cause(error: Exception) -> str:
-    return "the settings cannot be read" if isinstance(error, InputError) else repr(error)
+    clean = all(message.severity < Severity.ERROR for message in messages)
+    return Outcome(clean, [message._replace(path=message.path or path) for message in messages])
 
 
 def _merge_as_text(base: Path, ours: Path, theirs: Path) -> Outcome:
@@ -51,22 +57,17 @@ def _merge_as_text(base: Path, ours: Path, theirs: Path) -> Outcome:
     return Outcome(result.returncode == 0, [])
 
 
-def _merge(base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, Outcome]:
-    mode = Mode.UNION
+def _merge(base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, list[Problem]]:
+    mode, messages = Mode.UNION, []
     if not merging_heads() and (repository := _work_tree()):
-        mode = Mode.PICK
+        mode, change = Mode.PICK, merge.change(base, theirs)
         rebasing = any((repository.git_dir / d).exists() for d in ("rebase-merge", "rebase-apply"))
-        if not rebasing and merge.only_removes(base, theirs):
-            hint = "run: git revert --abort, then: cave-git revert <commit>"
-            refusal = Problem("a revert would delete rows, and history only grows", hint)
-            return ours, Outcome(False, [refusal])
+        if change.removes and not (change.adds or rebasing):
+            return ours, [_REVERT]
+        messages = [_KEPT] if change.removes else []
     result = merge.merge(base, ours, theirs, mode)
-    messages = _describe(result)
-    if result.divergences and _settings().on_divergence == "conflict":
-        hint = "append the decision with cave-git add, then git add the file and continue"
-        messages.append(Problem('all rows are merged, but on-divergence is "conflict"', hint))
-    clean = all(message.severity < Severity.ERROR for message in messages)
-    return result.text, Outcome(clean, messages)
+    messages += _describe(result)
+    return result.text, messages + (_on_divergence() if result.divergences else [])
 
 
 def _work_tree() -> Repository | None:
@@ -78,17 +79,26 @@ def _work_tree() -> Repository | None:
     return repository if repository.has_work_tree else None
 
 
-def _settings() -> settings.Settings:
+def _on_divergence() -> list[Problem]:
     file = Path(settings.FILE)  # git runs a driver at the top of the work tree
-    return settings.parse(file.read_bytes() if file.exists() else b"")
+    try:
+        policy = settings.parse(file.read_bytes() if file.exists() else b"").on_divergence
+    except InputError as error:
+        message = "all rows are merged, but on-divergence cannot be read"
+        return [*error.problems, Problem(message, f"mend {settings.FILE}, git add and continue")]
+    hint = "append the decision with cave-git add, then git add the file and continue"
+    stop = Problem('all rows are merged, but on-divergence is "conflict"', hint)
+    return [stop] if policy == "conflict" else []
 
 
 def _describe(result: Merge) -> list[Problem]:
-    mend = "run: cave-git repair"
     return [
-        *(Problem(f"in {p.path}: {p.message}", mend).at("", p.line, p.text) for p in result.faults),
         *(
-            Problem(f"id {a.id} has two contents; ours: {a.claim}; theirs: {b.claim}", mend)
+            Problem(f"in {p.path}: {p.message}", _REPAIR).at("", p.line, p.text)
+            for p in result.faults
+        ),
+        *(
+            Problem(f"id {a.id} has two contents; ours: {a.claim}; theirs: {b.claim}", _REPAIR)
             for a, b in result.forks
         ),
         *(

@@ -40,6 +40,7 @@ class Vocabulary:
         self._primary: dict[str, _Respelling] = {}
         self._oldest: dict[str, _Respelling] = {}
         self._successor: dict[str, str] = {}
+        self._overruled: list[tuple[str, Claim]] = []
         for primary, inverse in STANDARD_INVERSES.items() if prelude else ():
             self._reverse(primary, inverse, _ALWAYS)
 
@@ -55,14 +56,15 @@ class Vocabulary:
         if claim.verb == "IS":
             self._declared.add(claim.subject)
         elif not (is_verb(claim.subject) and is_verb(claim.object)):
-            refusal = f"both sides of {claim.verb} must be verbs, in capitals"
+            self.refused[id] = f"both sides of {claim.verb} must be verbs, in capitals"
         elif claim.verb == "REVERSE":
             refusal = self._reverse(self._storage(claim.subject), self._storage(claim.object), id)
         else:
             refusal = self._rename(claim.subject, claim.object, id)
         if refusal:
             self.refused[id] = refusal
-        return refusal
+            self._overruled.append((id, claim))
+        return self.refused.get(id)
 
     def resolve(self, verb: str, at: str = _NOW) -> tuple[str, bool]:
         """The verb that rows are stored with, and whether the ends swap to get there."""
@@ -78,11 +80,21 @@ class Vocabulary:
         if claim.verb not in self.respelled:
             return claim
         verb, swaps = self.resolve(claim.verb, at)
-        if swaps and claim.attribute is None and claim.payload:
+        if swaps and _has_two_ends(claim):
             swapped = _swap(claim, verb)
             if reads_back(swapped):
                 return swapped
         return claim._replace(verb=self._storage(claim.verb, at))
+
+    def agreed(self, one: Claim, other: Claim, at: str) -> Claim | None:
+        """How row `at` is stored, if these are two spellings of it and not two contents.
+
+        A branch may have respelled the row by a declaration that an older one has since
+        overruled. The other spelling then shows what was written, and so what it means now.
+        """
+        given = {self.canonical(one, at), self.canonical(other, at)}
+        common = set.intersection(*(self._readings(claim, at) for claim in given))
+        return min(common, key=lambda claim: (claim not in given, claim.fact), default=None)
 
     def inverse(self, verb: str) -> str | None:
         """The other verb of a stored verb's pair."""
@@ -93,6 +105,22 @@ class Vocabulary:
         while verb in self._successor:
             verb = self._successor[verb]
         return verb
+
+    def _readings(self, claim: Claim, at: str) -> set[Claim]:
+        """The stored claim, and what it would be with overruled respellings undone."""
+        found, pending = set(), [claim]
+        while pending:
+            if (claim := pending.pop()) in found:
+                continue
+            found.add(claim)
+            for id, declaration in self._overruled:
+                verb, swaps = self.resolve(declaration.subject, at)
+                if id < at and verb == claim.verb:
+                    written = claim._replace(verb=declaration.payload)
+                    if swaps != (declaration.verb == "REVERSE") and _has_two_ends(claim):
+                        written = _swap(claim, written.verb)
+                    pending.append(self.canonical(written, at))
+        return found
 
     def _storage(self, verb: str, at: str = _NOW) -> str:
         oldest = self._oldest.get(verb)
@@ -123,6 +151,10 @@ class Vocabulary:
         self._oldest[new] = _Respelling(self._storage(old), id)
         self.respelled.add(new)
         return None
+
+
+def _has_two_ends(claim: Claim) -> bool:
+    return claim.attribute is None and bool(claim.payload)
 
 
 def _swap(claim: Claim, verb: str) -> Claim:

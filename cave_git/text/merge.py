@@ -27,6 +27,13 @@ class Merge(NamedTuple):
     clashes: tuple[tuple[Row, str], ...] = ()  # declarations that this merge switches off
 
 
+class Change(NamedTuple):
+    """What one side did to the rows and edges of the base."""
+
+    adds: bool
+    removes: bool
+
+
 class _Sides(NamedTuple):
     """Both sides as read, apart from the `common` text, which was not."""
 
@@ -51,12 +58,14 @@ def merge(base: bytes, ours: bytes, theirs: bytes, mode: Mode, *, shortcut: bool
     return merged
 
 
-def only_removes(base: bytes, theirs: bytes) -> bool:
-    """Whether theirs takes rows out of the base and adds none, as undoing a commit does."""
+def change(base: bytes, theirs: bytes) -> Change:
     delta = blocks.compare(blocks.normalised(base), blocks.normalised(theirs))
-    before, after = (reader.read("", part).graph.rows.keys() for part in delta[1:])
-    kept = blocks.offsets(delta.common, before ^ after).keys()
-    return bool(before - after - kept) and not after - before - kept
+    before, after = (reader.read("", part).graph for part in delta[1:])
+    kept = blocks.offsets(delta.common, before.rows.keys() ^ after.rows.keys()).keys()
+    return Change(
+        adds=bool(after.rows.keys() - before.rows.keys() - kept or after.edges - before.edges),
+        removes=bool(before.rows.keys() - after.rows.keys() - kept or before.edges - after.edges),
+    )
 
 
 def conflict(ours: bytes, theirs: bytes) -> bytes:
@@ -93,8 +102,16 @@ def _combine(base: bytes, their_text: bytes, sides: _Sides, mode: Mode) -> Merge
     union = Graph(theirs.rows | ours.rows, ours.edges | theirs.edges)
     vocabulary = Vocabulary() if sides.common else union.vocabulary()
     union.respell(vocabulary)
-    shared = (theirs.rows[id].spelled(vocabulary) for id in ours.rows.keys() & theirs.rows.keys())
-    forks = {row.id: row for row in shared if row != union.rows[row.id]}
+    forks = {}
+    for id in ours.rows.keys() & theirs.rows.keys():
+        mine, other = union.rows[id], theirs.rows[id].spelled(vocabulary)
+        if mine == other:
+            continue
+        claim = vocabulary.agreed(mine.claim, other.claim, id)
+        if claim and mine.payload == other.payload:
+            union.rows[id] = mine._replace(claim=claim)
+        else:
+            forks[id] = other
     if forks:
         if sides.common:
             return None
@@ -105,20 +122,20 @@ def _combine(base: bytes, their_text: bytes, sides: _Sides, mode: Mode) -> Merge
         return None
     new = ours.rows.keys() ^ theirs.rows.keys()
     new -= blocks.offsets(base, new).keys() | blocks.offsets(sides.common, new).keys()
-    mine, other = ([union.rows[id] for id in new & side.rows.keys()] for side in (ours, theirs))
+    a, b = ([union.rows[id] for id in new & side.rows.keys()] for side in (ours, theirs))
     known = sides.ours.vocabulary.refused | sides.theirs.vocabulary.refused
     return Merge(
         text,
-        divergences=tuple(divergences(mine, other, lambda id: _rows_from(text, id))),
+        divergences=tuple(divergences(a, b, lambda id: _rows_from(text, id))),
         clashes=tuple(
             (union.rows[id], why) for id, why in vocabulary.refused.items() if id not in known
         ),
     )
 
 
-def _picked(change: blocks.Delta, theirs: Graph, ours: Graph) -> Graph:
+def _picked(delta: blocks.Delta, theirs: Graph, ours: Graph) -> Graph:
     """The part of theirs that the change brought, with the rows that it cites."""
-    before, after = (reader.read("", part).graph for part in change[1:])
+    before, after = (reader.read("", part).graph for part in delta[1:])
     edges = (after.edges - before.edges) & theirs.edges
     ids = {
         id

@@ -13,6 +13,7 @@ from cave_git.language.verbs import KNOWN_VERBS
 
 MAX_LINE = 100_000  # characters
 MAX_DEPTH = 1_000  # levels of indentation
+_MAX_READ = MAX_LINE + 4 * MAX_DEPTH  # so that the longest claim can be written at any depth
 
 CONFLICT_MARKER = re.compile(r"(?:<{7,}|>{7,}|\|{7,})(?: .*)?|={7,}")
 _ANNOTATION = re.compile(r";@[ \t]+([^ \t]+(?:[ \t]+\{.*)?)")
@@ -75,8 +76,8 @@ class Document:
         for number, line in enumerate(self._lines, 1):
             content = line.lstrip(" \t")
             above, annotation = annotation, None
-            statement = None
-            if not content or ((self._unreadable or len(line) > MAX_LINE) and self._bad(number)):
+            statement, known = None, len(self.problems)
+            if not content or ((self._unreadable or len(line) > _MAX_READ) and self._bad(number)):
                 self._drop_block()
             elif content[0] != ";":
                 statement = self._statement(number, line, content, above)
@@ -88,7 +89,7 @@ class Document:
                     self.loose_annotations.append((number, line))
             if statement:
                 yield statement
-            elif above:
+            elif above and len(self.problems) == known:  # else the claim is there, to be mended
                 self.loose_annotations.append((number - 1, self._lines[number - 2]))
         if annotation:
             self.loose_annotations.append((len(self._lines), self._lines[-1]))
@@ -168,7 +169,7 @@ class Document:
     def _bad(self, number: int) -> bool:
         line = self._lines[number - 1]
         found = [_UNREADABLE[char] for char in self._unreadable if char in line]
-        problem = _TOO_LONG if len(line) > MAX_LINE else next(iter(found), None)
+        problem = TOO_LONG if len(line) > _MAX_READ else next(iter(found), None)
         if problem:
             self.problems.append(problem.at(self.path, number))
         return problem is not None
@@ -190,4 +191,4 @@ def _tab_problem(indent: str, previous: str) -> Problem:
 _MARGIN = _Open("", 0, None, None, "")
 _CONFLICT = Problem("a merge conflict marker", "run: cave-git repair")
 _TOO_DEEP = Problem(f"nested more than {MAX_DEPTH:,} levels deep", "split the claim up")
-_TOO_LONG = Problem(f"longer than {MAX_LINE:,} characters", "keep long text in a file, and cite it")
+TOO_LONG = Problem(f"longer than {MAX_LINE:,} characters", "keep long text in a file, and cite it")

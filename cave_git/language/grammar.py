@@ -48,7 +48,8 @@ def _with_payload(claim: Claim, payload: Tree[Any], problems: list[Problem]) -> 
     if payload.data == "attribute":
         name = str(payload.children[0])[:-1]
         if not terms:
-            raise CaveError(f"{name}: has no value", f"write one after it: {name}: value")
+            hint = "write one after the colon, in quotes if it starts with @ or #"
+            raise CaveError(f"{name}: has no value", hint)
         return claim._replace(attribute=name, value=_one_piece(terms))
     if not terms and claim.verb == "EXISTS":
         return claim

@@ -4,6 +4,8 @@ import os
 import re
 import time
 
+from cave_git.errors import CaveError
+
 PATTERN = r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}"
 
 _ID = re.compile(PATTERN)
@@ -56,4 +58,9 @@ class Minter:
 
         self._position = max(self._position + 1, now() << _SEQUENCE_BITS)
         ms, sequence = divmod(self._position, 1 << _SEQUENCE_BITS)
+        if ms > _LAST_MILLISECOND:
+            raise CaveError(
+                "no id is left above the newest row's, which is dated in the year 10889",
+                "that id was not made by a clock: delete its ;@ line, and run: cave-git fmt",
+            )
         return str(UUID(int=ms << 80 | sequence << 64 | int.from_bytes(os.urandom(8)), version=7))

@@ -66,6 +66,8 @@ class _Reader:
             return grouped, self._claim(words[1:])
         if not words or (is_full_claim(words) and not (parent and self._starts_lower(words))):
             return grouped, self._claim(words)
+        if parent is None and self._second_lower(words):
+            return None, self._claim(words)
         if parent is None:
             raise CaveError(
                 f"{words[0]} continues a claim, but there is none above it",
@@ -80,6 +82,12 @@ class _Reader:
         second = words[1] if len(words) > 1 else ""
         subject_first = (is_verb(second) and second != "NOT") or second.upper() in self._verbs
         return words[0].upper() in self._verbs and not subject_first
+
+    def _second_lower(self, words: list[str]) -> bool:
+        """Whether this is a subject in capitals, then a verb in lower case: `API uses db`."""
+        if len(words) < 3 or words[0] in self._verbs or words[0] in QUALIFIER_WORDS:
+            return False
+        return not is_verb(words[1]) and words[1].upper() in self._verbs
 
     def _qualifier(self, word: str, words: list[str]) -> tuple[str, Claim]:
         negated = word == "UNLESS"
@@ -105,7 +113,8 @@ class _Reader:
 
     def _claim(self, words: list[str]) -> Claim:
         if not words or is_metadata(words[0]):
-            raise CaveError("the claim has no subject", _SHAPE)
+            hint = "start a comment with ;" if words and words[0][0] == "#" else _SHAPE
+            raise CaveError("the claim has no subject", hint)
         if len(words) == 1:
             raise CaveError(f"no verb follows {words[0]}", _SHAPE)
         subject, verb, *rest = words

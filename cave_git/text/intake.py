@@ -6,7 +6,7 @@ from typing import NamedTuple
 from cave_git.errors import InputError, Problem, Severity
 from cave_git.language import provenance, slips
 from cave_git.language.claim import GROUPED, Claim
-from cave_git.language.document import Document, Statement, decode
+from cave_git.language.document import MAX_LINE, TOO_LONG, Document, Statement, decode
 from cave_git.language.lexical import split_comment
 from cave_git.language.line import reads_back
 from cave_git.language.provenance import Provenance
@@ -63,6 +63,8 @@ class Intake:
         claim = self._vocabulary.canonical(written)
         stamped = claim.stamped(self._actor) if self._actor else claim
         problems = list(self._problems(text, written, stamped)) if typed else []
+        if max(map(len, stamped.lines())) > MAX_LINE:
+            problems.append(TOO_LONG)
         id = None
         if all(problem.severity < Severity.ERROR for problem in problems):
             id = self._mint()

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from typing import Literal, NamedTuple
 
-from cave_git.engine import aliases, shapes
+from cave_git.engine import aliases, judgements, shapes
 from cave_git.language import ids
 from cave_git.language.lexical import is_entity
 from cave_git.language.periods import DAY
@@ -54,6 +54,7 @@ class Health(NamedTuple):
     review: Listing
     disagreements: list[Disagreement]
     clashes: list[tuple[Row, str]]  # declarations that an older one overrules, and why
+    forks: list[judgements.Fork]
     coverage: Coverage
 
 
@@ -68,6 +69,7 @@ def check(store: Store, *, stale_days: float = STALE_DAYS, limit: int | None = N
         _listing(store, "c.conf BETWEEN 0.3 AND 0.7", [], limit),
         disagreements(store),
         [(row, refused[id]) for id, row in store.get(refused).items()],
+        judgements.forks(store),
         _coverage(store, report),
     )
 

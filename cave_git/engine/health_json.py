@@ -13,6 +13,7 @@ def health_json(store: Store, report: Health) -> Json:
             *(expectation.row for expectation in report.expectations),
             *(row for disagreement in report.disagreements for row in disagreement.rows),
             *(row for row, _ in report.clashes),
+            *(row for fork in report.forks for row in (fork.row, *fork.successors)),
             *report.stale.rows,
             *report.review.rows,
         ],
@@ -26,6 +27,10 @@ def health_json(store: Store, report: Health) -> Json:
             d._asdict() | {"rows": [by_id[row.id] for row in d.rows]} for d in report.disagreements
         ],
         "clashes": [{"row": by_id[row.id], "reason": why} for row, why in report.clashes],
+        "forks": [
+            {"row": by_id[row.id], "successors": [by_id[end.id] for end in ends]}
+            for row, ends in report.forks
+        ],
         "coverage": camel_case(report.coverage._asdict()),
     }
 

@@ -15,6 +15,11 @@ T = TypeVar("T")
 
 _HEADER = b"SQLite format 3\0"
 _LOCK_WAIT = 30  # seconds
+_HINTS = {
+    "SQLITE_NOTADB": "--db takes a SQLite store; load text into one with: cave-git sync",
+    "SQLITE_BUSY": "another process is writing to it; try again when it is done",
+    "SQLITE_CORRUPT": "restore it from a backup",
+}
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,8 @@ class Database:
     @contextmanager
     def _open(self, *, keep: bool) -> Iterator[sqlite3.Connection]:
         name = str(self.path)
+        if self.path.suffix == ".cave" and not is_database(self.path):
+            raise CaveError(f"{name}: this names text, not a store", _HINTS["SQLITE_NOTADB"])
         try:
             with (
                 closing(_connect(self.path if keep or self.path.exists() else "")) as connection,
@@ -60,12 +67,7 @@ class Database:
                 schema.validate(connection, name)
                 yield connection
         except sqlite3.DatabaseError as error:
-            hints = {
-                "SQLITE_NOTADB": "--db takes a SQLite store; load text with: cave-git sync",
-                "SQLITE_BUSY": "another process is writing to it; try again when it is done",
-                "SQLITE_CORRUPT": "restore it from a backup",
-            }
-            hint = hints.get(getattr(error, "sqlite_errorname", ""), "check the path and the disk")
+            hint = _HINTS.get(getattr(error, "sqlite_errorname", ""), "check the path and the disk")
             raise CaveError(f"{name}: {error}", hint) from error
 
 

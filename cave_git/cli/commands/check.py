@@ -5,7 +5,7 @@ from cave_git.cli.appended import labelled
 from cave_git.engine import health
 from cave_git.engine.health import Health, Listing
 from cave_git.engine.health_json import health_json
-from cave_git.errors import Problem
+from cave_git.errors import Problem, Severity
 from cave_git.store.index import Index
 from cave_git.store.store import Source, Store
 
@@ -58,6 +58,7 @@ def command(source: Source, stale_days: int, as_json: bool) -> None:
 def _advise(report: Health, stale_days: int) -> None:
     for row, why in report.clashes:
         output.say(f"{labelled(row)} has no effect: {why}", fg="yellow")
+    output.problems((f.problem()._replace(severity=Severity.NOTE) for f in report.forks), err=False)
     for disagreement in report.disagreements:
         title = f"{' and '.join(disagreement.entities)} disagree on {disagreement.about}"
         _section(title, Listing(disagreement.rows, len(disagreement.rows)))

@@ -6,6 +6,7 @@ import click
 from cave_git import files
 from cave_git.cli import appended, options, output
 from cave_git.engine.records import record
+from cave_git.errors import CaveError
 from cave_git.git.knowledge import Knowledge, edit
 from cave_git.git.repository import Repository, Version
 from cave_git.text.formatter import Formatted, format_files
@@ -34,7 +35,9 @@ def command(
         result = formatted({path: file.data for path, file in sorted(version.files.items())})
         return result, result.files
 
-    if paths:
+    if "-" in paths:
+        raise click.UsageError("fmt rewrites files; for standard input, use: cave-git parse")
+    if paths and not _are_knowledge(paths):
         result = formatted(dict(options.read_files(paths)))
         for path, text in () if dry_run else result.files.items():
             files.replace(Path(path), text)
@@ -45,6 +48,15 @@ def command(
     _report(result, dry_run=dry_run, as_json=as_json)
     if check and result.files:
         raise SystemExit(1)
+
+
+def _are_knowledge(paths: list[str]) -> bool:
+    """The repository's own files are formatted together and under its lock, even by name."""
+    try:
+        ours = {file.resolve() for file in Knowledge(Repository.find()).files()}
+    except CaveError:
+        return False
+    return all(Path(path).resolve() in ours for path in paths)
 
 
 def _report(result: Formatted, *, dry_run: bool, as_json: bool) -> None:

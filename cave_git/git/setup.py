@@ -20,6 +20,7 @@ _TEXTCONV = "merge-driver/textconv"
 class Step(NamedTuple):
     description: str
     take: Callable[[], object]
+    part: str = ""  # what it installs: knowledge, attributes, driver or hooks
 
 
 class _Attribute(NamedTuple):
@@ -55,25 +56,24 @@ def install(repository: Repository, textconv: bool = False) -> list[Step]:
     if not _is_bare(repository):
         knowledge = repository.root / KNOWLEDGE
         if not knowledge.exists() and KNOWLEDGE not in repository.head().files:
-            steps.append(Step(f"create {KNOWLEDGE}", knowledge.touch))
+            steps.append(Step(f"create {KNOWLEDGE}", knowledge.touch, "knowledge"))
     steps += [
-        Step(f"add the {a.name} attribute to {_shown(repository, a.file)}", a.set)
+        Step(f"add the {a.name} attribute to {_shown(repository, a.file)}", a.set, "attributes")
         for a in _attributes(repository, textconv=textconv)
         if not a.is_set()
     ]
-    held = _read_config(repository, "--local")
-    wanted = _config(repository, textconv=textconv)
+    held, configure = _read_config(repository, "--local"), partial(_configure, repository)
     steps += [
-        Step(f"set {section}.* in the git config", partial(_configure, repository, section, values))
-        for section, values in wanted.items()
-        if not values.items() <= held.get(section, {}).items()
+        Step(f"set {name}.* in the git config", partial(configure, name, values), "driver")
+        for name, values in _config(repository, textconv=textconv).items()
+        if not values.items() <= held.get(name, {}).items()
     ]
     folder = repository.git_path("hooks")
     if folder.exists() and not folder.is_dir():
         off = f"leave the gate out, because core.hooksPath ({folder}) switches hooks off"
-        return [*steps, Step(off, lambda: None)]
+        return [*steps, Step(off, lambda: None, "hooks")]
     return steps + [
-        Step(f"add the gate to {_shown(repository, hook)}", partial(hooks.install, hook))
+        Step(f"add the gate to {_shown(repository, hook)}", partial(hooks.install, hook), "hooks")
         for hook in _hook_files(repository)
         if not hooks.is_installed(hook)
     ]

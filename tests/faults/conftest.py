@@ -31,6 +31,7 @@ OPEN = (
     "test_a_parent_that_git",
     "test_knowledge_that_a_sparse",
     "test_answers_and_writes_are_unchanged[holding",
+    "test_a_value_that_another",
     "test_a_segment_that_is_edited",
 )
 

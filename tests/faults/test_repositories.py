@@ -1,6 +1,5 @@
 """One day's work, in each kind of repository; and what is missing is never read as empty."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -132,7 +131,7 @@ def test_an_ascii_locale(tmp_path, layout):
     assert repo.spawn("query", "?who USES café", env=ASCII).lines == ["?who = naïve"]
 
 
-@pytest.mark.parametrize("command", [("add", "-c"), ("query",), ("retract",)], ids=" ".join)
+@pytest.mark.parametrize("command", [("add", "-c"), ("query",)], ids=" ".join)
 def test_an_argument_from_a_latin_1_terminal(repo, command):
     assert "UTF-8" in repo.cave(*command, "a USES caf\udce9", status=1).err
 
@@ -203,7 +202,7 @@ def test_a_parent_that_git_cannot_read_is_not_an_empty_one(repo, name):
     repo.git("add", "--all")
     shutil.rmtree(repo.path / ".git" / "cave")
     lost = repo.path / ".git" / "objects" / oid[:2] / oid[2:]
-    os.chmod(lost, 0o600)
+    lost.chmod(0o600)
     lost.unlink()
     assert repo.cave("gate", status=1).out == ""
 

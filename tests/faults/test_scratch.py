@@ -43,6 +43,13 @@ def store_of(repo):
     return max((repo.path / ".git" / "cave").glob("*.db"))
 
 
+def unnoticed(spoil, path):
+    """As a failing disk does it: the file's times stay as they were."""
+    was = path.stat()
+    spoil(path)
+    os.utime(path, ns=(was.st_atime_ns, was.st_mtime_ns))
+
+
 def overwritten(offset, data):
     def spoil(store):
         with store.open("r+b") as file:
@@ -89,9 +96,9 @@ DAMAGE = {
 def test_answers_and_writes_are_unchanged(indexed, damage, tmp_path):
     original, expected = indexed
     reading, repo = (copy_of(original, tmp_path / name) for name in ("reading", "writing"))
-    DAMAGE[damage](store_of(reading))
+    unnoticed(DAMAGE[damage], store_of(reading))
     assert answers(reading) == expected
-    DAMAGE[damage](store_of(repo))
+    unnoticed(DAMAGE[damage], store_of(repo))
     (id,) = repo.add("z USES db")
     assert repo.text == f"{original.text};@ {id}\nz USES db @src:cli\n"
     assert texts.answer(repo) == sorted([*texts.subjects(repo)[1:-2], "z"])
@@ -101,8 +108,16 @@ def test_any_one_page_may_be_lost(indexed):
     original, expected = indexed
     pages = range(0, store_of(original).stat().st_size, PAGE)
     for offset, repo in zip(pages, copies(original), strict=False):
-        overwritten(offset, bytes(PAGE))(store_of(repo))
+        unnoticed(overwritten(offset, bytes(PAGE)), store_of(repo))
         assert [repo.cave(*command) for command in READS[:2]] == expected[:2], offset
+
+
+def test_a_value_that_another_program_overwrote_is_never_served(indexed, tmp_path):
+    """The pages stay well formed, so SQLite sees nothing wrong."""
+    original, expected = indexed
+    store = store_of(repo := copy_of(original, tmp_path / "repo"))
+    store.write_bytes(store.read_bytes().replace(b"reason 7", b"treason7"))
+    assert answers(repo) == expected
 
 
 def test_a_spoilt_store_is_rebuilt_and_the_remains_are_removed(indexed, tmp_path):
@@ -116,7 +131,5 @@ def test_a_spoilt_store_is_rebuilt_and_the_remains_are_removed(indexed, tmp_path
 
 def test_an_edit_that_keeps_size_and_time_is_seen(stocked):
     for name, data in texts.files(stocked).items():
-        was = (stocked.path / name).stat()
-        path = stocked.write(name, data.replace(b"\nb USES", b"\nx USES"))
-        os.utime(path, ns=(was.st_atime_ns, was.st_mtime_ns))
+        unnoticed(overwritten(0, data.replace(b"\nb USES", b"\nx USES")), stocked.path / name)
     assert texts.answer(stocked) == ["a", "x"]

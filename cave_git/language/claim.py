@@ -80,7 +80,7 @@ class Claim(NamedTuple):
         """The canonical line without its comment, as a qualifier if `role` is one."""
         if role is None or role == GROUPED:
             head = self.fact
-            if self.subject[0].isupper() and not is_full_claim(tokens(head)):
+            if self.subject[:1].isupper() and not is_full_claim(tokens(head)):
                 head = f"@claim {head}"
         else:
             head = f"{role} {self._condition()}"

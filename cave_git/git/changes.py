@@ -43,17 +43,19 @@ def between(old: Index, new: Index) -> Changes:
     return Changes(
         added,
         removed,
-        [
-            (was, now)
-            for was, now in differing
-            if was.spelled(new.vocabulary) != now and now.spelled(old.vocabulary) != was
-        ],
+        [(was, now) for was, now in differing if not _respelled(was, now, old, new)],
         sorted(new_edges - old_edges),
         sorted(old_edges - new_edges),
         [
             *(*added, *removed, *(row for pair in differing for row in pair)),
             *(before[id] for id in rehomed & before.keys()),
         ],
+    )
+
+
+def _respelled(was: Row, now: Row, *versions: Index) -> bool:
+    return was.payload == now.payload and any(
+        version.vocabulary.agreed(was.claim, now.claim, was.id) for version in versions
     )
 
 

@@ -8,6 +8,7 @@ import codecs
 import os.path
 import re
 from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from cave_git.text import writer
@@ -36,9 +37,11 @@ def compare(old: bytes, new: bytes) -> Delta:
     """Walks both texts in id order, skipping what they share in strides that double."""
     common, removed, added = [], [], []
     old_view = memoryview(old)
+    # One side may wait at a huge block while the other passes many: scan that block once.
+    end_in_old, end_in_new = (lru_cache(1)(partial(_boundary, text)) for text in (old, new))
     i = j = stride = 0
     while i < len(old) and j < len(new):
-        old_end, new_end = _boundary(old, i + stride), _boundary(new, j + stride)
+        old_end, new_end = end_in_old(i + stride), end_in_new(j + stride)
         if old_end - i == new_end - j and new.startswith(old_view[i:old_end], j):
             common.append(old_view[i:old_end])
             i, j, stride = old_end, new_end, 2 * (old_end - i)
@@ -138,15 +141,15 @@ def _root_id(text: bytes, start: int) -> bytes:
 
 
 def _first_block_after(text: bytes, start: int, id: bytes) -> int:
-    """Bisects for the first block from `start` on whose id is above `id`."""
-    high = len(text)
-    while high - start > 512:
-        middle = (start + high) // 2
-        block = _boundary(text, middle)
-        if block < len(text) and _root_id(text, block) < id:
-            start = block
-        else:
-            high = middle
+    """The first block from `start` on whose id is above `id`.
+
+    The strides double. Bisecting would scan a huge block further on once for every id.
+    """
+    stride = 0
     while start < len(text) and _root_id(text, start) < id:
-        start = _boundary(text, start)
+        block = _boundary(text, start + stride)
+        if stride and (block == len(text) or _root_id(text, block) >= id):
+            stride //= 8
+        else:
+            start, stride = block, 2 * (block - start)
     return start

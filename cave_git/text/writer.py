@@ -7,6 +7,8 @@ it is re-stated alone. Nothing depends on the order in which rows arrived.
 from collections.abc import Callable, Container, Iterator
 from typing import TypeAlias
 
+from cave_git.errors import CaveError
+from cave_git.language.document import MAX_DEPTH
 from cave_git.text.graph import Graph, Row
 
 #: Gives the text of one statement, from its row, role and depth.
@@ -38,6 +40,11 @@ def blocks(
         pending = [(edge, 1) for edge in reversed(children[id])] if id in children else None
         while pending:
             edge, depth = pending.pop()
+            if depth > MAX_DEPTH:
+                raise CaveError(
+                    f"the rows under {id} would nest more than {MAX_DEPTH:,} levels deep",
+                    "shorten the chain of qualifiers; citing an older row adds no depth",
+                )
             parts.append(style(rows[edge.child], edge.role, depth))
             if homes.get(edge.child) == edge:
                 pending += [(below, depth + 1) for below in reversed(children.get(edge.child, ()))]

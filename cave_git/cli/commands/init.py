@@ -12,18 +12,21 @@ from cave_git.git.repository import Repository
     help="Where new rows go: knowledge.cave, or segments, which merge without the driver.",
 )
 @click.option("--uninstall", is_flag=True, help="Remove all of it again. Claims are kept.")
+@click.option("--textconv", is_flag=True, help="Also have `git diff` show claims without ids.")
 @options.dry_run
 @options.as_json
-def command(layout: str | None, uninstall: bool, dry_run: bool, as_json: bool) -> None:
+def command(
+    layout: str | None, uninstall: bool, textconv: bool, dry_run: bool, as_json: bool
+) -> None:
     """Set this clone up: the file, the merge driver and the hooks.
 
     Run it once in every clone, because git copies neither config nor hooks. It is safe to run
-    again, and existing hooks keep working.
+    again, and existing hooks keep working. In a bare repository, it sets up the gate on pushes.
     """
     if layout and uninstall:
         raise click.UsageError("--layout and --uninstall exclude each other.")
     repository = Repository.find()
-    steps = (setup.uninstall if uninstall else setup.install)(repository)
+    steps = setup.uninstall(repository) if uninstall else setup.install(repository, textconv)
     steps += segments.switch(repository, layout) if layout else []
     if not dry_run:
         for step in steps:
@@ -36,5 +39,5 @@ def command(layout: str | None, uninstall: bool, dry_run: bool, as_json: bool) -
         output.say(f"would {step.description}" if dry_run else step.description)
     if not steps:
         output.say("nothing to remove" if uninstall else "already set up")
-    elif not (uninstall or dry_run):
+    elif repository.has_work_tree and not (uninstall or dry_run):
         output.say("ready; try: cave-git add -c 'api HAS owner: team-red'", dim=True)

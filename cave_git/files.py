@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from cave_git.errors import CaveError
 
@@ -30,23 +31,19 @@ def replacing(path: Path, content: bytes) -> Iterator[None]:
     The content is already on disk when the block runs, so a last check made there is followed
     by nothing but the rename. A symlink is written through, and the file keeps its permissions.
     """
-    target = path.resolve()
-    draft = target.with_name(_DRAFT.format(name=target.name, unique=os.urandom(6).hex()))
-    try:
-        with draft.open("xb") as file:
-            _copy_permissions(target, draft)  # first, so that a private text is never public
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+    with _draft(path) as (_, file):
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
         yield
-        draft.replace(target)
-    except OSError as error:
-        error.filename = str(path)  # the draft's name would mean nothing to the user
-        raise
-    finally:
-        with suppress(OSError):
-            draft.unlink()
-    _flush_entry(target)
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator[Path]:
+    """As `replacing`, for content too large to hold: the block fills an empty file, in place."""
+    with _draft(path) as (draft, file):
+        yield draft
+        os.fsync(file.fileno())
 
 
 def replace(path: Path, content: bytes) -> None:
@@ -77,6 +74,24 @@ def sweep(directory: Path, pattern: str) -> None:
     for leftover in directory.glob(_DRAFT.format(name=pattern, unique="?" * 12)):
         with suppress(OSError):
             leftover.unlink()
+
+
+@contextmanager
+def _draft(path: Path) -> Iterator[tuple[Path, BinaryIO]]:
+    target = path.resolve()
+    draft = target.with_name(_DRAFT.format(name=target.name, unique=os.urandom(6).hex()))
+    try:
+        with draft.open("xb") as file:
+            _copy_permissions(target, draft)  # first, so that a private text is never public
+            yield draft, file
+        draft.replace(target)
+    except OSError as error:
+        error.filename = str(path)  # the draft's name would mean nothing to the user
+        raise
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+    _flush_entry(target)
 
 
 def _stamp(path: Path) -> tuple[int, ...] | None:

@@ -64,6 +64,17 @@ def test_a_pipe_is_written_to_and_stays_a_pipe(tmp_path):
     assert pipe.is_fifo()
 
 
+def test_a_draft_takes_the_place_of_the_file_only_if_it_is_finished(tmp_path):
+    (path := tmp_path / "store").write_bytes(b"old")
+    with pytest.raises(ValueError), files.drafting(path) as draft:
+        draft.write_bytes(b"half")
+        raise ValueError
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
+    with files.drafting(path) as draft:
+        draft.write_bytes(b"new")
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"new"]
+
+
 def test_a_folder_that_cannot_be_flushed_is_no_failed_write(repo):
     def unsupported():
         raise OSError(errno.EINVAL, os.strerror(errno.EINVAL))

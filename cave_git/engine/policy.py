@@ -44,6 +44,14 @@ class Policy:
         standings = ((BUILT_IN if _declares(row.claim) else self)._standing(row) for row in rows)
         return sorted(standings, reverse=True)
 
+    def by_prefix(self) -> dict[str, dict[str, Setting]]:
+        """For each prefix in order, the dimensions that are set for it."""
+        tables = dict(zip(_DIMENSIONS, (self.precedence, self.reliability), strict=True))
+        return {
+            prefix: {name: table[prefix] for name, table in tables.items() if prefix in table}
+            for prefix in sorted({*self.precedence, *self.reliability})
+        }
+
     def _standing(self, row: Row) -> Candidate:
         names = [_source_name(context) for context in row.claim.sources] or [""]
         precedence = max(_most_specific(self.precedence, name) for name in names)

@@ -1,0 +1,172 @@
+"""Which pairs of entities to propose as aliases, how strongly, and as what claims (§27.1-3)."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple, TypeAlias
+
+from cave_git import progress
+from cave_git.engine import aliases
+from cave_git.engine.discovery import blocking
+from cave_git.engine.discovery.names import Name, Signal, likeness
+from cave_git.language.claim import Claim, Tag, sorted_tags
+from cave_git.language.lexical import is_entity, unquote
+from cave_git.language.line import reads_back
+from cave_git.language.sensitivity import UNLABELLED, Level, level_of
+from cave_git.language.values import parse_value
+from cave_git.store.store import Store
+from cave_git.store.tables import IN_LIST, listed
+from cave_git.text.graph import Graph, Row
+
+Pair: TypeAlias = tuple[str, str]  # in sorted order
+
+THRESHOLD = 0.6
+ACTOR = "suggest/alias"
+
+_SYSTEM = re.compile(
+    r"(?:rule|action|automation|source|connect)/.*|claim/[0-9a-f-]{36}|run/[0-9a-f]{12,}"
+)
+_BOOST = 0.1
+_BOOSTS = 2  # at most
+
+
+class Suggestion(NamedTuple):
+    entity: str
+    canonical: str  # the better established name
+    score: float
+    signals: list[Signal]
+    level: Level = UNLABELLED  # of the most sensitive claim about either
+
+    @property
+    def claim(self) -> Claim:
+        """A question, not an answer: its confidence stays in the band that `check` lists."""
+        percent = min(max(int(self.score * 50 + 0.5 + 1e-9), 30), 50)
+        label: list[Tag] = [("sensitivity", str(self.level))] if self.level > UNLABELLED else []
+        return Claim(
+            self.entity,
+            "ALIAS",
+            object=self.canonical,
+            tags=sorted_tags([("suggested", None), *label]),
+            conf=percent / 100,
+            comment="; ".join(signal.evidence for signal in self.signals),
+        )
+
+
+def suggest(
+    whole: Store, *, threshold: float = THRESHOLD, ceiling: Level = Level.RESTRICTED
+) -> list[Suggestion]:
+    """Best first. Evidence comes from the rows under the ceiling, and decisions from all rows."""
+    store = whole.narrowed(ceiling=ceiling)
+    with progress.stage("comparing names"):
+        mentions = _mentions(store)
+        evidence = _evidence(store, mentions, threshold - _BOOSTS * _BOOST - 1e-9)
+    pairs = undecided(whole, [pair for pair in evidence if not _is_scope(*pair)])
+    names = {*chain(*pairs)}
+    related, neighbours = _relations(store, names)
+    levels = _levels(store, names) if ceiling > UNLABELLED else {}
+    found = []
+    for pair in set(pairs) - related:
+        shared = sorted(neighbours[pair[0]] & neighbours[pair[1]])[:_BOOSTS]
+        strongest = max(signal.score for signal in evidence[pair])
+        score = round(min(strongest + _BOOST * len(shared), 1.0), 9)
+        if score >= threshold:
+            signals = evidence[pair] + [Signal("neighbour", _BOOST, text) for text in shared]
+            level = max(levels.get(name, UNLABELLED) for name in pair)
+            best, other = sorted(pair, key=lambda name: (-mentions[name], len(name), name))
+            ways = (
+                Suggestion(*ends, score, signals, level) for ends in ((other, best), (best, other))
+            )
+            # Some names can stand at one end only: as an object, `2FA` would be a number.
+            found += [way for way in ways if reads_back(way.claim)][:1]
+    return sorted(found, key=lambda s: (-s.score, s.entity, s.canonical))
+
+
+def write(store: Store, suggestions: Iterable[Suggestion]) -> list[Row]:
+    """Append the suggestions, but for any that were decided since they were made."""
+    claims = {_pair(s.entity, s.canonical): s.claim for s in suggestions}
+    rows = [Row(store.mint(), claims[pair].stamped(ACTOR)) for pair in undecided(store, claims)]
+    store.insert(Graph({row.id: row for row in rows}))
+    return rows
+
+
+def undecided(store: Store, pairs: Iterable[Pair]) -> list[Pair]:
+    """The pairs that are not merged, and that nobody ever merged, parted or rejected."""
+    history = store.select("c.subject, c.object", "c.verb = 'ALIAS' AND +c.object IS NOT NULL")
+    decided = {_pair(*ends) for ends in history}
+    groups = aliases.groups(store)
+    return [
+        pair for pair in pairs if pair not in decided and pair[1] not in groups.get(pair[0], ())
+    ]
+
+
+def _pair(one: str, other: str) -> Pair:
+    return (one, other) if one < other else (other, one)
+
+
+def _is_scope(one: str, other: str) -> bool:
+    return other.startswith(one + "/")
+
+
+def _mentions(store: Store) -> dict[str, int]:
+    """The names that can be suggested, with the number of beliefs that name each."""
+    counts = Counter(chain.from_iterable(store.select("c.subject, c.object", store.believed())))
+    bookkeeping = {name for (name,) in store.select("c.subject", "c.attribute = 'ingest-digest'")}
+    return {
+        name: count
+        for name, count in counts.items()
+        if name and is_entity(name) and not _SYSTEM.fullmatch(name) and name not in bookkeeping
+    }
+
+
+def _evidence(store: Store, texts: Collection[str], floor: float) -> dict[Pair, list[Signal]]:
+    """The signals that make a pair a candidate, where they are at least this strong."""
+    evidence: dict[Pair, list[Signal]] = {}
+    names = [name for name in map(Name.of, texts) if name.letters]
+    for one, other in blocking.candidates(names):
+        if one is not other and (signal := likeness(one, other)) and signal.score >= floor:
+            evidence[_pair(one.text, other.text)] = [signal]
+    for pair, signal in _shared_values(store):
+        if all(name in texts for name in pair):
+            evidence.setdefault(pair, []).append(signal)
+    return evidence
+
+
+def _shared_values(store: Store) -> Iterator[tuple[Pair, Signal]]:
+    """Text that exactly two subjects have for one attribute. More would make it a category."""
+    found = store.select(
+        "min(c.subject), max(c.subject), c.attribute, min(c.value_text)",
+        f"+c.attribute IS NOT NULL AND c.value_num IS NULL AND {store.asserted()}",
+        tail="""GROUP BY +c.attribute, trim(c.value_text, '"`')
+            HAVING count(DISTINCT c.subject) = 2 ORDER BY 3, 4""",
+    )
+    for one, other, attribute, value in found:
+        if parse_value(value).kind in ("atom", "text", "code") and len(unquote(value)) >= 4:
+            yield (one, other), Signal("value", 0.8, f"only these have {attribute}: {value}")
+
+
+def _relations(store: Store, names: set[str]) -> tuple[set[Pair], dict[str, set[str]]]:
+    """The pairs that a belief relates, and for each name, what it could share with another."""
+    related, neighbours = set(), defaultdict(set)
+    naming = f"(c.subject {IN_LIST} OR c.object {IN_LIST}) AND +c.object IS NOT NULL"
+    for subject, verb, target, negated in store.select(
+        "c.subject, c.verb, c.object, c.negated",
+        f"{naming} AND {store.believed()}",
+        [listed(names)] * 2,
+    ):
+        if subject in names and target in names:
+            related.add(_pair(subject, target))
+        if subject in names and not negated:
+            neighbours[subject].add(f"both {verb} {target}")
+        if target in names and not negated:
+            neighbours[target].add(f"{subject} {verb} both")
+    return related, neighbours
+
+
+def _levels(store: Store, names: set[str]) -> dict[str, Level]:
+    levels: dict[str, Level] = defaultdict(lambda: UNLABELLED)
+    naming = f"(c.subject {IN_LIST} OR c.object {IN_LIST}) AND {store.believed()}"
+    for row in store.rows(naming, [listed(names)] * 2, tail=""):
+        for name in names.intersection((row.claim.subject, row.claim.object)):
+            levels[name] = max(levels[name], level_of(row.claim.tags))
+    return levels

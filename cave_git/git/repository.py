@@ -62,7 +62,8 @@ class Repository:
             answers = here.text("rev-parse", *questions.split()).split("\n")
         except CaveError as error:
             raise CaveError(
-                error.message, error.hint or "run this inside a git repository; to start one: git init"
+                error.message,
+                error.hint or "run this inside a git repository; to start one: git init",
             ) from None
         git_dir, object_format, inside, up = [*answers, ""][:4]
         top = (here.directory / up).resolve()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterator
+from itertools import count, takewhile
 from typing import NamedTuple
 
 from cave_git.errors import CaveError, InputError, Problem, Severity
@@ -45,11 +46,11 @@ class _Open(NamedTuple):
     prefix: str
 
 
-def decode(path: str, data: bytes) -> str:
+def decode(path: str, data: bytes, first_line: int = 1) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = data.count(b"\n", 0, error.start) + first_line
         hint = "save it as UTF-8, not as UTF-16 or a Windows code page"
         raise InputError([Problem("the text is not UTF-8", hint).at(path, line)]) from None
 
@@ -60,12 +61,16 @@ class Document:
     `verbs` is consulted as each line is reached, so a consumer may declare verbs on the way.
     """
 
-    def __init__(self, path: str, text: str, verbs: Container[str] = KNOWN_VERBS) -> None:
+    def __init__(
+        self, path: str, text: str, verbs: Container[str] = KNOWN_VERBS, *, first_line: int = 1
+    ) -> None:
         self.path = path
         self.problems: list[Problem] = []
         self.loose_comments: list[tuple[int, str]] = []  # they belong to no claim
         self.loose_annotations: list[tuple[int, str]] = []  # malformed, or above no claim
-        self._lines = [line.rstrip(" \t\r") for line in text.split("\n")]
+        self._lines = {
+            n: line.rstrip(" \t\r") for n, line in enumerate(text.split("\n"), first_line)
+        }
         self._unreadable = [char for char in _UNREADABLE if char in text]
         self._verbs = verbs
         self._stack: list[_Open] = []
@@ -73,7 +78,7 @@ class Document:
 
     def __iter__(self) -> Iterator[Statement]:
         annotation = None
-        for number, line in enumerate(self._lines, 1):
+        for number, line in self._lines.items():
             content = line.lstrip(" \t")
             above, annotation = annotation, None
             statement, known = None, len(self.problems)
@@ -90,9 +95,9 @@ class Document:
             if statement:
                 yield statement
             elif above and len(self.problems) == known:  # else the claim is there, to be mended
-                self.loose_annotations.append((number - 1, self._lines[number - 2]))
+                self.loose_annotations.append((number - 1, self._lines[number - 1]))
         if annotation:
-            self.loose_annotations.append((len(self._lines), self._lines[-1]))
+            self.loose_annotations.append((number, line))
         self._drop_block()
 
     def _statement(
@@ -153,21 +158,21 @@ class Document:
         self._block = []
 
     def _next_indent(self, number: int) -> str:
-        return self._first_indent(range(number, len(self._lines)))
+        return self._first_indent(count(number + 1))
 
     def _previous_indent(self, number: int) -> str:
-        return self._first_indent(range(number - 2, -1, -1))
+        return self._first_indent(count(number - 1, -1))
 
-    def _first_indent(self, indexes: range) -> str:
-        for index in indexes:
-            line = self._lines[index]
+    def _first_indent(self, numbers: Iterator[int]) -> str:
+        for number in takewhile(self._lines.__contains__, numbers):
+            line = self._lines[number]
             content = line.lstrip(" \t")
             if content and content[0] != ";":
                 return line[: -len(content)]
         return ""
 
     def _bad(self, number: int) -> bool:
-        line = self._lines[number - 1]
+        line = self._lines[number]
         found = [_UNREADABLE[char] for char in self._unreadable if char in line]
         problem = TOO_LONG if len(line) > _MAX_READ else next(iter(found), None)
         if problem:
@@ -175,7 +180,7 @@ class Document:
         return problem is not None
 
     def _report(self, number: int, problem: Problem) -> None:
-        self.problems.append(problem.at(self.path, number, self._lines[number - 1]))
+        self.problems.append(problem.at(self.path, number, self._lines[number]))
 
 
 def _tab_problem(indent: str, previous: str) -> Problem:

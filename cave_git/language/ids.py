@@ -10,6 +10,7 @@ PATTERN = r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}"
 
 _ID = re.compile(PATTERN)
 _SEQUENCE_BITS = 12
+_VARIANT = 0b10 << 62
 _LAST_MILLISECOND = (1 << 48) - 1
 
 
@@ -54,8 +55,6 @@ class Minter:
         self._position = max(self._position, position)
 
     def __call__(self) -> str:
-        from uuid6 import UUID  # slow to import, and only writers need it
-
         self._position = max(self._position + 1, now() << _SEQUENCE_BITS)
         ms, sequence = divmod(self._position, 1 << _SEQUENCE_BITS)
         if ms > _LAST_MILLISECOND:
@@ -63,4 +62,5 @@ class Minter:
                 "no id is left above the newest row's, which is dated in the year 10889",
                 "that id was not made by a clock: delete its ;@ line, and run: cave-git fmt",
             )
-        return str(UUID(int=ms << 80 | sequence << 64 | int.from_bytes(os.urandom(8)), version=7))
+        tail = f"{_VARIANT | int.from_bytes(os.urandom(8)) >> 2:016x}"
+        return f"{floor(ms)}-7{sequence:03x}-{tail[:4]}-{tail[4:]}"

@@ -75,8 +75,16 @@ class Graph:
     def vocabulary(self, *, prelude: bool = True) -> Vocabulary:
         """What the rows declare when read in id order. Being cited switches nothing off."""
         vocabulary = Vocabulary(prelude=prelude)
-        qualifiers = self.qualifiers()
-        for id in sorted(self.rows):
+        # Under an inverse or a new name too, a valid declaration starts with a verb, or the word.
+        candidates = sorted(
+            id
+            for id, (_, claim, _) in self.rows.items()
+            if claim.verb in ("REVERSE", "RENAMED-TO")
+            or claim.subject[0].isupper()
+            or claim.subject == "verb"
+        )
+        qualifiers = self.qualifiers() if candidates else ()
+        for id in candidates:
             claim = vocabulary.canonical(self.rows[id].claim, id)
             if is_declaration(claim) and id not in qualifiers:
                 vocabulary.declare(claim, id)

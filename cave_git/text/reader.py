@@ -5,12 +5,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from cave_git import progress
 from cave_git.errors import InputError, Problem, Severity
 from cave_git.language import ids, provenance
 from cave_git.language.document import Document, Statement, decode
 from cave_git.language.line import reads_back
 from cave_git.language.vocabulary import Vocabulary
+from cave_git.text import blocks
 from cave_git.text.graph import Edge, Graph, Row
+
+_PIECE = 1 << 18  # bytes that are split into lines at once
 
 RUN_FMT = "run: cave-git fmt"
 NO_ID = Problem("the claim has no id", RUN_FMT)
@@ -86,10 +90,21 @@ def read(
 ) -> Reading:
     """Read a file. For a part of one, pass the vocabulary of the whole."""
     reading = Reading()
-    try:
-        document = Document(path, decode(path, data))
-    except InputError as error:
-        return Reading(faults=error.problems)
+    line = done = 0
+    for piece in blocks.pieces(data, _PIECE):
+        try:
+            text = decode(path, piece, first_line=line + 1)
+        except InputError as error:
+            return Reading(faults=error.problems)
+        _take(Document(path, text, first_line=line + 1), reading)
+        line, done = line + text.count("\n"), done + len(piece)
+        if done < len(data):
+            progress.advance(done, len(data))
+    return reading.settle(vocabulary or reading.graph.vocabulary(prelude=prelude))
+
+
+def _take(document: Document, reading: Reading) -> None:
+    path = document.path
     line_ids: dict[int, str] = {}
     for statement in document:
         row = identify(statement)
@@ -105,8 +120,7 @@ def read(
         for problem in document.problems
     ]
     reading.faults += loose_annotations(document)
-    reading.loose_comments = loose_comments(document)
-    return reading.settle(vocabulary or reading.graph.vocabulary(prelude=prelude))
+    reading.loose_comments += loose_comments(document)
 
 
 def unite(readings: Iterable[tuple[str, Reading]]) -> Reading:

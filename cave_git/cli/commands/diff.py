@@ -1,35 +1,163 @@
+from pathlib import Path
+from typing import Any
+
 import click
 
 from cave_git.cli import options, output
-from cave_git.cli.appended import labelled
-from cave_git.engine.records import record
+from cave_git.engine.review import ATTENTION, Kind, Review
 from cave_git.git import changes
-from cave_git.git.repository import Repository
+from cave_git.git.knowledge import Knowledge
+from cave_git.git.repository import Repository, Version
+from cave_git.git.review import preview, review
+from cave_git.language.sensitivity import LEVELS, Level, parse_level
+from cave_git.publish import review_text
+from cave_git.publish.spans import Line, Tone
+from cave_git.wording import inert
+
+_PUBLISHED = ("markdown", "html")
+_NEEDING_A_PERSON = "attention"
+_STYLES: dict[Tone, dict[str, Any]] = {
+    Tone.VERB: {"fg": "cyan"},
+    Tone.CONTEXT: {"dim": True},
+    Tone.ASIDE: {"dim": True},
+    Tone.OLD: {"fg": "red"},
+    Tone.NEW: {"fg": "green"},
+    Tone.CHANGED: {"fg": "yellow"},
+    Tone.ALERT: {"fg": "red", "bold": True},
+    Tone.TITLE: {"bold": True},
+}
 
 
 @click.command()
 @click.argument("revisions", metavar="[A | A B | A..B | A...B]", nargs=-1)
+@click.option("--staged", "--cached", is_flag=True, help="Compare the index with HEAD, or with A.")
+@click.option("--unstaged", is_flag=True, help="Compare the work tree with the index.")
+@click.option("--merge", is_flag=True, help="Preview merging B into A, or one revision into HEAD.")
+@click.option(
+    "--entity",
+    "entities",
+    metavar="NAME",
+    multiple=True,
+    help="Only what is about this entity, which may be a glob. Repeatable.",
+)
+@click.option(
+    "--kind",
+    "kinds",
+    metavar="KIND",
+    type=click.Choice([_NEEDING_A_PERSON, *map(str, Kind)]),
+    multiple=True,
+    help=f"Only this kind of change: {', '.join(Kind)}; or {_NEEDING_A_PERSON}, for all that"
+    " need a person. Repeatable.",
+)
+@click.option("--stat", is_flag=True, help="Only count the changes.")
+@click.option("--unfold", is_flag=True, help="In text, list all that rules and actions wrote.")
+@click.option("--exit-code", is_flag=True, help="Exit 1 if there is anything to show.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", *_PUBLISHED, "json"]),
+    help="Markdown fits a pull-request comment; html is one offline file.  [default: text]",
+)
+@click.option(
+    "--max-sensitivity",
+    "level",
+    metavar="LEVEL",
+    help=f"Leave out rows above this: {', '.join(LEVELS)}."
+    "  [default: internal for markdown and html, else restricted]",
+)
+@options.out
 @options.as_json
-def command(revisions: list[str], as_json: bool) -> None:
-    """List the rows that one version has and another lacks.
+def command(
+    revisions: tuple[str, ...],
+    staged: bool,
+    unstaged: bool,
+    merge: bool,
+    entities: tuple[str, ...],
+    kinds: tuple[str, ...],
+    stat: bool,
+    unfold: bool,
+    exit_code: bool,
+    form: str | None,
+    level: str | None,
+    out: Path | None,
+    as_json: bool,
+) -> None:
+    """Review what changed in belief between two versions.
 
-    With no revision, compares the work tree with HEAD. A...B shows what B added since it
-    branched from A.
+    With no revision, compares the work tree with HEAD. A...B shows what B did since it
+    branched from A, as a pull request does. Rows are compared by id, so layout never shows.
     """
-    if len(revisions) > 2:
-        raise click.UsageError("Give at most two revisions.")
+    if as_json and form not in (None, "json"):
+        raise click.UsageError(f"--json and --format {form} exclude each other.")
+    form = "json" if as_json else form or "text"
+    default = Level.INTERNAL if form in _PUBLISHED else Level.RESTRICTED
+    ceiling = parse_level(level) if level else default
     repository = Repository.find()
-    found = changes.compare(repository, *changes.endpoints(repository, *revisions))
-    if as_json:
-        fields = {
-            "added": [record(row) for row in found.added],
-            "removed": [record(row) for row in found.removed],
-            "edited": [{"old": record(old), "new": record(new)} for old, new in found.edited],
-        }
-        output.as_json(output.versioned("diff", **fields))
-        return
-    for row in [*found.removed, *(old for old, _ in found.edited)]:
-        output.say(f"- {labelled(row)}", fg="red")
-    for row in [*(new for _, new in found.edited), *found.added]:
-        output.say(f"+ {labelled(row)}", fg="green")
-    output.say(output.count(len(found.added), "new row") if found else "no changes")
+    options.protect(Knowledge(repository), out)
+    old, new = _versions(repository, revisions, staged=staged, unstaged=unstaged, merge=merge)
+    found = (preview if merge else review)(repository, old, new, ceiling=ceiling)
+    found = found.only(entities, [*kinds, *(ATTENTION if _NEEDING_A_PERSON in kinds else ())])
+    if form == "text":
+        text = "\n".join(map(_styled, review_text.lines(found, stat=stat, unfold=unfold)))
+        if out:
+            output.data(click.unstyle(text).encode() + b"\n", out)
+        else:
+            click.echo(text)
+    else:
+        output.data(_rendered(found, form, stat=stat).encode(), out)
+    if not found.complete:
+        output.note(f"note: rows above {ceiling} are left out; see --max-sensitivity")
+    if Kind.REMOVED in found.counts() and not merge and _have_parted(repository, old, new):
+        output.note(
+            f"note: {old.name} has commits that {new.name} lacks, whose rows show as removed;"
+            f" to see only what {new.name} did, run: cave-git diff {old.name}...{new.name}"
+        )
+    if exit_code and found.items:
+        raise SystemExit(1)
+
+
+def _versions(
+    repository: Repository, revisions: tuple[str, ...], *, staged: bool, unstaged: bool, merge: bool
+) -> tuple[Version, Version]:
+    if staged + unstaged + merge > 1:
+        raise click.UsageError("--staged, --unstaged and --merge exclude each other.")
+    if len(revisions) > (0 if unstaged else 1 if staged else 2):
+        raise click.UsageError("Too many revisions. To choose an entity, use --entity.")
+    if unstaged:
+        return repository.staged(), repository.work_tree()
+    if staged:
+        return repository.at(*revisions) if revisions else repository.head(), repository.staged()
+    if not merge:
+        return changes.endpoints(repository, *revisions)
+    if not revisions:
+        raise click.UsageError("--merge needs a revision to merge, or two.")
+    ours, theirs = ("HEAD", *revisions)[-2:]
+    return repository.at(ours), repository.at(theirs)
+
+
+def _have_parted(repository: Repository, old: Version, new: Version) -> bool:
+    if not (old.commit and new.commit):
+        return False
+    return repository.git.optional("merge-base", "--is-ancestor", old.commit, new.commit) is None
+
+
+def _styled(line: Line) -> str:
+    return " ".join(
+        click.style(inert(text), **_STYLES[tone]) if tone in _STYLES else inert(text)
+        for text, tone in line
+    )
+
+
+def _rendered(found: Review, form: str, *, stat: bool) -> str:
+    """Each format is imported when it is asked for, so that text starts quickly."""
+    if form == "html":
+        from cave_git.publish.review_html import html
+
+        return html(found, stat=stat)
+    if form == "markdown":
+        from cave_git.publish.review_markdown import markdown
+
+        return markdown(found, stat=stat)
+    from cave_git.publish.review_json import document
+
+    return inert(output.to_json(output.versioned("diff", **document(found, stat=stat)))) + "\n"

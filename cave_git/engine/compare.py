@@ -1,0 +1,142 @@
+"""Finds the items of a review, in stores that are already narrowed to its audience.
+
+Each function looks only at what the given rows can affect, so the cost follows the change.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from cave_git.engine import judgements, shapes
+from cave_git.engine.moves import Move, Moved
+from cave_git.engine.resolution import Resolver
+from cave_git.engine.review import Change, Dispute, Kind, Verdict
+from cave_git.language.claim import Claim
+from cave_git.language.vocabulary import is_declaration
+from cave_git.store.store import Store
+from cave_git.text.graph import Row
+from cave_git.text.series import is_bookkeeping
+
+_RUNS = {"rule": Kind.DERIVED, "action": Kind.ACTION}
+_GOVERNING_VERBS = {"EXPECTS": "shape", "ALIAS": "alias"}
+_POLICY = ("precedence", "reliability")
+
+
+def governs(claim: Claim) -> str | None:
+    """What a claim declares, if it decides how other claims are read, checked or made."""
+    family = claim.subject.partition("/")[0]
+    if is_declaration(claim):
+        return "verb"
+    if claim.attribute in ("rule", "action", "automation"):
+        return claim.attribute
+    if claim.attribute == "hook" and family == "action":
+        return "action"
+    if claim.attribute in _POLICY and family == "source":
+        return "source policy"
+    return _GOVERNING_VERBS.get(claim.verb)
+
+
+def changes(new: Store, moved: Sequence[Moved]) -> Iterator[Change]:
+    """Each move under its kind. A qualifier that says nothing else is left to its parent."""
+    via = _declarations(new, moved)
+    nested = {q.row.id for m in moved for q in m.qualifiers if q.at_home}
+    for m in moved:
+        claims = [m.new.claim, *(q.row.claim for q in m.qualifiers if q.at_home)]
+        declaration = via.get(m.new.id)
+        if m.new.id in nested and m.move in (Move.NEW, Move.RESTATED):
+            continue
+        if any(map(governs, claims)):
+            yield Change(Kind.GOVERNANCE, m, declaration)
+        elif declaration and len(claims) == 1:
+            yield Change(_RUNS[declaration.claim.attribute or ""], m, declaration)
+        else:
+            is_quiet = is_bookkeeping(m.new.claim) and len(claims) == 1
+            yield Change(Kind.BOOKKEEPING if is_quiet else Kind(m.move), m)
+
+
+def verdicts(old: Store, new: Store, touched: Collection[Row]) -> Iterator[Verdict]:
+    """The violations that came, and those that went."""
+    entities = shapes.affected(touched)
+    before, after = shapes.check(old, entities), shapes.check(new, entities)
+    had, has = ({v.identity: v for v in report.violations} for report in (before, after))
+    yield from (Verdict(Kind.VIOLATION, v) for identity, v in has.items() if identity not in had)
+    gone = [v for identity, v in had.items() if identity not in has]
+    in_force = {shape[:4] for shape in after.expectations}
+    members = {
+        type: shapes.instances(new, type, {v.entity for v in gone})
+        for type in {v.expectation.type for v in gone}
+    }
+    for v in gone:
+        applies = v.expectation[:4] in in_force and v.entity in members[v.expectation.type]
+        yield Verdict(Kind.MENDED if applies else Kind.LAPSED, v)
+
+
+def disputes(olds: Sequence[Store], new: Store, rows: Collection[Row]) -> Iterator[Dispute]:
+    """What these rows put in dispute in `new`, and no older version had."""
+    for find in (_clashes, _forks, _contradictions):
+        yield from find(olds, new, rows)
+
+
+def _contradictions(olds: Sequence[Store], new: Store, rows: Collection[Row]) -> Iterator[Dispute]:
+    """Facts with rival answers. A source that joins one side of an old dispute is no news."""
+    contests = _contests(new, [row.claim for row in rows])
+    winners = [ranked[0].claim for ranked in contests.values()]
+    earlier = [_contests(old, winners) for old in olds] if contests else []
+    for fact, ranked in contests.items():
+        if not any(_answers(ranked) <= _answers(known.get(fact, ())) for known in earlier):
+            yield Dispute(Kind.CONTRADICTION, ranked, ranked[0])
+
+
+def _clashes(olds: Sequence[Store], new: Store, rows: Collection[Row]) -> Iterator[Dispute]:
+    """The declarations that an older one overrules."""
+    if any(is_declaration(row.claim) for row in rows):
+        refused = new.vocabulary.refused
+        fresh = set(refused).difference(*(old.vocabulary.refused for old in olds))
+        for id, row in new.get(fresh).items():
+            yield Dispute(Kind.CLASH, (row,), reason=refused[id])
+
+
+def _forks(olds: Sequence[Store], new: Store, rows: Collection[Row]) -> Iterator[Dispute]:
+    """Each claim that has rival successors, and then those."""
+    found = judgements.forks(new, changed=rows)
+    known = {(f.row, *f.successors) for old in olds if found for f in judgements.forks(old)}
+    for fork in found:
+        if (rivals := (fork.row, *fork.successors)) not in known:
+            yield Dispute(Kind.FORK, rivals)
+
+
+def _contests(store: Store, claims: Collection[Claim]) -> dict[str, tuple[Row, ...]]:
+    found = {}
+    for candidates in Resolver(store).contests_of(claims):
+        ranked = tuple(candidate.row for candidate in candidates)
+        claim = ranked[0].claim
+        if len(_answers(ranked)) > 1 and not is_bookkeeping(claim):
+            found[claim._replace(negated=False, contexts=claim.scope).key] = ranked
+    return found
+
+
+def _answers(rows: Sequence[Row]) -> set[tuple[bool, str | None]]:
+    return {(row.claim.negated, row.claim.value) for row in rows}
+
+
+def _declarations(store: Store, moved: Sequence[Moved]) -> dict[str, Row]:
+    """The rule or action behind each row. A stamp alone does not count: anyone can type one.
+
+    A retraction has no edges, so it goes with the row that it retracts.
+    """
+    makers = {
+        m.new.id: m.old if m.move is Move.RETRACTED and m.old else m.new
+        for m in moved
+        if m.new.provenance.runs and m.move is not Move.QUALIFIED
+    }
+    edges = [e for e in store.edges(parents=(row.id for row in makers.values())) if e.role == "VIA"]
+    cited = store.get(edge.child for edge in edges)
+    declared = {
+        (edge.parent, row.claim.subject): row
+        for edge in sorted(edges)
+        if (row := cited[edge.child]).claim.attribute in _RUNS
+    }
+    return {
+        id: declared[maker.id, run]
+        for id, maker in makers.items()
+        for run in maker.provenance.runs
+        if (maker.id, run) in declared
+    }

@@ -1,0 +1,1 @@
+"""What is made for readers: reviews, reports, pages and clients."""

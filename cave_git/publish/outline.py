@@ -1,0 +1,249 @@
+"""A review in reading order. Text, Markdown and HTML only dress this one outline."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from cave_git.engine.compare import governs
+from cave_git.engine.moves import Move, Moved
+from cave_git.engine.review import (
+    ATTENTION,
+    Change,
+    Dispute,
+    Item,
+    Kind,
+    Review,
+    Rewrite,
+    Setting,
+    Side,
+    Verdict,
+)
+from cave_git.language import ids
+from cave_git.language.sensitivity import Level
+from cave_git.publish import spans
+from cave_git.publish.spans import ARROW, Line, Span, Tone, aside
+from cave_git.text.graph import Row
+from cave_git.wording import count
+
+_NOUNS = {
+    Kind.CONFLICT: "id conflict",
+    Kind.REMOVED: "removed row",
+    Kind.EDITED: "edited row",
+    Kind.DIVERGENCE: "diverged belief",
+    Kind.CLASH: "overruled declaration",
+    Kind.FORK: "supersession fork",
+    Kind.VIOLATION: "new violation",
+    Kind.LAPSED: "lapsed violation",
+    Kind.MENDED: "mended violation",
+    Kind.SETTING: "changed setting",
+    Kind.GOVERNANCE: "changed ground rule",
+    Kind.CONTRADICTION: "new contradiction",
+    Kind.VALUE: "changed value",
+    Kind.CONFIDENCE: "confidence change",
+    Kind.RETRACTED: "retraction",
+    Kind.REASSERTED: "re-assertion",
+    Kind.QUALIFIED: "newly qualified row",
+    Kind.NEW: "new fact",
+    Kind.RESTATED: "restatement",
+    Kind.SUPERSEDED: "superseded arrival",
+    Kind.ACTION: "action effect",
+    Kind.DERIVED: "derived change",
+    Kind.BOOKKEEPING: "bookkeeping change",
+}
+_MARKS = {"new": "+", "reasserted": "+", "mended": "+", "retracted": "-"}
+_ADDITIONS = (Kind.NEW, Kind.RESTATED)
+_FOLDED = (Kind.ACTION, Kind.DERIVED, Kind.BOOKKEEPING)
+_DISPUTES = {
+    Kind.CONFLICT: "one id has two contents, so the merge will stop",
+    Kind.DIVERGENCE: "both sides moved this belief",
+    Kind.CONTRADICTION: "sources disagree",
+}
+
+
+class Entry(NamedTuple):
+    mark: str  # + came, - went, ~ changed, ! is in doubt
+    label: str
+    line: Line
+    below: tuple[tuple[int, Line], ...] = ()  # each with its depth
+
+    @property
+    def tone(self) -> Tone:
+        return {"+": Tone.NEW, "-": Tone.OLD, "~": Tone.CHANGED, "!": Tone.ALERT}[self.mark]
+
+
+class Group(NamedTuple):
+    """A group with a `tally` is folded: the tally stands for its entries until one asks."""
+
+    title: Line
+    entries: list[Entry]
+    tally: str = ""
+
+
+class Section(NamedTuple):
+    title: str
+    groups: list[Group]
+    urgent: bool = False
+
+
+def sections(review: Review) -> list[Section]:
+    rules = (Kind.SETTING, Kind.GOVERNANCE)
+
+    def listing(*kinds: Kind) -> list[Group]:
+        entries = [_entry(item, review) for item in review.items if item.kind in kinds]
+        return [Group([], entries)] if entries else []
+
+    changes = [i for i in review.items if isinstance(i, Change) and i.kind not in ATTENTION]
+    entities = _grouped((c for c in changes if c.kind not in _FOLDED), _subject)
+    runs = _grouped((c for c in changes if c.kind in _FOLDED), _run)
+    grown = {name for name, own in entities.items() if all(c.kind in _ADDITIONS for c in own)}
+    about = {
+        name: Group([spans.term(name)], [_moved(change.moved, subject=False) for change in own])
+        for name, own in entities.items()
+    }
+    found = [
+        Section("Needs a person", listing(*(k for k in ATTENTION if k not in rules)), urgent=True),
+        Section("Ground rules", listing(*rules), urgent=True),
+        Section("New contradictions", listing(Kind.CONTRADICTION)),
+        Section("Changed", [group for name, group in about.items() if name not in grown]),
+        Section("Added", [group for name, group in about.items() if name in grown]),
+        Section("From rules and actions", [_folded(run) for run in runs.values()]),
+    ]
+    return [section for section in found if section.groups]
+
+
+def heading(review: Review) -> tuple[str, str, str, str]:
+    """Our words and the two names, in turn: a format must keep the names inert."""
+    old, new = _named(review.old), _named(review.new)
+    return ("Merging", new, "into", old) if review.merge else ("From", old, "to", new)
+
+
+def tallies(review: Review) -> dict[Kind, str]:
+    return {kind: count(number, _NOUNS[kind]) for kind, number in review.counts().items()}
+
+
+def summary(review: Review) -> str:
+    if review.items:
+        return ", ".join(tallies(review).values())
+    if review.filtered:
+        return "no changes match"
+    return "nothing needs a person" if review.merge else "no changes"
+
+
+def caveat(review: Review) -> str:
+    """The ceiling is named even if it hides nothing: that is not for readers to know."""
+    caveats = {
+        "A filter chose these changes.": review.filtered,
+        f"Any rows above {review.ceiling} are left out.": review.ceiling < Level.RESTRICTED,
+    }
+    return " ".join(text for text, applies in caveats.items() if applies)
+
+
+def per_entity(review: Review) -> dict[str, str]:
+    """A tally for each entity, and for each rule or action in the place of what it wrote."""
+    changes = (item for item in review.items if isinstance(item, Change))
+    grouped = _grouped(changes, lambda c: _run(c) if c.kind in _FOLDED else _subject(c))
+    return {name or Kind.BOOKKEEPING: _tally(own) for name, own in grouped.items()}
+
+
+def _named(side: Side) -> str:
+    if side.commit is None or side.commit.startswith(side.name):
+        return side.commit[:8] if side.commit else side.name
+    return f"{side.name} ({side.commit[:8]})"
+
+
+def _short_id(row: Row) -> Span:
+    return aside(f"[{ids.short(row.id)}]")
+
+
+def _subject(change: Change) -> str:
+    return change.moved.new.claim.subject
+
+
+def _run(change: Change) -> str:
+    return change.via.claim.subject if change.via else ""
+
+
+def _grouped(changes: Iterable[Change], key: Callable[[Change], str]) -> dict[str, list[Change]]:
+    groups = defaultdict(list)
+    for change in changes:
+        groups[key(change)].append(change)
+    return {name: groups[name] for name in sorted(groups, key=lambda name: (not name, name))}
+
+
+def _tally(changes: list[Change]) -> str:
+    moves = Counter(Kind(change.moved.move) for change in changes)
+    return ", ".join(count(moves[kind], _NOUNS[kind]) for kind in Kind if kind in moves)
+
+
+def _folded(changes: list[Change]) -> Group:
+    """What is withdrawn or altered comes first, since only the first few may be shown."""
+    entries = [
+        _moved(moved._replace(qualifiers=tuple(q for q in moved.qualifiers if q.row != via)))
+        for _, moved, via in sorted(changes, key=lambda change: change.moved.move is Move.NEW)
+    ]
+    declarations = [change.via for change in changes if change.via]
+    if not declarations:
+        return Group([Span(Kind.BOOKKEEPING)], entries, count(len(entries), "change"))
+    declared = max(declarations).claim
+    about = (declared.comment or declared.value or "").replace("\n", " / ")
+    return Group([spans.term(declared.subject), aside(about)], entries, _tally(changes))
+
+
+def _entry(item: Item, review: Review) -> Entry:
+    match item:
+        case Change(_, moved):
+            entry = _moved(moved)
+            claims = (row.claim for row in (moved.new, *(q.row for q in moved.qualifiers)))
+            topic = next(filter(None, map(governs, claims)))
+            return entry._replace(line=[aside(f"{topic}:"), *entry.line])
+        case Setting(kind, name, old, new):
+            line = [Span(f"{name}:"), Span(old, Tone.OLD), ARROW, Span(new, Tone.NEW)]
+            return Entry("~", kind, line)
+        case Rewrite(kind, old, new, None):
+            line = spans.difference(old.claim, new.claim) if new else spans.claim(old.claim)
+            return Entry("!" if new else "-", kind, [_short_id(old), *line])
+        case Rewrite(kind, old, _, (parent, role)):
+            line = [aside("the line under"), *spans.claim(parent.claim)]
+            return Entry("-", kind, line, ((0, spans.claim(old.claim, role=role)),))
+        case Verdict(kind, violation):
+            line = [Span(violation.problem().message)]
+            if kind is not Kind.VIOLATION:
+                how = "now met" if kind is Kind.MENDED else "no longer applies"
+                line = [aside("was:"), *line, aside(f"(shape {how})")]
+            return Entry(_MARKS.get(kind, "!"), kind, line)
+        case Dispute(Kind.CLASH, (row,), _, reason):
+            return Entry("!", item.kind, [*spans.claim(row.claim), aside(f"(no effect: {reason})")])
+        case Dispute(Kind.FORK, (row, *successors)):
+            line = [*spans.claim(row.claim), aside("has rival successors:")]
+            rivals = ((0, [_short_id(rival), *spans.claim(rival.claim)]) for rival in successors)
+            return Entry("!", item.kind, [_short_id(row), *line], tuple(rivals))
+    assert isinstance(item, Dispute)
+    line = [Span(_DISPUTES[item.kind])]
+    return Entry("!", item.kind, line, tuple((0, rival) for rival in _rivals(item, review)))
+
+
+def _rivals(dispute: Dispute, review: Review) -> Iterator[Line]:
+    sided = dispute.kind in (Kind.CONFLICT, Kind.DIVERGENCE)
+    for n, row in enumerate(dispute.rows):
+        side = [aside(f"{(review.old, review.new)[n].name}:")] if sided else []
+        standing = [Span("(current)" if sided else "(wins)", Tone.NEW)] * (row == dispute.current)
+        yield [*side, *spans.claim(row.claim), *standing]
+    if dispute.current and dispute.current not in dispute.rows:
+        yield [aside("current:"), *spans.claim(dispute.current.claim)]
+
+
+def _moved(moved: Moved, *, subject: bool = True) -> Entry:
+    move, old, new, steps, qualifiers = moved
+    below = [(q.depth, spans.claim(q.row.claim, role=q.role)) for q in qualifiers]
+    line = spans.claim(new.claim, subject=subject)
+    if old and move is Move.SUPERSEDED:
+        below.append((0, [aside("a later row stands:"), *spans.claim(old.claim, subject=subject)]))
+    elif old and old.claim.conf:
+        was = old.claim._replace(comment=new.claim.comment)  # a comment is about its own row
+        now = was if move is Move.RETRACTED else new.claim
+        line = spans.difference(was, now, subject=subject)
+    elif move is Move.RETRACTED:
+        line.append(aside("(was not believed before)"))
+    if steps > 1:
+        line.append(aside(f"(in {steps:,} steps)"))
+    return Entry(_MARKS.get(move, "~"), move, line, tuple(below))

@@ -1,0 +1,92 @@
+"""A claim as runs of text that know what they are, for any format to colour or link."""
+
+from enum import StrEnum
+from typing import NamedTuple, TypeAlias
+
+from cave_git.language.claim import DEFAULT_SIGMA, GROUPED, Claim
+from cave_git.language.lexical import is_entity
+from cave_git.language.values import percent, plain
+from cave_git.wording import inert
+
+
+class Tone(StrEnum):
+    PLAIN = "plain"
+    ENTITY = "entity"
+    VERB = "verb"
+    CONTEXT = "context"
+    ASIDE = "aside"
+    OLD = "old"
+    NEW = "new"
+    CHANGED = "changed"
+    ALERT = "alert"
+    TITLE = "title"
+
+
+class Span(NamedTuple):
+    text: str
+    tone: Tone = Tone.PLAIN
+
+
+#: Spans are shown with a space between them.
+Line: TypeAlias = list[Span]
+
+ARROW = Span("→", Tone.ASIDE)  # `->` would read as a trajectory
+_CONFIDENCE = 9  # its place among the parts
+
+
+def claim(shown: Claim, *, subject: bool = True, role: str | None = None) -> Line:
+    """The whole claim on one line. Under its entity's heading, it needs no subject."""
+    line = [part for part in _parts(shown)[not subject :] if part.text]
+    if role is None or role == GROUPED:
+        return line
+    return [Span(role, Tone.VERB), *(part for part in line if part != Span("EXISTS", Tone.VERB))]
+
+
+def difference(old: Claim, new: Claim, *, subject: bool = True) -> Line:
+    """The new claim, with `old → new` wherever a part differs."""
+    line: Line = []
+    before, after = _parts(old), _parts(new)
+    if old.conf != new.conf:
+        before[_CONFIDENCE], after[_CONFIDENCE] = (Span(f"@ {percent(c.conf)}") for c in (old, new))
+    for was, now in list(zip(before, after, strict=True))[not subject :]:
+        if was.text == now.text:
+            line.append(now)
+        elif was.text and now.text:
+            line += [Span(was.text, Tone.OLD), ARROW, Span(now.text, Tone.NEW)]
+        elif now.text:
+            line.append(Span(now.text, Tone.NEW))
+        else:
+            line += [Span("(was", Tone.ASIDE), Span(f"{was.text})", Tone.ASIDE)]
+    return [span for span in line if span.text]
+
+
+def aside(text: str) -> Span:
+    return Span(text, Tone.ASIDE)
+
+
+def term(text: str) -> Span:
+    return Span(text, Tone.ENTITY if is_entity(text) else Tone.PLAIN)
+
+
+def text(line: Line) -> str:
+    return inert(" ".join(span.text for span in line))
+
+
+def _parts(claim: Claim) -> Line:
+    """The same places for every claim, of which some are empty."""
+    sigma = "" if claim.sigma == DEFAULT_SIGMA else f"({plain(claim.sigma)}σ)"
+    tags = (f"#{key}" if value is None else f"#{key}:{value}" for key, value in claim.tags)
+    return [
+        term(claim.subject),
+        Span(f"{claim.verb} NOT" if claim.negated else claim.verb, Tone.VERB),
+        term(claim.object or ""),
+        Span(f"{claim.attribute}:" if claim.attribute else ""),
+        Span(claim.value or ""),
+        Span(f"+/- {claim.delta}" if claim.delta else ""),
+        Span(sigma),
+        Span(" ".join(f"@{context}" for context in claim.contexts), Tone.CONTEXT),
+        aside(" ".join(tags)),
+        Span("" if claim.conf == 1 else f"@ {percent(claim.conf)}"),
+        Span("!" * claim.important),
+        aside("; " + claim.comment.replace("\n", " / ") if claim.comment else ""),
+    ]

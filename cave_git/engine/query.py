@@ -1,148 +1,143 @@
-"""Answers a CAVE-Q pattern and its filters (§12.1, §12.2)."""
+"""Answers a CAVE-Q query (§12), a page at a time."""
 
-from collections import defaultdict
+import hashlib
+import heapq
+import json
+import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
+from cave_git.engine import valid_time
+from cave_git.engine.facts import TARGET, Bound, Fact, Finder, Names
+from cave_git.engine.join import Join, Solution, row_ids
+from cave_git.engine.matching import COLUMNS, Matcher
+from cave_git.engine.valid_time import Reading
 from cave_git.errors import CaveError
-from cave_git.language import ids
-from cave_git.language.periods import Period
-from cave_git.language.query import WILDCARD, Filter, Pattern, Query, variable
-from cave_git.language.values import is_scalar, parse_value
+from cave_git.language import ids, periods
+from cave_git.language.query import Pattern, Query
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
 
-_HAS_CONTEXT = "EXISTS (SELECT 1 FROM cave_context WHERE claim_id = c.id AND context = ?)"
-_HAS_TAG = "EXISTS (SELECT 1 FROM cave_tag WHERE claim_id = c.id AND key = ? {})"
+_CURSOR = re.compile(rf"({ids.PATTERN})\.([0-9]{{1,12}})\.([0-9a-f]+)")
 
 
 class Match(NamedTuple):
     bindings: dict[str, str]
-    row: Row | None  # a transitive match has none
+    rows: list[Row]  # one for each pattern; a path along VERB+ has none
+    at: Reading | None = None  # the value of the only row, if it is a trajectory
+
+    @property
+    def row(self) -> Row | None:
+        return self.rows[0] if len(self.rows) == 1 else None
 
 
 class Page(NamedTuple):
     matches: list[Match]
-    more: bool
-    snapshot: str | None
+    snapshot: str | None  # the newest row that the query could see
+    next: str | None  # the cursor for the rest, if there are more matches
+
+    @property
+    def more(self) -> bool:
+        return self.next is not None
 
 
-def query(store: Store, query: Query, *, history: bool = False, limit: int | None = None) -> Page:
-    """Match current beliefs, or with `history` every row."""
-    pattern = _as_stored(store, query.pattern)
-    if pattern.transitive:
-        if query.filters or any(pattern[3:5]) or pattern.contexts or pattern.tags:
-            raise CaveError(f"{query.pattern.verb}+ joins names, not rows", "leave out the rest")
-        found = _paths(store, pattern)
-    else:
-        found = _matches(store, pattern, query.filters, history=history)
-    matches = list(islice(found, limit))
-    return Page(matches, next(found, None) is not None, store.newest())
+def query(
+    store: Store,
+    query: Query,
+    *,
+    history: bool = False,
+    aliases: bool = False,
+    resolve: bool = False,
+    as_of: str | None = None,
+    at: str | None = None,
+    limit: int | None = None,
+    cursor: str | None = None,
+) -> Page:
+    """Match current beliefs; with `history` every row; with `resolve` only the winners (§26).
+
+    `as_of` and `at` are as the user typed them.
+    """
+    if history and resolve:
+        raise CaveError("--resolve picks among current beliefs, and --all shows all", "use one")
+    if as_of is not None:
+        store = store.narrowed(as_of=boundary(as_of))
+    question = repr((query, history, aliases, resolve, as_of, at))
+    store, skipped = _resumed(store, question, cursor) if cursor is not None else (store, 0)
+    instant = None if at is None else valid_time.instant(at)
+
+    join = Join(query.premises, store.vocabulary, Names.of(store, aliased=aliases))
+    among = "1" if history else _winning(store, aliases=aliases) if resolve else None
+    matcher = Matcher(store, join.names, among)
+    if instant is not None and any(pattern.transitive for pattern in join.patterns):
+        raise CaveError("VERB+ joins names, not rows, so it has no valid time", "leave out --at")
+    find = matcher if instant is None else partial(_holding, matcher, instant)
+    end = None if limit is None else skipped + limit
+    solutions = _first(join, find, None if end is None else end + 1)
+
+    page, snapshot = solutions[skipped:end], store.newest()
+    rows = store.get({id for solution in page for id in row_ids(solution)})
+    matches = [_match(join.bindings(s), [rows[id] for id in row_ids(s)], instant) for s in page]
+    more = end is not None and len(solutions) > end
+    return Page(matches, snapshot, f"{snapshot}.{end}.{_seal(store, question)}" if more else None)
 
 
-def _as_stored(store: Store, pattern: Pattern) -> Pattern:
-    verb, swaps = store.vocabulary.resolve(pattern.verb)
-    if not swaps:
-        return pattern._replace(verb=verb)
-    if pattern.attribute:
-        raise CaveError(f"{pattern.verb} is an inverse, and has no attributes", f"use {verb}")
-    return pattern._replace(subject=pattern.target or WILDCARD, verb=verb, target=pattern.subject)
+def boundary(text: str) -> str:
+    """What `Store.narrowed` takes, to see all that was recorded up to an id or a time (§12.3)."""
+    if ids.is_id(text.lower()):
+        return text.lower()
+    if period := periods.moment(text):
+        return ids.floor(period.end)
+    hint = "write 2026-01-15, 2026-01-15T10:30:00Z or a whole id; for a commit, use --rev"
+    raise CaveError(f"{text} is neither a time nor an id", hint)
 
 
-def _is_term(slot: str | None) -> bool:
-    return slot is not None and slot != WILDCARD and variable(slot) is None
+def _first(join: Join, find: Finder, count: int | None) -> list[Solution]:
+    solutions = join.solutions(find)
+    if len(join.patterns) == 1 and not join.patterns[0].transitive:  # in order already
+        return list(islice(solutions, count))
+    return sorted(solutions) if count is None else heapq.nsmallest(count, solutions)
 
 
-def _bind(*slots: tuple[str | None, str | None]) -> dict[str, str] | None:
-    """The variables among (slot, text) pairs, unless one would need two texts."""
-    bindings: dict[str, str] = {}
-    for slot, text in slots:
-        if (name := variable(slot)) and text and bindings.setdefault(name, text) != text:
-            return None
-    return bindings
+def _winning(store: Store, *, aliases: bool) -> str:
+    from cave_git.engine.resolution import Resolver  # a plain query should start quickly
+
+    return Resolver(store, aliases=aliases).winning()
 
 
-def _matches(
-    store: Store, pattern: Pattern, filters: tuple[Filter, ...], *, history: bool
-) -> Iterator[Match]:
-    conditions = [*_pattern_conditions(pattern), *map(_filter_condition, filters)]
-    if not history:
-        by_confidence = any(filter.field == "conf" for filter in filters)
-        conditions.append((store.current() if by_confidence else store.believed(),))
-    where = " AND ".join(f"({condition[0]})" for condition in conditions)
-    for row in store.rows(where, [value for condition in conditions for value in condition[1:]]):
-        claim = row.claim
-        bindings = _bind(
-            (pattern.subject, claim.subject),
-            (pattern.verb, claim.verb),
-            (pattern.target, claim.value if pattern.attribute else claim.object),
+def _holding(matcher: Matcher, instant: int, pattern: Pattern, bound: Bound) -> Iterator[Fact]:
+    """A Finder for the facts that hold at an instant, each trajectory at its value then."""
+    for *fact, array in matcher(pattern, bound, f"{COLUMNS}, json_extract(c.claim_key, '$[4]')"):
+        contexts = tuple(json.loads(array))
+        if valid_time.holds(contexts, instant):
+            if reading := valid_time.reading(fact[TARGET], contexts, instant):
+                fact[TARGET] = reading.text
+            yield tuple(fact)
+
+
+def _match(bindings: dict[str, str], rows: list[Row], instant: int | None) -> Match:
+    if instant is None or len(rows) != 1:
+        return Match(bindings, rows)
+    claim = rows[0].claim
+    return Match(bindings, rows, valid_time.reading(claim.value, claim.contexts, instant))
+
+
+def _resumed(store: Store, question: str, cursor: str) -> tuple[Store, int]:
+    """The store as the first page saw it, and the number of matches that pages have had."""
+    parts = _CURSOR.fullmatch(cursor)
+    if parts is None:
+        raise CaveError(f"{cursor} is not a cursor", "pass the one that came with the last page")
+    store = store.narrowed(as_of=parts[1])
+    if parts[3] != _seal(store, question):
+        raise CaveError(
+            "the cursor is from another query, or a merge or checkout has changed its rows",
+            "start again without --cursor",
         )
-        if bindings is not None:
-            yield Match(bindings, row)
+    return store, int(parts[2])
 
 
-def _pattern_conditions(pattern: Pattern) -> Iterator[tuple[object, ...]]:
-    """SQL, each followed by its parameters. A `+` keeps SQLite off a less selective index."""
-    subject, verb, _, negated, attribute, target, contexts, tags = pattern
-    yield "c.negated = ?", negated
-    if _is_term(subject):
-        yield "c.subject = ?", subject
-    if attribute:
-        yield f"{'+' * _is_term(subject)}c.attribute = ?", attribute
-        if target and _is_term(target):
-            value = parse_value(target)
-            if value.kind == "number":
-                number = "c.value_num = ? AND c.value_unit IS ? AND c.value_approx = ?"
-                yield number, value.num, value.unit, value.approx
-            else:
-                yield "c.value_text = ?", target
-    elif target and not _is_term(target):
-        yield ("+c.object IS NOT NULL",)
-    elif target and is_scalar(target):
-        yield "c.object = ? OR (+c.object IS NULL AND c.value_text = ?)", target, target
-    elif target:
-        yield f"{'+' * _is_term(subject)}c.object = ?", target
-    if _is_term(verb):
-        narrowed = _is_term(subject) or attribute or (target and _is_term(target))
-        yield f"{'+' * bool(narrowed)}c.verb = ?", verb
-    for context in contexts:
-        yield _HAS_CONTEXT, context
-    for key, text in tags:
-        yield _HAS_TAG.format("AND value IS ?"), key, text
-
-
-def _filter_condition(filter: Filter) -> tuple[object, ...]:
-    field, operator, value, unit = filter
-    if isinstance(value, Period):
-        start, end = map(ids.floor, value)
-        if operator in ("=", "!="):
-            return f"(c.tx >= ? AND c.tx < ?) {operator} 1", start, end
-        comparison = ">=" if operator[0] == ">" else "<"
-        return f"c.tx {comparison} ?", end if operator in (">", "<=") else start
-    if isinstance(value, float):
-        if field == "conf":
-            return f"+c.conf {operator} ?", value
-        return f"c.value_num {operator} ? AND (? IS NULL OR c.value_unit = ?)", value, unit, unit
-    if field == "context":
-        return _HAS_CONTEXT, value
-    key, colon, text = value.partition(":")
-    return (_HAS_TAG.format("AND value = ?"), key, text) if colon else (_HAS_TAG.format(""), key)
-
-
-def _paths(store: Store, pattern: Pattern) -> Iterator[Match]:
-    """Pairs joined by one or more hops. A search from each start visits each name once."""
-    following = defaultdict(set)
-    where = f"c.verb = ? AND +c.object IS NOT NULL AND {store.asserted()}"
-    for start, end in store.select("c.subject, c.object", where, [pattern.verb]):
-        following[start].add(end)
-    for start in [pattern.subject] if _is_term(pattern.subject) else sorted(following):
-        reached: set[str] = set()
-        frontier = {start}
-        while frontier:
-            frontier = {end for name in frontier for end in following.get(name, ())} - reached
-            reached |= frontier
-        for end in sorted(reached & {pattern.target} if _is_term(pattern.target) else reached):
-            bindings = _bind((pattern.subject, start), (pattern.target, end))
-            if bindings is not None:
-                yield Match(bindings, None)
+def _seal(store: Store, question: str) -> str:
+    """Later rows are cut off by the snapshot, but a merge brings older ones, and shifts pages."""
+    rows = store.scalar("count(*)")
+    return hashlib.sha256(f"{question} {rows}".encode(errors="replace")).hexdigest()[:8]

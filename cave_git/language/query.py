@@ -1,22 +1,26 @@
-"""CAVE-Q patterns and filters (§12.1, §12.2), from the parse of query.lark."""
+"""CAVE-Q (§12.1, §12.2): patterns, their filters, and the constraints of §24.1."""
 
-from functools import cache
-from typing import Any, NamedTuple
-
-from lark import Lark, UnexpectedInput
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
 from cave_git.errors import CaveError, InputError, Problem
-from cave_git.language import periods
+from cave_git.language import periods, query_syntax
 from cave_git.language.claim import Tag, parse_tag
-from cave_git.language.lexical import split_comment
-from cave_git.language.values import parse_percent, parse_value
+from cave_git.language.lexical import LITERAL, as_term, is_literal, split_comment
+from cave_git.language.query_syntax import PATTERN_HINT, Words
+from cave_git.language.values import parse_percent, parse_value, plain
 
 WILDCARD = "_"
 
-_HINTS = {
-    "pattern": "write subject VERB object, with ?name or _ for what you do not know",
-    "filter": "write WHERE field op value; the fields are conf, tag, context, value and tx",
-}
+_COMMA = r",(?=[ \t?]|$)"  # so that a query can still ask for the text 1,000
+
+
+class Filter(NamedTuple):
+    field: str
+    operator: str
+    value: str | float | periods.Period
+    unit: str | None = None
 
 
 class Pattern(NamedTuple):
@@ -30,74 +34,186 @@ class Pattern(NamedTuple):
     target: str | None = None
     contexts: tuple[str, ...] = ()
     tags: tuple[Tag, ...] = ()
+    filters: tuple[Filter, ...] = ()
+    metrics: bool = False  # whether a variable in the place of an object may be a number or date
+
+    @property
+    def slots(self) -> tuple[str | None, ...]:
+        return self.subject, self.verb, self.target
+
+    def given(self, values: Mapping[str, str]) -> "Pattern":
+        """With these variables replaced by their values."""
+        subject, verb, target = (filled(slot or "", values) for slot in self.slots)
+        return self._replace(subject=as_term(subject), verb=verb, target=target or None)
 
 
-class Filter(NamedTuple):
-    field: str
+class Constraint(NamedTuple):
+    left: str
     operator: str
-    value: str | float | periods.Period
-    unit: str | None = None
+    right: str
+
+    @property
+    def slots(self) -> tuple[str | None, ...]:
+        return self.left, self.right
+
+    def given(self, values: Mapping[str, str]) -> "Constraint":
+        return Constraint(filled(self.left, values), self.operator, filled(self.right, values))
+
+
+Premise: TypeAlias = Pattern | Constraint
 
 
 class Query(NamedTuple):
-    pattern: Pattern
-    filters: tuple[Filter, ...] = ()
+    premises: tuple[Premise, ...]
+
+    @property
+    def variables(self) -> list[str]:
+        return variables(slot for premise in self.premises for slot in premise.slots)
+
+
+class Piece(NamedTuple):
+    """Part of a line, trimmed, and the column at which it starts."""
+
+    text: str
+    column: int
 
 
 def variable(slot: str | None) -> str | None:
     return slot[1:] if slot and len(slot) > 1 and slot[0] == "?" else None
 
 
-@cache
-def _parser() -> Lark:
-    return Lark.open("query.lark", rel_to=__file__, parser="lalr", start=list(_HINTS))
+def variables(slots: Iterable[str | None]) -> list[str]:
+    """The names among these slots, in order of first use."""
+    return list(dict.fromkeys(filter(None, map(variable, slots))))
+
+
+def is_term(slot: str | None) -> bool:
+    return slot is not None and slot != WILDCARD and variable(slot) is None
+
+
+def filled(slot: str, values: Mapping[str, str]) -> str:
+    return values.get(variable(slot) or "", slot)
+
+
+def split(piece: Piece, separator: str) -> list[Piece]:
+    """The parts between the matches of a regular expression that lie outside literals."""
+    text = piece.text
+    cuts = [cut.span() for cut in re.finditer(f"{LITERAL}|({separator})", text) if cut[1]]
+    starts, ends = [0, *(end for _, end in cuts)], [*(start for start, _ in cuts), len(text)]
+    parts = ((text[start:end].lstrip(" \t"), end) for start, end in zip(starts, ends, strict=True))
+    return [Piece(part.rstrip(" \t"), piece.column + end - len(part)) for part, end in parts]
 
 
 def parse_query(text: str) -> Query:
-    bodies = (split_comment(line)[0].strip() for line in text.split("\n"))
-    lines = [(number, body) for number, body in enumerate(bodies, 1) if body]
-    if not lines:
-        raise CaveError("the query is empty", _HINTS["pattern"])
-    parts: list[Any] = []
-    for number, body in lines:
-        start = "filter" if parts else "pattern"
+    """Lines of comma-separated premises. A WHERE line filters each pattern of the line above."""
+    premises: list[Premise] = []
+    above = 0
+    for number, line in enumerate(text.split("\n"), 1):
+        body = split_comment(line)[0].rstrip(" \t\r,")
+        pieces = split(Piece(body, 1), _COMMA) if body else []
         try:
-            children = _parser().parse(body, start=start).children
-            parts.append(_filter(children) if parts else _pattern(children))
-        except UnexpectedInput as error:
-            problem = Problem(f"cannot read this at column {error.column}", _HINTS[start])
-            raise InputError([problem.at("query", number, body)]) from None
+            if pieces and body.split(None, 1)[:1] in (["WHERE"], ["where"]) and premises:
+                filter = _filter(query_syntax.words("filter", body))
+                premises[above:] = [_filtered(premise, filter) for premise in premises[above:]]
+                if not any(isinstance(premise, Pattern) for premise in premises[above:]):
+                    raise CaveError("the line above has no pattern to filter", "move this one up")
+            elif pieces:
+                above = len(premises)
+                premises += parse_premises(pieces, Query(tuple(premises)).variables)
         except CaveError as error:
             problem = Problem(error.message, error.hint)
             raise InputError([problem.at("query", number, body)]) from None
-    return Query(parts[0], tuple(parts[1:]))
+    if not premises:
+        raise CaveError("the query is empty", PATTERN_HINT)
+    return Query(tuple(premises))
 
 
-def _pattern(children: list[Any]) -> Pattern:
-    subject, verb, negation, attribute, *rest = children
-    slots = [str(token) for token in rest if token.type == "SLOT"]
-    target = " ".join(slots) or None
-    if attribute and target is None:
-        raise CaveError(f"{attribute} has no value", f"write {attribute} ?value")
-    if target and len(slots) > 1 and not (attribute and parse_value(target).kind == "number"):
-        raise CaveError(f"{target} is more than one term", _HINTS["pattern"])
-    return Pattern(
-        str(subject),
+def parse_premises(pieces: Iterable[Piece], known: Sequence[str] = ()) -> Iterator[Premise]:
+    """A constraint may test the `known` variables, and those of the patterns before it."""
+    bound = set(known)
+    for text, column in pieces:
+        if not text:
+            raise CaveError(f"something is missing at column {column}", "remove the stray comma")
+        words = query_syntax.words("premise", text, column)
+        try:
+            premise = _pattern(words) if words[1][0] == "VERB" else _constraint(words, bound)
+        except CaveError as error:
+            raise CaveError(f"{error.message}, in the part at column {column}", error.hint) from None
+        bound.update(variables(premise.slots))
+        yield premise
+
+
+def _pattern(words: Words) -> Pattern:
+    (_, subject), (_, verb), *rest = words
+
+    def each(kind: str) -> list[str]:
+        return [word for name, word in rest if name == kind]
+
+    attribute = next((word[:-1] for word in each("ATTRIBUTE")), None)
+    if variable(attribute):
+        raise CaveError("a variable cannot name an attribute", f"{subject} {verb} finds them all")
+    if variable(verb) and verb.endswith("+"):
+        raise CaveError(f"{verb} follows no one verb", "name the verb, as in NEEDS+")
+    pattern = Pattern(
+        subject,
         verb.removesuffix("+"),
         verb.endswith("+"),
-        negation is not None,
-        attribute and attribute[:-1],
-        target,
-        tuple(token[1:] for token in rest if token.type == "CONTEXT"),
-        tuple(parse_tag(token[1:]) for token in rest if token.type == "TAG"),
+        bool(each("NOT")),
+        attribute,
+        _target(attribute, each("SLOT")),
+        tuple(word[1:] for word in each("CONTEXT")),
+        tuple(parse_tag(word[1:]) for word in each("TAG")),
     )
+    if pattern.transitive and any(name != "SLOT" for name, _ in rest):
+        hint = "leave out NOT, attributes, contexts and tags"
+        raise CaveError(f"{verb} joins names, not rows", hint)
+    return pattern
 
 
-def _filter(children: list[Any]) -> Filter:
-    field, operator, *words = map(str, children)
-    text = " ".join(words)
+def _target(attribute: str | None, slots: list[str]) -> str | None:
+    target = " ".join(slots)
+    if attribute and not slots:
+        raise CaveError(f"{attribute}: has no value", f"write {attribute}: ?value")
+    if "@" in slots:
+        raise CaveError("a pattern has no confidence", "in a query, add a line: WHERE conf >= 70%")
+    if len(slots) > 1 and not (attribute and parse_value(target).kind == "number"):
+        hint = "quote a phrase, end an attribute with a colon, and put a comma between patterns"
+        if "WHERE" in slots:
+            hint = "give WHERE a line, or an argument, of its own"
+        raise CaveError(f"{target} is more than one term", hint)
+    if ":?" in target and not attribute and not is_literal(target):
+        raise CaveError(f"no space follows the colon in {target}", "write name: ?value")
+    return target or None
+
+
+def _constraint(words: Words, bound: set[str]) -> Constraint:
+    left, operator, *right = (word for _, word in words)
+    if not variable(left):
+        raise CaveError(f"{left} is not a variable", "write a constraint like ?n >= 5")
+    if len(right) > 1 and any(variable(word) or is_literal(word) for word in right):
+        raise CaveError(f"{' '.join(right)} is more than one value", "put a comma between parts")
+    for name in variables([left, *right]):
+        if name not in bound:
+            raise CaveError(f"no pattern before it binds ?{name}", "put the constraint after one")
+    return Constraint(left, operator, " ".join(right))
+
+
+def _filtered(premise: Premise, filter: Filter) -> Premise:
+    if isinstance(premise, Constraint):
+        return premise
+    if premise.transitive:
+        raise CaveError(
+            f"{premise.verb}+ joins names, not rows, so there is nothing to filter",
+            "give the pattern to filter a line of its own",
+        )
+    return premise._replace(filters=(*premise.filters, filter))
+
+
+def _filter(words: Words) -> Filter:
+    field, operator, *rest = (word for _, word in words)
+    text = " ".join(rest)
     if field in ("tag", "context"):
-        if operator != "=" or len(words) > 1:
+        if operator != "=" or len(rest) > 1:
             raise CaveError(f"{field} takes = and one name", f"write WHERE {field} = name")
         return Filter(field, operator, text)
     if field == "tx":
@@ -108,6 +224,9 @@ def _filter(children: list[Any]) -> Filter:
     value = parse_value(text)
     if value.num is None or (field == "conf" and value.unit not in (None, "%")):
         raise CaveError(f"{field} takes a number, not {text}", "write it like 0.7, 70% or 5 kg")
-    if field == "conf":
-        return Filter(field, operator, parse_percent(repr(value.num)) if value.unit else value.num)
-    return Filter(field, operator, value.num, value.unit)
+    if field == "value":
+        return Filter(field, operator, value.num, value.unit)
+    conf = parse_percent(plain(value.num)) if value.unit else value.num
+    if conf > 1:
+        raise CaveError(f"no confidence is as high as {text}", "write it like 0.7 or 70%")
+    return Filter(field, operator, conf)

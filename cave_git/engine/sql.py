@@ -1,0 +1,61 @@
+"""The user's own SQL (§13.5), over the tables of §13 and a view of the current rows."""
+
+import sqlite3
+from itertools import islice
+from typing import NamedTuple
+
+from cave_git.errors import CaveError
+from cave_git.store.store import Store
+
+#: What every store has, so that a statement means the same on the text and on a --db store.
+TABLES = ("current", "cave_claim", "cave_context", "cave_tag", "cave_edge", "cave_provenance")
+
+_READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_IOERR")
+_HINT = f"write one SELECT; the tables are {', '.join(TABLES)}"
+
+
+class Table(NamedTuple):
+    columns: list[str]
+    rows: list[list[str | float | None]]
+    more: bool
+
+
+def select(store: Store, statement: str, *, limit: int | None = None) -> Table:
+    """Run one statement, which can only read. It sees every row, however `store` is narrowed."""
+    connection = store.connection
+    current = f"SELECT c.* FROM cave_claim c WHERE {Store(connection).current()}"
+    connection.execute(f"CREATE TEMP VIEW IF NOT EXISTS current AS {current}")
+    # A table-valued function asks to write to the schema when it is first used.
+    connection.execute("SELECT 1 FROM json_each('[]'), json_tree('[]')")
+    others = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")} - {*TABLES}
+
+    def authorize(action: int, table: str | None, *_: str | None) -> int:
+        allowed = table not in others if action == sqlite3.SQLITE_READ else action in _READING
+        return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
+
+    connection.set_authorizer(authorize)
+    connection.set_progress_handler(lambda: None, 100_000)  # lets Python see a Ctrl-C
+    try:
+        found = connection.execute(statement)
+        if found.description is None:
+            raise CaveError("the SQL selects nothing", _HINT)
+        columns = [column[0] for column in found.description]
+        rows = [list(map(_cell, row)) for row in islice(found, limit)]
+        return Table(columns, rows, found.fetchone() is not None)
+    except (sqlite3.Error, ValueError) as error:
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith(_DAMAGE):
+            raise
+        cause = "it may only read the knowledge" if name == "SQLITE_AUTH" else error
+        raise CaveError(f"the SQL was refused: {cause}", _HINT) from None
+    finally:
+        connection.set_authorizer(None)
+        connection.set_progress_handler(None, 0)
+
+
+def _cell(value: str | float | bytes | None) -> str | float | None:
+    """As a value that JSON has."""
+    if isinstance(value, bytes):
+        return value.hex()
+    return str(value) if value in (float("inf"), float("-inf")) else value

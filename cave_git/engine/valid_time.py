@@ -1,0 +1,88 @@
+"""Valid time (§32): when a claim holds, and what a trajectory's value is at an instant."""
+
+import re
+from decimal import ROUND_HALF_UP, Context, Decimal
+from functools import lru_cache
+from typing import NamedTuple
+
+from cave_git.errors import CaveError
+from cave_git.language import periods
+from cave_git.language.periods import Period
+from cave_git.language.values import MULTIPLIERS, parse_value
+
+_FOUR_DIGITS = Context(prec=4, rounding=ROUND_HALF_UP)
+_MULTIPLIED = re.compile(rf"~?-?[0-9.]+[{''.join(MULTIPLIERS)}](?: .*)?")
+_NUMERIC = re.compile(r"[0-9-]+")
+
+
+class Reading(NamedTuple):
+    """A trajectory's value at an instant. `text` is rounded, and `num` is not."""
+
+    num: float
+    text: str
+    unit: str | None
+
+
+class _Span(NamedTuple):
+    """The first and the last period of a time context. An open end is None."""
+
+    first: Period | None
+    last: Period | None
+    is_range: bool
+
+
+def instant(text: str) -> int:
+    """The start of a period, or a timestamp, in milliseconds."""
+    period = periods.moment(text)
+    if period is None:
+        raise CaveError(f"{text} is not a time", "write 2031, 2031-Q2, 2031-04-09 or a timestamp")
+    return period.start
+
+
+def holds(contexts: tuple[str, ...], at: int) -> bool:
+    """Whether a claim is timeless, or one of its time contexts covers the instant."""
+    spans = _spans(contexts)
+    return not spans or any(
+        (first is None or first.start <= at) and (last is None or at < last.end)
+        for first, last, _ in spans
+    )
+
+
+def reading(text: str | None, contexts: tuple[str, ...], at: int) -> Reading | None:
+    """None unless the value is a trajectory, over exactly one closed range."""
+    if text is None or (value := parse_value(text)).ends is None:
+        return None
+    closed = [(a.start, b.start) for a, b, is_range in _spans(contexts) if is_range and a and b]
+    if len(closed) != 1:
+        return None
+    (start, end), (initial, final) = closed[0], value.ends
+    fraction = min(max((at - start) / (end - start), 0), 1) if end > start else 1
+    number = initial + (final - initial) * fraction
+    sides = text.split(" -> ")
+    spelt = _spelt(number, multiplied=any(map(_MULTIPLIED.fullmatch, sides)))
+    gap = " " if any(" " in side for side in sides) else ""
+    return Reading(number, f"{spelt}{gap}{value.unit}" if value.unit else spelt, value.unit)
+
+
+def _spelt(number: float, *, multiplied: bool) -> str:
+    fitting = [(power, letter) for letter, power in MULTIPLIERS.items() if 10**power <= abs(number)]
+    power, letter = max(fitting) if multiplied and fitting else (0, "")
+    return f"{_FOUR_DIGITS.normalize(Decimal(repr(number + 0.0)).scaleb(-power)):f}{letter}"
+
+
+@lru_cache(maxsize=4096)
+def _spans(contexts: tuple[str, ...]) -> list[_Span]:
+    return [span for context in contexts if (span := _span(context.removeprefix("time:")))]
+
+
+def _span(text: str) -> _Span | None:
+    left, dots, right = text.partition("..")
+    first, last = periods.point(left), periods.point(right)
+    if not dots:
+        return first and _Span(first, first, is_range=False)
+    if last is None and _NUMERIC.fullmatch(left) and _NUMERIC.fullmatch(right):
+        borrowed = left.split("-")[: -len(right.split("-"))]
+        last = periods.point("-".join([*borrowed, right]))
+    if (left and not first) or (right and not last) or not (first or last):
+        return None
+    return None if first and last and last.end <= first.start else _Span(first, last, is_range=True)

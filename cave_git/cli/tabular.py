@@ -20,7 +20,9 @@ def as_table(header: Cells, rows: Sequence[Cells]) -> None:
     widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     padded = (
-        "  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True))
+        "  ".join(
+            cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)
+        )
         for line in lines
     )
     output.say("\n".join(line.rstrip(" ") for line in padded))

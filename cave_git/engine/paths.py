@@ -31,7 +31,9 @@ def find_paths(find: Finder, names: Names, pattern: Pattern, bound: Bound) -> It
 def hops_between(find: Finder, names: Names, pattern: Pattern, path: Fact) -> set[Fact]:
     """The rows that lie on any path between the two ends of this one."""
     onward = _hops_from(find, names, pattern, SUBJECT, names.spellings([path[SUBJECT]]))
-    return set(onward) & set(_hops_from(find, names, pattern, TARGET, names.spellings([path[TARGET]])))
+    return set(onward) & set(
+        _hops_from(find, names, pattern, TARGET, names.spellings([path[TARGET]]))
+    )
 
 
 def _pairs(find: Finder, names: Names, pattern: Pattern, bound: Bound) -> Iterator[tuple[str, str]]:

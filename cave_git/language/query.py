@@ -138,7 +138,9 @@ def parse_premises(pieces: Iterable[Piece], known: Sequence[str] = ()) -> Iterat
         try:
             premise = _pattern(words) if words[1][0] == "VERB" else _constraint(words, bound)
         except CaveError as error:
-            raise CaveError(f"{error.message}, in the part at column {column}", error.hint) from None
+            raise CaveError(
+                f"{error.message}, in the part at column {column}", error.hint
+            ) from None
         bound.update(variables(premise.slots))
         yield premise
 

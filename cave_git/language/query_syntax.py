@@ -23,7 +23,7 @@ FILTER_HINT = "write WHERE field op value; the fields are conf, tag, context, va
 
 _SLOT = rf'{LITERAL}|(?!NOT\b)[^ \t"`@#:]+'
 _OPERATOR = "[<>!]=|[<>=]"
-_SHORTCUTS = {
+_SHORTCUTS: dict[str, list[tuple[tuple[str, ...], str]]] = {
     "premise": [
         (
             ("SLOT", "VERB", "NOT", "ATTRIBUTE", "SLOT", "CONTEXT", "TAG"),

@@ -98,7 +98,9 @@ def _page_json(page: Page, by_id: dict[str, Json]) -> Json:
 
 def _line(match: Match, show_ids: bool, at: str | None) -> str:
     bindings = "  ".join(f"?{name} = {value}" for name, value in match.bindings.items())
-    return (f"[{_ids(match)}] " if show_ids and match.rows else "") + (bindings or _claims(match, at))
+    return (f"[{_ids(match)}] " if show_ids and match.rows else "") + (
+        bindings or _claims(match, at)
+    )
 
 
 def _cells(

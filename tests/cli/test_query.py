@@ -1,0 +1,121 @@
+import csv
+import sys
+
+import pytest
+
+from tests.support import annotate, uid
+
+
+def test_past_answers_by_commit_and_by_time(repo):
+    repo.text = annotate("1 api HAS owner: red\n2 api HAS owner: blue")
+    repo.save()
+    repo.add("api HAS owner: green @src:other")
+
+    def owners(*options):
+        return repo.cave("query", "api HAS owner: ?t", *options).out.split()[2::3]
+
+    assert owners() == ["blue", "green"]
+    assert owners("--rev", "HEAD") == owners("--as-of", "2025") == ["blue"]
+    assert owners("--rev", "HEAD", "--all") == ["red", "blue"]
+    assert owners("--rev", "HEAD", "--as-of", uid(1)) == ["red"]
+
+
+def test_pages_stay_at_their_snapshot(repo):
+    repo.add(*(f"s{n} USES jwt" for n in range(130)))
+    first = repo.cave("query", "?x USES jwt", "--json")
+    cursor = first.json("query")["next"]
+    assert first.err == f"note: stopped after 100 matches; for more, add --cursor {cursor}\n"
+    repo.add("s0 USES jwt @ 0%", "late USES jwt")
+    second = repo.cave("query", "?x USES jwt", "--json", "--cursor", cursor).json("query")
+    assert [m["bindings"]["x"] for m in second["matches"]] == [f"s{n}" for n in range(100, 130)]
+    assert "next" not in second
+    assert len(repo.cave("query", "?x USES jwt").lines) == 130
+
+    assert "another query" in repo.cave("query", "?x USES _", "--cursor", cursor, status=1).err
+    repo.text = annotate("1 merged USES jwt") + repo.text
+    assert "a merge" in repo.cave("query", "?x USES jwt", "--cursor", cursor, status=1).err
+
+
+def test_json_gives_each_row_of_a_join(repo):
+    ids = repo.add("a NEEDS b", "b HAS n: 0 -> 10 @2030..2032")
+    (match,) = repo.cave("query", "a NEEDS ?x, ?x HAS n: _", "--json").json("query")["matches"]
+    assert [claim["id"] for claim in match["claims"]] == ids
+    (match,) = repo.cave("query", "b HAS", "--at", "2031", "--json").json("query")["matches"]
+    assert match["at"] == {"num": 5, "text": "5"}
+    assert repo.cave("query", "b HAS", "--at", "2031").out.endswith("@src:cli ; at 2031: 5\n")
+
+
+def test_a_table_lines_up_wide_characters(repo):
+    repo.add("東京 HAS code: 13", "kyoto HAS code: 26")
+    table = repo.cave("query", "?city HAS code: ?n", "--format", "table").lines
+    assert table == ["city   n", "-----  --", "東京   13", "kyoto  26"]
+
+
+def test_csv_cells_are_never_formulas(repo):
+    repo.add(
+        "a HAS f: =SUM(A1,A2)", "b HAS f: -2+3", "c HAS f: -2.5", 'd HAS f: "x"', "+e HAS f: 1"
+    )
+    assert list(csv.reader(repo.cave("query", "?x HAS f: ?f", "--format", "csv").lines)) == [
+        *(["x", "f"], ["a", "'=SUM(A1,A2)"], ["b", "'-2+3"]),
+        *(["c", "-2.5"], ["d", '"x"'], ["'+e", "1"]),
+    ]
+    sql = "SELECT '@x' AS \"=h\", ' =1' AS b, -1 AS c"
+    assert repo.cave("query", "--sql", sql, "--format", "csv").lines == ["'=h,b,c", "'@x,' =1,-1"]
+
+
+def test_sql_sees_the_current_rows(repo):
+    repo.record("a HAS n: 1", "a HAS n: 2", "b HAS n: 3 @p")
+    repo.add("a HAS n: 4")
+    sql = "SELECT subject, value_num AS n FROM current ORDER BY 1"
+    assert repo.cave("query", "--sql", sql, "--rev", "HEAD").lines[2:] == [
+        "a        2.0",
+        "b        3.0",
+    ]
+    table = repo.cave("query", "--sql", sql, "--limit", 1, "--json").json("query-sql")
+    assert (table["columns"], table["rows"], table["more"]) == (["subject", "n"], [["a", 4]], True)
+    odd = "WITH t(x) AS (SELECT value FROM json_each('[1]')) SELECT x, x'ff', 1e999, NULL FROM t"
+    assert repo.cave("query", "--sql", odd, "--json").json("query-sql")["rows"] == [
+        [1, "ff", "inf", None]
+    ]
+
+
+@pytest.mark.parametrize("store", [[], ["--db", "store.db"]])
+def test_sql_can_only_read_the_knowledge(repo, store):
+    repo.cave("add", "-c", "a USES b", *store)
+    for sql in [
+        "DELETE FROM cave_claim",
+        "SELECT 1; DELETE FROM cave_claim",
+        "UPDATE cave_claim SET conf = 0 RETURNING id",
+        "ATTACH 'other.db' AS other",
+        "VACUUM INTO 'other.db'",
+        "PRAGMA user_version = 9",
+        "COMMIT",
+        "SELECT * FROM scratch_file",
+        "SELEC 1",
+        "",
+    ]:
+        assert "hint: write one SELECT" in repo.cave("query", "--sql", sql, *store, status=1).err
+    assert not (repo.path / "other.db").exists()
+    assert repo.cave("query", "a USES ?x", *store).out == "?x = b\n"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        [],
+        ["a IS b", "--sql", "SELECT 1"],
+        ["--sql", "SELECT 1", "--all"],
+        ["a IS b", "--json", "--format", "csv"],
+    ],
+)
+def test_wrong_usage(folder, arguments):
+    folder.cave("query", "--db", "store.db", *arguments, status=2)
+
+
+def test_a_plain_query_does_not_load_the_grammar(repo):
+    repo.add("a HAS n: 7")
+    arguments = ["-m", "cave_git", "query", "a HAS n: ?n, ?n > 5", "WHERE conf > 0.5"]
+    result = repo.run(sys.executable, "-X", "importtime", *arguments)
+    assert result.out == "?n = 7\n"
+    assert "cave_git.engine.join" in result.err
+    assert "lark" not in result.err

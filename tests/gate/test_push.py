@@ -18,9 +18,7 @@ def push(request, sound, remote):
     """Pushes past the one gate that is under test."""
     if request.param == "pre-push":
         return lambda *what, status=0: sound.git("push", "origin", *what, status=status)
-    script = remote.write("hooks/pre-receive", remote.cave("template", "pre-receive").out)
-    script.chmod(0o755)
-    remote.git("config", "cave.python", CAVE_GIT[0])
+    remote.cave("init")
     return lambda *what, status=0: sound.git("push", "--no-verify", "origin", *what, status=status)
 
 
@@ -122,10 +120,12 @@ def test_a_pre_push_hook_that_was_there_still_gets_its_input(sound, remote, sheb
     assert result.lines[0] == f"refs/heads/main {tip} refs/heads/main {'0' * 40}"
 
 
-def test_a_server_that_has_lost_cave_git_refuses(sound, remote):
+def test_the_servers_script_works_alone_and_refuses_without_cave_git(sound, remote):
     remote.write("hooks/pre-receive", remote.cave("template", "pre-receive").out).chmod(0o755)
     remote.git("config", "cave.python", remote.path / "moved")
     assert "declined" in sound.git("push", "--no-verify", "origin", "main", status=1).err
+    remote.git("config", "cave.python", CAVE_GIT[0])
+    sound.git("push", "--no-verify", "origin", "main")
 
 
 def test_json_names_the_ref(sound):

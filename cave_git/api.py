@@ -1,10 +1,11 @@
 """The Python API: a thin, stable face on the engine."""
 
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
-from cave_git.engine import append, export, query
+from cave_git.engine import about, append, export, query
 from cave_git.git.knowledge import Knowledge
 from cave_git.git.repository import Repository
 from cave_git.language.query import parse_query
@@ -68,6 +69,11 @@ class KnowledgeBase:
         parsed = parse_query(text)
         page = self._source.read(lambda store: query.query(store, parsed))
         return [Match(bindings=m.bindings, belief=m.row and _belief(m.row)) for m in page.matches]
+
+    def about(self, entity: str, *, aliases: bool = False, resolve: bool = False) -> list[Belief]:
+        """The current beliefs with this name at either end, oldest first."""
+        work = partial(about.about, entity=entity, aliases=aliases, resolve=resolve)
+        return [*map(_belief, self._source.read(work))]
 
     def add(self, text: str, *, check: bool = False) -> list[Belief]:
         """Append claims, all or none. `check` refuses those that break an EXPECTS shape."""

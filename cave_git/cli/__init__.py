@@ -72,6 +72,8 @@ def _take_timings(command: click.Command) -> None:
 def _explained(error: Exception) -> CaveError:
     if isinstance(error, CaveError):
         return error
+    if isinstance(error, UnicodeEncodeError):  # Python keeps such bytes as lone surrogates
+        return CaveError(f"{error.object!a} is not UTF-8", "set the terminal to UTF-8")
     if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""
         return CaveError(f"{place}{error.strerror or error}", "mend that, and run this again")

@@ -38,7 +38,18 @@ class Git:
     def call(self, *arguments: str, input: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         try:
             return subprocess.run(
-                ["git", *arguments], cwd=self.directory, input=input, capture_output=True
+                ["git", *arguments],
+                cwd=self.directory,
+                env=_environment(),
+                input=input,
+                capture_output=True,
             )
         except FileNotFoundError as error:
             raise CaveError(f"cannot run git: {error}", "install git, and put it on PATH") from None
+
+
+def _environment() -> dict[str, str]:
+    """Ours, without what would change the meaning of our pathspecs or of a relative git dir."""
+    kept = {k: v for k, v in os.environ.items() if not (k[:4] == "GIT_" and "_PATHSPECS" in k)}
+    places = (name for name in ("GIT_DIR", "GIT_WORK_TREE") if kept.get(name))
+    return kept | {name: str(Path(kept[name]).absolute()) for name in places}

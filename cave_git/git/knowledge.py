@@ -90,6 +90,8 @@ def edit(
     if dry_run:
         return change(repository.work_tree())[0]
     with _locked(repository):
+        for folder in ((repository.root / KNOWLEDGE).resolve().parent, repository.root / SEGMENTS):
+            files.sweep(folder, "*.cave")
         for _ in range(_ATTEMPTS):
             version = repository.work_tree()
             result, texts = change(version)
@@ -108,18 +110,18 @@ def _replace(repository: Repository, version: Version, path: str, text: bytes | 
     expected = version.files[path].text if path in version.files else None
 
     def check() -> None:
-        if (blocks.normalised(target.read_bytes()) if target.exists() else None) != expected:
+        found = files.current(target)
+        if (found and blocks.normalised(found)) != expected:
             raise _ChangedMeanwhileError
 
     if expected is not None and not target.exists() and path in repository.work_tree().files:
-        hint = f"run: git sparse-checkout add {SEGMENTS}"
+        hint = f"run: git sparse-checkout add {path.partition('/')[0]}"
         raise CaveError(f"{path} is left out of this sparse checkout", hint)
     if text is None:
         check()
-        target.unlink(missing_ok=True)
+        files.remove(target)
         return
     target.parent.mkdir(exist_ok=True)
-    files.sweep(target.resolve().parent, "*.cave")
     with files.replacing(target, text):
         check()
 

@@ -108,7 +108,9 @@ class Repository:
         return self._version(revision, listing)._replace(commit=commit)
 
     def head(self) -> Version:
-        return self.at("HEAD") if self.commit("HEAD") else NOTHING
+        """Empty only before the first commit. A commit that git cannot read is an error."""
+        born = self.git.optional("rev-parse", "--quiet", "--verify", "HEAD")
+        return self.at("HEAD") if born else NOTHING
 
     def staged(self) -> Version:
         """What a commit would hold. In a hook, git points us at the index that it will use."""
@@ -167,8 +169,8 @@ class Repository:
                 files[path] = File(oid, partial(self._checked_out, path, oid))
             else:
                 doubted.add(path)
-        if files.keys() == {KNOWLEDGE}:  # the one file that people edit is always read
-            return {}
+        if files.keys() == {KNOWLEDGE} and (self.root / KNOWLEDGE).exists():
+            return {}  # the one file that people edit is always read
         return {path: file for path, file in files.items() if path not in doubted}
 
     def _checked_out(self, path: str, oid: str) -> bytes:

@@ -72,7 +72,7 @@ class Scratch:
                 if not moved:
                     return None
         except sqlite3.OperationalError as error:
-            if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+            if not getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
                 raise
             index.connection.rollback()
         copy = Index(self._connect(""), index.snapshot)

@@ -8,7 +8,7 @@ from typing import Any
 
 from cave_git.language.claim import DEFAULT_SIGMA, Claim, Tag, sorted_contexts, sorted_tags
 from cave_git.language.provenance import DIMENSIONS, Provenance
-from cave_git.language.values import Value, parse_value
+from cave_git.language.values import parse_value
 from cave_git.store import schema
 from cave_git.text.graph import Edge, Row
 from cave_git.text.intake import Origin
@@ -16,7 +16,15 @@ from cave_git.text.intake import Origin
 #: Tests a column against a list of any length, passed as one parameter made by `listed`.
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 
-_NO_VALUE = Value("atom")
+# Empty text stands for NULL on the way in, because sqlite3 is several times slower to bind None.
+_INSERT = """
+    INSERT INTO cave_claim (
+        id, tx, subject, verb, negated, object, attribute,
+        value_text, value_num, value_unit, value_approx, delta_text, delta_num, delta_unit,
+        sigma_level, conf, importance, comment, raw_line, claim_key
+    ) VALUES (
+        ?1, ?1, ?, ?, ?, {0}, {0}, {0}, {0}, {0}, ?, {0}, {0}, {0}, ?, ?, ?, {0}, ?, ?
+    )""".format("nullif(?, '')")
 _SEARCHED = "subject, verb, object, attribute, value_text, comment, raw_line"
 
 
@@ -50,13 +58,7 @@ def insert_rows(
     connection: sqlite3.Connection, rows: Collection[Row], origins: Mapping[str, Origin]
 ) -> None:
     """Without an origin, a row's raw line is its canonical one, and its provenance inferred."""
-    connection.executemany(
-        "INSERT INTO cave_claim (id, tx, subject, verb, negated, object, attribute, value_text,"
-        " value_num, value_unit, value_approx, delta_text, delta_num, delta_unit, sigma_level,"
-        " conf, importance, comment, raw_line, claim_key)"
-        " VALUES (?1, ?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (_claim_columns(row, origins.get(row.id)) for row in rows),
-    )
+    connection.executemany(_INSERT, (_claim_columns(row, origins.get(row.id)) for row in rows))
     connection.executemany(
         "INSERT INTO cave_context (claim_id, context) VALUES (?, ?)",
         ((row.id, context) for row in rows for context in row.claim.contexts),
@@ -113,13 +115,21 @@ def delete(connection: sqlite3.Connection, ids: Collection[str], edges: Iterable
 
 def _claim_columns(row: Row, origin: Origin | None) -> tuple[object, ...]:
     c = row.claim
-    value = _NO_VALUE if c.value is None else parse_value(c.value)
-    delta = _NO_VALUE if c.delta is None else parse_value(c.delta)
     return (
-        *(row.id, c.subject, c.verb, int(c.negated), c.object, c.attribute),
-        *(c.value, value.num, value.unit, int(value.approx), c.delta, delta.num, delta.unit),
-        *(c.sigma, c.conf, int(c.important), c.comment, origin.raw if origin else str(c), c.key),
+        *(row.id, c.subject, c.verb, int(c.negated), c.object or "", c.attribute or ""),
+        *_quantity(c.value),
+        *_quantity(c.delta)[:3],
+        *(c.sigma, c.conf, int(c.important), c.comment or ""),
+        *(origin.raw if origin else str(c), c.key),
     )
+
+
+@lru_cache(maxsize=4096)
+def _quantity(text: str | None) -> tuple[str, float | str, str, int]:
+    if text is None:
+        return "", "", "", 0
+    value = parse_value(text)
+    return text, "" if value.num is None else value.num, value.unit or "", int(value.approx)
 
 
 @lru_cache(maxsize=4096)

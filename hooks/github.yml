@@ -4,6 +4,7 @@ name: knowledge
 
 on:
   pull_request:
+  merge_group:
   push:
     branches: [main]
 
@@ -19,7 +20,9 @@ jobs:
   gate:
     runs-on: ubuntu-latest
     env:
-      BASE: ${{ github.base_ref && format('origin/{0}', github.base_ref) || github.event.before }}
+      BASE: >-
+        ${{ github.base_ref && format('origin/{0}', github.base_ref)
+        || github.event.merge_group.base_sha || github.event.before }}
     steps:
       # For a pull request this is the merged result, so the merge is judged too.
       - uses: actions/checkout@v5

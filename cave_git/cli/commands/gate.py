@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import click
 
-from cave_git.cli import findings, options, output
+from cave_git.cli import completing, findings, options, output
 from cave_git.git import gate, pushes, ranges
 from cave_git.git.gate import Finding
 from cave_git.git.repository import Repository
@@ -13,7 +13,7 @@ _HOOKS = {"pre-push": pushes.sent, "pre-receive": pushes.received}
 
 
 @click.command()
-@click.argument("revisions", metavar="[A..B]", required=False)
+@click.argument("revisions", metavar="[A..B]", required=False, shell_complete=completing.revisions)
 @click.option(
     "--format",
     "form",

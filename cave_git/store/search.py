@@ -7,19 +7,17 @@ its own. Those of a scratch store lie beside it, and only a search builds or upd
 
 import json
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 from cave_git import progress, release
 from cave_git.errors import CaveError
-from cave_git.store import schema
+from cave_git.store import schema, sidecar
 from cave_git.store.store import Store
 from cave_git.store.tables import IN_LIST, listed
 
-COLUMNS = "subject, verb, object, attribute, value_text, comment, raw_line"
-
-_BUSY_WAIT = 1.0  # seconds, after which a private index takes the place of the shared one
+_COLUMNS = "subject, verb, object, attribute, value_text, comment, raw_line"
 
 
 class Scored(NamedTuple):
@@ -41,8 +39,10 @@ def matching(store: Store, query: str) -> list[Scored]:
         _check(private, query)
         if schema.has_table(store.connection, "cave_fts") and _shows_everything(store):
             return _ranked(store.connection, query)
-        if (path := _shared_path(store)) and (found := _ask_shared(path, store, query)) is not None:
-            return found
+        if path := _shared_path(store):
+            found = sidecar.using(path, lambda index: _ask_shared(index, store, query))
+            if found is not None:
+                return found
         _catch_up(private, store)
         return _ranked(private, query)
 
@@ -79,27 +79,16 @@ def _shared_path(store: Store) -> Path | None:
     return None
 
 
-def _ask_shared(path: Path, store: Store, query: str) -> list[Scored] | None:
-    """None if the index is busy, unwritable or damaged. A damaged one is removed."""
+def _ask_shared(index: sqlite3.Connection, store: Store, query: str) -> list[Scored]:
     texts = store.connection.execute("SELECT path, digest FROM scratch_file ORDER BY path")
     state = json.dumps([texts.fetchall(), store.newest()])
-    try:
-        path.parent.mkdir(exist_ok=True)
-        with closing(sqlite3.connect(path, _BUSY_WAIT, isolation_level=None)) as index:
-            index.execute("CREATE TABLE IF NOT EXISTS indexed (state TEXT)")
-            schema.create(index, "store", "VIRTUAL TABLE")
-            index.execute("BEGIN")
-            if index.execute("SELECT state FROM indexed").fetchall() != [(state,)]:
-                index.execute("REPLACE INTO indexed (rowid, state) VALUES (1, ?)", [state])
-                _catch_up(index, store)
-            found = _ranked(index, query)
-            index.execute("COMMIT")
-            return found
-    except (OSError, sqlite3.DatabaseError) as error:
-        if not getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
-            with suppress(OSError):
-                path.unlink()
-        return None
+    index.execute("CREATE TABLE IF NOT EXISTS indexed (state TEXT)")
+    schema.create(index, "store", "VIRTUAL TABLE")
+    index.execute("BEGIN")
+    if index.execute("SELECT state FROM indexed").fetchall() != [(state,)]:
+        index.execute("REPLACE INTO indexed (rowid, state) VALUES (1, ?)", [state])
+        _catch_up(index, store)
+    return _ranked(index, query)
 
 
 def _catch_up(index: sqlite3.Connection, store: Store) -> None:
@@ -110,8 +99,8 @@ def _catch_up(index: sqlite3.Connection, store: Store) -> None:
         if gone:
             shown = store.select("c.id, c.id || c.raw_line")
             new = listed(id for id, content in shown if gone.pop(hash(content), None) is None)
-            rows = store.select(f"c.id, {COLUMNS}", f"c.id {IN_LIST}", [new])
+            rows = store.select(f"c.id, {_COLUMNS}", f"c.id {IN_LIST}", [new])
         else:
-            rows = store.select(f"c.id, {COLUMNS}")
+            rows = store.select(f"c.id, {_COLUMNS}")
         index.executemany("DELETE FROM cave_fts WHERE rowid = ?", zip(gone.values()))
         index.executemany("INSERT INTO cave_fts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import annotate
+from tests.support import annotate, uid
 
 TEXT = annotate("""
     1 db HAS lag: 100ms +/- 20ms @src:apm
@@ -33,6 +33,7 @@ def test_contests_are_ranked_and_fused(repo):
     assert size["notFused"] == "900 GB is not in TB"
     assert repo.cave("resolve", "disk").out == ""
     assert repo.cave("resolve", "--rev", "HEAD").err == "0 contested facts\n"
+    assert "(class 2, 100%)" in repo.cave("resolve", "--as-of", uid(2)).lines[0]
 
 
 def test_the_policy_says_where_each_setting_comes_from(repo):

@@ -7,6 +7,7 @@ from cave_git.cli.appended import labelled
 from cave_git.engine import fusion
 from cave_git.engine.fusion import Fused
 from cave_git.engine.policy import ROOT, Candidate, Policy
+from cave_git.engine.query import boundary
 from cave_git.engine.records import Json, present, records
 from cave_git.engine.resolution import Resolver
 from cave_git.errors import CaveError
@@ -20,10 +21,16 @@ from cave_git.store.store import Source, Store
 @click.argument("entities", metavar="[ENTITY]...", nargs=-1)
 @click.option("--policy", "only_policy", is_flag=True, help="Show how the sources rank instead.")
 @click.option("--aliases", is_flag=True, help="Let claims about an entity's other names compete.")
+@click.option("--as-of", metavar="TIME|ID", help="Answer from what was recorded by then.")
 @options.reads
 @options.as_json
 def command(
-    source: Source, entities: list[str], only_policy: bool, aliases: bool, as_json: bool
+    source: Source,
+    entities: list[str],
+    only_policy: bool,
+    aliases: bool,
+    as_of: str | None,
+    as_json: bool,
 ) -> None:
     """Show the facts that several sources speak of, and whose claim wins.
 
@@ -33,7 +40,8 @@ def command(
     if only_policy and entities:
         raise click.UsageError("--policy takes no entities.")
 
-    def answer(store: Store) -> tuple[Policy, list[list[Candidate]], dict[str, Json]]:
+    def answer(whole: Store) -> tuple[Policy, list[list[Candidate]], dict[str, Json]]:
+        store = whole if as_of is None else whole.narrowed(as_of=boundary(as_of))
         resolver = Resolver(store, aliases=aliases)
         contested = [] if only_policy else resolver.contested([*map(as_term, entities)])
         rows = [*resolver.policy.ignored, *(c.row for ranked in contested for c in ranked)]

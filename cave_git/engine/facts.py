@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from typing import Any, TypeAlias
 
 from cave_git.engine import aliases
+from cave_git.language.claim import Claim
 from cave_git.language.query import Pattern, is_term
 from cave_git.language.values import parse_value
 from cave_git.store.store import Store
@@ -45,6 +46,10 @@ class Names:
         """The names that a slot can take, or None if it can take any."""
         names = [slot] if slot and is_term(slot) else bound
         return None if names is None else self.spellings(names)
+
+
+def fact_of(id: str, claim: Claim) -> Fact:
+    return id, claim.conf, claim.subject, claim.verb, claim.object or claim.value
 
 
 def quantity(text: str) -> Hashable:

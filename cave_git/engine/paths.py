@@ -13,8 +13,8 @@ from cave_git.language.query import WILDCARD, Pattern, variable
 
 
 def hop(pattern: Pattern) -> Pattern:
-    """The pattern for one step of a path."""
-    return Pattern(WILDCARD, pattern.verb, target=WILDCARD)
+    """What a Finder is asked for the steps of a path. It is still marked as transitive."""
+    return pattern._replace(subject=WILDCARD, target=WILDCARD, metrics=False)
 
 
 def find_paths(find: Finder, names: Names, pattern: Pattern, bound: Bound) -> Iterator[Fact]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple, TypeAlias
 
 from cave_git.errors import CaveError, InputError, Problem
@@ -13,7 +14,7 @@ from cave_git.language.values import parse_percent, parse_value, plain
 
 WILDCARD = "_"
 
-_COMMA = r",(?=[ \t?]|$)"  # so that a query can still ask for the text 1,000
+COMMA = r",(?=[ \t?]|$)"  # one that parts two things, unlike that of 1,000
 
 
 class Filter(NamedTuple):
@@ -104,13 +105,23 @@ def split(piece: Piece, separator: str) -> list[Piece]:
     return [Piece(part.rstrip(" \t"), piece.column + end - len(part)) for part, end in parts]
 
 
+@contextmanager
+def within(piece: Piece) -> Iterator[None]:
+    """Adds the piece's position to an error."""
+    try:
+        yield
+    except CaveError as error:
+        message = f"{error.message}, in the part at column {piece.column}"
+        raise CaveError(message, error.hint) from None
+
+
 def parse_query(text: str) -> Query:
     """Lines of comma-separated premises. A WHERE line filters each pattern of the line above."""
     premises: list[Premise] = []
     above = 0
     for number, line in enumerate(text.split("\n"), 1):
         body = split_comment(line)[0].rstrip(" \t\r,")
-        pieces = split(Piece(body, 1), _COMMA) if body else []
+        pieces = split(Piece(body, 1), COMMA) if body else []
         try:
             if pieces and body.split(None, 1)[:1] in (["WHERE"], ["where"]) and premises:
                 filter = _filter(query_syntax.words("filter", body))
@@ -131,16 +142,13 @@ def parse_query(text: str) -> Query:
 def parse_premises(pieces: Iterable[Piece], known: Sequence[str] = ()) -> Iterator[Premise]:
     """A constraint may test the `known` variables, and those of the patterns before it."""
     bound = set(known)
-    for text, column in pieces:
-        if not text:
-            raise CaveError(f"something is missing at column {column}", "remove the stray comma")
-        words = query_syntax.words("premise", text, column)
-        try:
+    for piece in pieces:
+        if not piece.text:
+            hint = "remove the stray comma"
+            raise CaveError(f"something is missing at column {piece.column}", hint)
+        words = query_syntax.words("premise", *piece)
+        with within(piece):
             premise = _pattern(words) if words[1][0] == "VERB" else _constraint(words, bound)
-        except CaveError as error:
-            raise CaveError(
-                f"{error.message}, in the part at column {column}", error.hint
-            ) from None
         bound.update(variables(premise.slots))
         yield premise
 

@@ -1,0 +1,72 @@
+"""What `derive`, `act` and `automate` share: one mode at a time, and lists of declarations."""
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import click
+
+from cave_git.cli import appended, options, output
+from cave_git.engine.records import Json, present
+from cave_git.engine.rules import declarations
+from cave_git.engine.rules.declarations import Body, Declared, Kind
+from cave_git.errors import Problem
+from cave_git.store.store import Source, Store
+
+Listing: TypeAlias = tuple[list[Json], list[Problem]]
+
+aliases = click.option("--aliases", is_flag=True, help="Let a name in a premise match its aliases.")
+
+
+def one_of(**modes: object) -> None:
+    """Refuse two of the modes, which are named by their options or arguments."""
+    chosen = [name if name.isupper() else f"--{name}" for name, value in modes.items() if value]
+    if len(chosen) > 1:
+        raise click.UsageError(f"{chosen[0]} and {chosen[1]} exclude each other.")
+
+
+def entry(declared: Declared[Body], **more: Any) -> Json:
+    fields = {"name": declared.name, "id": declared.row.id, "text": declared.body.text}
+    return present({**fields, "description": declared.description, **more})
+
+
+def show(source: Source, kind: Kind[Any], read: Callable[[Store], Listing], as_json: bool) -> None:
+    entries, problems = source.read(read)
+    if as_json:
+        found = [output.problem_json(problem) for problem in problems]
+        fields = {"kind": kind.noun, "declarations": entries, "problems": found}
+        output.as_json(output.versioned("declarations", **fields))
+    else:
+        for item in entries:
+            _show_entry(item)
+        output.problems(problems)
+        if not entries and not problems:
+            output.note(f"no {kind.noun}s")
+    if problems:
+        raise SystemExit(1)
+
+
+def declare(source: Source, kind: Kind[Any], files: Sequence[str], **how: bool) -> None:
+    from cave_git.engine.rules import declaring
+
+    if not files and sys.stdin.isatty():
+        raise click.UsageError("Name a file of declarations, or pipe them in.")
+    inputs = options.read_files(files or ["-"])
+    appended.run(source, lambda store: declaring.declare(store, kind, inputs), **how)
+
+
+def retract(source: Source, kind: Kind[Any], name: str, **how: bool) -> None:
+    appended.run(source, lambda store: declarations.retract(store, kind, name), **how)
+
+
+def _show_entry(item: Json) -> None:
+    output.say(item["name"] + _aside(item), bold=True)
+    output.say(f"  {item['text']}")
+    for parameter in item.get("parameters", ()):
+        output.say(f"  {parameter['name']}=…{_aside(parameter)}")
+    if "hook" in item:
+        output.say(f"  hook: {item['hook']}")
+
+
+def _aside(item: Json) -> str:
+    return " ; " + item["description"].replace("\n", " / ") if "description" in item else ""

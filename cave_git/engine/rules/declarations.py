@@ -1,0 +1,121 @@
+"""Rules, actions and automations as they are stored: one attribute claim each."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any, Generic, TypeVar
+
+from cave_git.engine import append
+from cave_git.engine.append import Appended
+from cave_git.errors import CaveError, Problem
+from cave_git.language import bodies, ids
+from cave_git.language.bodies import Action, Automation, Rule
+from cave_git.language.claim import Claim
+from cave_git.language.lexical import is_literal, unquote
+from cave_git.language.query import Piece
+from cave_git.store.store import Store
+from cave_git.text.graph import Graph, Row
+
+Body = TypeVar("Body", Rule, Action, Automation)
+
+
+@dataclass(frozen=True)
+class Kind(Generic[Body]):
+    noun: str  # the attribute, and the start of the subject
+    command: str
+    parse: Callable[[Piece], Body]
+
+    @property
+    def actor(self) -> str:
+        return f"cave-{self.command}"
+
+    def subject(self, name: str) -> str:
+        return f"{self.noun}/{name.removeprefix(self.noun + '/')}"
+
+    def declares(self, claim: Claim) -> bool:
+        """`firewall HAS rule: allow-ssh` is somebody's data, and declares nothing."""
+        if claim.verb != "HAS" or claim.negated or claim.attribute != self.noun:
+            return False
+        value = claim.value or ""
+        looks_like_one = is_literal(value) and bodies.has_arrow(unquote(value))
+        return looks_like_one or claim.subject.startswith(f"{self.noun}/")
+
+    def bookkeeping(self, subject: str, what: str, value: str, comment: str | None = None) -> Claim:
+        attribute = f"{self.command}-{what}"
+        claim = Claim(subject, "HAS", attribute=attribute, value=value, comment=comment)
+        return claim.stamped(self.actor)
+
+
+RULE = Kind("rule", "derive", bodies.parse_rule)
+ACTION = Kind("action", "act", bodies.parse_action)
+AUTOMATION = Kind("automation", "automate", bodies.parse_automation)
+
+
+@dataclass(frozen=True)
+class Declared(Generic[Body]):
+    name: str  # as in the stamp on its output: rule/<digest>, action/<name>, automation/<name>
+    row: Row
+    body: Body
+
+    @property
+    def description(self) -> str | None:
+        return self.row.claim.comment
+
+
+def rows(store: Store, kind: Kind[Any], where: str = "1") -> list[Row]:
+    found = store.rows(f"c.attribute = ? AND {where}", [kind.noun])
+    return [row for row in found if kind.declares(row.claim)]
+
+
+def parsed(kind: Kind[Body], row: Row) -> Body:
+    return kind.parse(Piece(unquote(row.claim.value or ""), 1))
+
+
+def unusable(row: Row, error: CaveError) -> Problem:
+    """The problem with a stored declaration, which only another row can mend."""
+    hint = f"{error.hint}; to withdraw it, run: cave-git retract {ids.short(row.id)}"
+    return Problem(error.message, hint).at(row.claim.subject, 0, unquote(row.claim.value or ""))
+
+
+def definitions(store: Store, kind: Kind[Any]) -> dict[str, Row]:
+    """By name, for actions and automations: the newest row of any series, unless it is at 0%."""
+    newest = {row.claim.subject: row for row in rows(store, kind)}
+    named = (item for item in sorted(newest.items()) if item[0].startswith(f"{kind.noun}/"))
+    return {name: row for name, row in named if row.claim.conf > 0}
+
+
+def in_force(store: Store, kind: Kind[Body]) -> tuple[list[Declared[Body]], list[Problem]]:
+    """The actions or automations that can be run, and what is wrong with the others."""
+    found, problems = [], []
+    for name, row in definitions(store, kind).items():
+        try:
+            found.append(Declared(name, row, parsed(kind, row)))
+        except CaveError as error:
+            problems.append(unusable(row, error))
+    return found, problems
+
+
+def definition(store: Store, kind: Kind[Any], name: str) -> Row:
+    known, subject = definitions(store, kind), kind.subject(name)
+    if subject in known:
+        return known[subject]
+    if any(row.claim.subject == subject for row in rows(store, kind)):
+        hint = f"declare it again with: cave-git {kind.command} --declare FILE"
+        raise CaveError(f"{subject} has been retracted", hint)
+    close = get_close_matches(subject.partition("/")[2], [n.partition("/")[2] for n in known], 1)
+    hint = f"did you mean {close[0]}?" if close else f"see: cave-git {kind.command} --list"
+    raise CaveError(f"there is no {subject}", hint)
+
+
+def retract(store: Store, kind: Kind[Any], name: str) -> Appended:
+    """Disable an action or an automation. What it has appended stays."""
+    subject = definition(store, kind, name).claim.subject
+    believed = rows(store, kind, store.believed())
+    return withdraw(store, kind, (row for row in believed if row.claim.subject == subject))
+
+
+def withdraw(store: Store, kind: Kind[Any], declarations: Iterable[Row]) -> Appended:
+    reason = f"retracted: cave {kind.command} --retract"
+    new = [append.retraction(store, row, reason) for row in declarations]
+    store.insert(Graph({row.id: row for row in new}))
+    return Appended(new, 0, [])

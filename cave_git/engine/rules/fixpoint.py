@@ -1,0 +1,187 @@
+"""All that some rules conclude from given facts, worked out in memory (§24.2).
+
+No conclusion is surer than its premises. So conclusions are settled from the surest down, and each
+is final when it is settled: it never has to be taken back for a stronger one, and none can rest
+on itself. Each newly settled set is joined once against what is known, and no more.
+"""
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import NamedTuple
+
+from cave_git.engine.facts import CONF, ID, WIDTH, Bound, Fact, Names, fact_of
+from cave_git.engine.join import Join, Solution
+from cave_git.engine.matching import fits
+from cave_git.engine.rules.declarations import Declared
+from cave_git.engine.rules.tables import Table, shape
+from cave_git.errors import CaveError
+from cave_git.language import template
+from cave_git.language.bodies import Rule
+from cave_git.language.claim import Claim
+from cave_git.language.query import Pattern, variables
+from cave_git.language.vocabulary import Vocabulary
+
+MAX_PASSES = 100_000
+MAX_ROWS = 500_000
+SOLUTIONS_PER_ROW = 20
+
+_CERTAIN = 10_000  # a derived confidence is a whole number of hundredths of a percent
+
+
+class Conclusion(NamedTuple):
+    id: str  # stands in for a row's id in later solutions, and sorts after the real ones
+    key: str
+    claim: Claim
+    rule: Declared[Rule]
+    solution: Solution
+
+
+@dataclass
+class Limits:
+    """What one run may spend, and what it has."""
+
+    max_passes: int = MAX_PASSES
+    max_rows: int = MAX_ROWS
+    rows: int = 0
+    solutions: int = 0
+
+    def check_passes(self, passes: int) -> None:
+        if passes > self.max_passes:
+            raise CaveError(
+                f"the rules have not settled by pass {self.max_passes:,}, so nothing was written",
+                "raise --max-passes",
+            )
+
+    def exceeded(self, rule: Declared[Rule]) -> CaveError:
+        what = f"{self.max_rows:,} conclusions"
+        if self.rows <= self.max_rows:
+            what = f"{self.max_rows * SOLUTIONS_PER_ROW:,} ways to match"
+        return CaveError(
+            f"{rule.name} takes the run past {what}, so nothing was written: {rule.body.text}",
+            "check that its patterns share variables, query VERB+ instead, or raise --max-rows",
+        )
+
+
+class _Firing:
+    """A rule, ready to turn solutions into claims."""
+
+    def __init__(self, rule: Declared[Rule], vocabulary: Vocabulary, names: Names) -> None:
+        self.rule = rule
+        self.join = Join(rule.body.premises, vocabulary, names)
+        self.template = rule.body.conclusion.stamped(rule.name, always=True)
+        self.variables = variables(template.slots(self.template))
+        positions = [self.join.position(name) for name in self.variables]
+        self.values: Callable[[Solution], tuple[str, ...]] = (
+            itemgetter(*positions, positions[0]) if positions else lambda _: ()
+        )  # one more than is needed, since `itemgetter` gives no tuple for one
+        self.claims: dict[tuple[str, ...], tuple[str, Claim]] = {}  # and keys, by the values
+
+
+class _Candidate(NamedTuple):
+    strength: int
+    solution: Solution
+    claim: Claim
+    rule: Declared[Rule]
+
+
+class Fixpoint:
+    def __init__(
+        self,
+        rules: Sequence[Declared[Rule]],
+        given: Callable[[Pattern], Iterable[Fact]],
+        vocabulary: Vocabulary,
+        names: Names,
+        min_conf: float,
+        limits: Limits,
+    ) -> None:
+        self._vocabulary = vocabulary
+        self._names = names
+        self._floor = max(min_conf, 1 / _CERTAIN)
+        self._limits = limits
+        self._firings = [_Firing(rule, vocabulary, names) for rule in rules]
+        self._readers: dict[Pattern, list[tuple[_Firing, int]]] = defaultdict(list)  # by shape
+        for firing in self._firings:
+            for n, pattern in enumerate(firing.join.patterns):
+                self._readers[shape(pattern)].append((firing, n))
+        self._tables = {form: Table(form, given(form), names) for form in self._readers}
+        self._best: dict[str, _Candidate] = {}  # by key
+        self._settled: set[str] = set()
+        self._waiting: dict[int, list[str]] = {}  # keys, by strength
+        self._strengths: list[int] = []  # a heap of those, negated
+        self._passes: dict[str, int] = {}  # how many rules deep each conclusion lies
+
+    def conclusions(self) -> Iterator[Conclusion]:
+        """Each comes after those that it rests on. Paths walk the given facts only."""
+        for firing in self._firings:
+            self._offer(firing, firing.join.solutions(self._find))
+        while self._strengths:
+            settled = list(self._settle(-heapq.heappop(self._strengths)))
+            yield from settled
+            news = {
+                form: [fact_of(c.id, c.claim) for c in settled if fits(form, c.claim, self._names)]
+                for form in self._readers
+                if not form.transitive
+            }
+            for form, facts in news.items():
+                self._tables[form].extend(facts)
+            for form, facts in news.items():
+                for firing, n in self._readers[form] if facts else ():
+                    self._offer(firing, firing.join.solutions(self._find, through=(n, facts)))
+
+    def _find(self, pattern: Pattern, bound: Bound) -> Iterable[Fact]:
+        return self._tables[shape(pattern)].find(bound)
+
+    def _offer(self, firing: _Firing, solutions: Iterator[Solution]) -> None:
+        """Keep the strongest solution for each key, and of equals, the earliest."""
+        limits, factor, claims = self._limits, firing.template.conf, firing.claims
+        most = limits.max_rows * SOLUTIONS_PER_ROW
+        for solution in solutions:
+            limits.solutions += 1
+            if limits.solutions > most:
+                raise limits.exceeded(firing.rule)
+            values = firing.values(solution)
+            known = claims.get(values)
+            if known and known[0] in self._settled:
+                continue
+            strength = int(math.prod(solution[CONF::WIDTH], start=factor) * 100 * 100 + 0.5)
+            if strength / _CERTAIN < self._floor:
+                continue
+            key, claim = known or self._instantiate(firing, values)
+            best = self._best.get(key)
+            if best is None or strength > best.strength:
+                self._wait(key, strength)
+            elif strength < best.strength or solution >= best.solution:
+                continue
+            self._best[key] = _Candidate(strength, solution, claim, firing.rule)
+
+    def _instantiate(self, firing: _Firing, values: tuple[str, ...]) -> tuple[str, Claim]:
+        self._limits.rows += 1
+        if self._limits.rows > self._limits.max_rows:
+            raise self._limits.exceeded(firing.rule)
+        bindings = dict(zip(firing.variables, values, strict=False))
+        try:
+            claim = template.instantiate(firing.template, bindings, self._vocabulary)
+        except CaveError as error:
+            hint = f"retract that premise, or the rule: {firing.rule.body.text}"
+            raise CaveError(f"{firing.rule.name}: {error.message}", hint) from None
+        firing.claims[values] = claim.key, claim
+        return firing.claims[values]
+
+    def _wait(self, key: str, strength: int) -> None:
+        if strength not in self._waiting:
+            heapq.heappush(self._strengths, -strength)
+        self._waiting.setdefault(strength, []).append(key)
+
+    def _settle(self, strength: int) -> Iterator[Conclusion]:
+        keys = [key for key in self._waiting.pop(strength) if key not in self._settled]
+        self._settled.update(keys)
+        for key in sorted(keys, key=lambda key: (self._best[key].solution[ID::WIDTH], key)):
+            _, solution, claim, rule = self._best[key]
+            id = f"~{len(self._passes):012}"
+            self._passes[id] = 1 + max(self._passes.get(row, 0) for row in solution[ID::WIDTH])
+            self._limits.check_passes(self._passes[id])
+            yield Conclusion(id, key, claim._replace(conf=strength / _CERTAIN), rule, solution)

@@ -1,0 +1,115 @@
+"""The rules of a store, and the conclusions that each of them holds (§24.1, §24.5)."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from cave_git.engine import append
+from cave_git.engine.append import Appended
+from cave_git.engine.rules import declarations
+from cave_git.engine.rules.declarations import RULE, Declared
+from cave_git.errors import CaveError, Problem
+from cave_git.language.bodies import Rule
+from cave_git.language.verbs import META_VERBS
+from cave_git.language.vocabulary import is_declaration
+from cave_git.store.store import Store
+from cave_git.store.tables import IN_LIST, listed
+from cave_git.text.graph import Graph, Row
+
+_SHORTEST_PREFIX = 4
+_STAMPED = f"c.id IN (SELECT claim_id FROM cave_context WHERE context {IN_LIST})"
+
+
+class Held(NamedTuple):
+    """A believed conclusion."""
+
+    id: str
+    value: str | None
+    conf: float
+
+
+class Rulebook:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.rules: list[Declared[Rule]] = []  # those in force, the oldest first
+        self.problems: list[Problem] = []
+        self._believed: dict[str, list[Row]] = defaultdict(list)  # declarations, by rule
+        self._subjects: dict[str, set[str]] = defaultdict(set)  # that ever declared each rule
+        current = {row.id for row in declarations.rows(store, RULE, store.believed())}
+        for row in declarations.rows(store, RULE):
+            self._read(row, believed=row.id in current)
+
+    def _read(self, row: Row, *, believed: bool) -> None:
+        name = row.claim.subject
+        try:
+            rule = declarations.parsed(RULE, row)
+        except CaveError as error:
+            self.problems += [declarations.unusable(row, error)] * believed
+        else:
+            name = rule.name
+            if believed and name not in self._believed:
+                self.rules.append(Declared(name, row, rule))
+        self._subjects[name].add(row.claim.subject)
+        if believed:
+            self._believed[name].append(row)
+
+    @property
+    def withdrawn(self) -> list[str]:
+        """The rules that were declared once, and are no longer."""
+        return sorted(self._subjects.keys() - self._believed.keys())
+
+    def held(self, names: Iterable[str]) -> dict[str, Held]:
+        """The believed conclusions of these rules, by key."""
+        store = self._store
+        where = f"{_STAMPED} AND {store.believed()}"
+        found = store.select("c.claim_key, c.id, c.value_text, c.conf", where, [_stamps(names)])
+        return {key: Held(id, value, conf) for key, id, value, conf in found}
+
+    def permanent(self, names: Iterable[str]) -> set[str]:
+        """The conclusions of these rules that cannot be retracted.
+
+        Nothing undeclares a verb. And once a verb has become another's inverse or new spelling,
+        a retraction of its older rows would be stored in another series.
+        """
+        vocabulary = self._store.vocabulary
+        suspects = self._store.rows(
+            f"{_STAMPED} AND (+c.object = 'verb' OR +c.verb {IN_LIST})",
+            [_stamps(names), listed([*META_VERBS, *vocabulary.respelled])],
+        )
+        return {id for id, c, _ in suspects if is_declaration(c) or vocabulary.canonical(c) != c}
+
+    def retractions(self, ids: Iterable[str], reason: str) -> Iterator[Row]:
+        rows = self._store.get(ids).values()
+        return (append.retraction(self._store, row, f"retracted: {reason}") for row in rows)
+
+    def orphans(self, names: list[str]) -> set[str]:
+        """What is left to retract of these rules' conclusions, once the rules are gone."""
+        return {held.id for held in self.held(names).values()} - self.permanent(names)
+
+    def retract(self, wanted: str) -> Appended:
+        """Withdraw a rule and its output. `wanted` is its subject, or the start of its digest."""
+        name = self._find(wanted)
+        gone = declarations.withdraw(self._store, RULE, self._believed.get(name, []))
+        rows = list(self.retractions(self.orphans([name]), "rule retracted"))
+        if not gone.rows and not rows:
+            raise CaveError(f"{name} is retracted already", "there is nothing to do")
+        self._store.insert(Graph({row.id: row for row in rows}))
+        return Appended(gone.rows + rows, 0, [])
+
+    def _find(self, wanted: str) -> str:
+        subject = RULE.subject(wanted)
+        is_long = len(subject.partition("/")[2]) >= _SHORTEST_PREFIX
+        found = [
+            name for name, subjects in self._subjects.items() if {wanted, subject} & subjects
+        ] or [name for name in self._subjects if is_long and name.startswith(subject)]
+        found = [name for name in found if name in self._believed] or found
+        if len(found) > 1:
+            raise CaveError(f"{wanted} could be any of {', '.join(found)}", "give the whole digest")
+        if not found:
+            hint = f"give {_SHORTEST_PREFIX} or more digits of a name from: cave-git derive --list"
+            raise CaveError(f"there is no rule {wanted}", hint)
+        return found[0]
+
+
+def _stamps(names: Iterable[str]) -> str:
+    return listed(f"src:{name}" for name in names)

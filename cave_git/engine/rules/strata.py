@@ -1,0 +1,70 @@
+"""Sorts rules into strata: those that feed each other, after those that feed them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from cave_git.engine.components import components
+from cave_git.engine.facts import Names
+from cave_git.engine.join import Join
+from cave_git.engine.matching import may_fit
+from cave_git.engine.rules import declarations
+from cave_git.engine.rules.declarations import Declared
+from cave_git.engine.rules.tables import shape
+from cave_git.errors import CaveError, Problem
+from cave_git.language.bodies import Rule
+from cave_git.language.claim import Claim
+from cave_git.language.query import WILDCARD, Pattern, is_term
+from cave_git.language.vocabulary import Vocabulary
+
+#: The rows that make aliases. Like the hops of a path, they lend a solution no confidence.
+LINKS = Pattern(WILDCARD, "ALIAS", transitive=True, target=WILDCARD)
+
+
+class Stratum(NamedTuple):
+    rules: list[Declared[Rule]]
+    reads: list[Pattern]  # shapes, spelt as rows are stored
+    writes: list[Claim]  # templates, likewise
+
+    @property
+    def names(self) -> list[str]:
+        return [rule.name for rule in self.rules]
+
+
+def stratify(
+    rules: Sequence[Declared[Rule]], vocabulary: Vocabulary, *, aliases: bool
+) -> tuple[list[Stratum], list[Problem]]:
+    """A rule that a later declaration of verbs has made meaningless is left out, as a problem."""
+    alone, problems = [], []
+    for rule in rules:
+        try:
+            patterns = Join(rule.body.premises, vocabulary, Names()).patterns
+        except CaveError as error:
+            problems.append(declarations.unusable(rule.row, error))
+            continue
+        conclusion = vocabulary.canonical(rule.body.conclusion.stamped(rule.name, always=True))
+        alone.append(Stratum([rule], [*map(shape, patterns), *[LINKS] * aliases], [conclusion]))
+    feeds = {
+        n: [m for m, other in enumerate(alone) if _feeds(one, other, aliases=aliases)]
+        for n, one in reversed(list(enumerate(alone)))
+    }
+    strata = ([alone[n] for n in sorted(members)] for members in components(feeds))
+    return list(map(_merged, strata)), problems
+
+
+def _feeds(one: Stratum, other: Stratum, *, aliases: bool) -> bool:
+    """It errs towards yes, which costs only time."""
+    (claim,) = one.writes
+    is_fixed = is_term(claim.object) and not aliases
+    return any(
+        may_fit(form, claim)
+        and not (is_fixed and is_term(form.target) and form.target != claim.object)
+        for form in other.reads
+    )
+
+
+def _merged(strata: list[Stratum]) -> Stratum:
+    return Stratum(
+        [rule for stratum in strata for rule in stratum.rules],
+        list(dict.fromkeys(form for stratum in strata for form in stratum.reads)),
+        [claim for stratum in strata for claim in stratum.writes],
+    )

@@ -1,0 +1,140 @@
+"""The `left => right` text of a rule (§24.1), an action (§25.1) or an automation (§29.1).
+
+Each has one normalised spelling, which is what is stored, and what names a rule.
+"""
+
+import hashlib
+import re
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from cave_git.errors import CaveError
+from cave_git.language import template
+from cave_git.language.claim import Claim
+from cave_git.language.lexical import is_literal, tokens
+from cave_git.language.query import (
+    COMMA,
+    Pattern,
+    Piece,
+    Premise,
+    Query,
+    parse_premises,
+    split,
+    within,
+)
+
+ARROW = "=>"
+
+_PARAMETER = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
+_STEP = re.compile(r'(?:action|hook)/[^ "`]+')
+
+
+class Rule(NamedTuple):
+    text: str
+    premises: tuple[Premise, ...]
+    conclusion: Claim
+
+    @property
+    def name(self) -> str:
+        return f"rule/{digest(self.text)}"
+
+
+class Action(NamedTuple):
+    text: str
+    premises: tuple[Premise, ...]
+    conditions: tuple[str, ...]  # the text of each premise
+    parameters: tuple[str, ...]
+    effects: tuple[Claim, ...]
+
+
+class Automation(NamedTuple):
+    text: str
+    premises: tuple[Premise, ...]
+    steps: tuple[str, ...]  # action/<name>, hook/<name>, or a prompt as a literal
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def has_arrow(text: str) -> bool:
+    return len(split(Piece(text, 1), ARROW)) > 1
+
+
+def parse_rule(body: Piece) -> Rule:
+    left, right = _sides(body)
+    premises = _trigger(left)
+    if len(split(right, COMMA)) > 1:
+        raise CaveError("a rule has one conclusion", "write a rule for each")
+    (conclusion,) = _templates([right], Query(premises).variables)
+    if conclusion.attribute in ("rule", "derive-watermark"):
+        raise CaveError(f"a rule cannot conclude {conclusion.attribute}:", "use another attribute")
+    return Rule(_normalised(left, [right]), premises, conclusion)
+
+
+def parse_action(body: Piece) -> Action:
+    left, right = _sides(body)
+    bare = [piece for piece in left if re.fullmatch(r"\?[^ \t<=>]*", piece.text)]
+    rest = [piece for piece in left if piece not in bare]
+    parameters: list[str] = []
+    for piece in bare:
+        name = piece.text[1:]
+        with within(piece):
+            if name == "action" or not _PARAMETER.fullmatch(name):
+                hint = "use ASCII letters, digits, - and _; ?action is reserved"
+                raise CaveError(f"{piece.text} cannot name a parameter", hint)
+            if name in parameters:
+                raise CaveError(f"{piece.text} is declared twice", "keep one")
+        parameters.append(name)
+    premises = tuple(parse_premises(rest, parameters))
+    effects = split(right, ",")
+    return Action(
+        _normalised(bare + rest, effects),
+        premises,
+        tuple(map(_spaced, rest)),
+        tuple(parameters),
+        _templates(effects, [*parameters, *Query(premises).variables]),
+    )
+
+
+def parse_automation(body: Piece) -> Automation:
+    left, right = _sides(body)
+    premises, steps = _trigger(left), split(right, ",")
+    for text, column in steps:
+        if not (_STEP.fullmatch(text) or (is_literal(text) and tokens(text) == [text])):
+            hint = 'a step is action/<name>, hook/<name>, or a "prompt"'
+            raise CaveError(f"cannot read the step at column {column}", hint)
+    return Automation(_normalised(left, steps), premises, tuple(step.text for step in steps))
+
+
+def _sides(body: Piece) -> tuple[list[Piece], Piece]:
+    left, *others = split(body, ARROW)
+    if len(others) != 1 or not others[0].text:
+        fault = "a second =>" if others[1:] else "nothing after =>" if others else "no =>"
+        raise CaveError(f"there is {fault}", "write premises => result, all on one line")
+    return split(left, ",") if left.text else [], others[0]
+
+
+def _trigger(left: list[Piece]) -> tuple[Premise, ...]:
+    premises = tuple(parse_premises(left))
+    if not any(isinstance(premise, Pattern) for premise in premises):
+        raise CaveError("there is no pattern before =>", "write premises => result, on one line")
+    return premises
+
+
+def _templates(pieces: Iterable[Piece], known: Collection[str]) -> tuple[Claim, ...]:
+    claims = []
+    for piece in pieces:
+        with within(piece):
+            claims.append(template.parse_template(_spaced(piece), known))
+            if claims[-1].comment:
+                raise CaveError("a comment stands inside the quotes", "move it behind them")
+    return tuple(claims)
+
+
+def _spaced(piece: Piece) -> str:
+    return " ".join(tokens(piece.text))
+
+
+def _normalised(left: list[Piece], right: list[Piece]) -> str:
+    return f"{', '.join(map(_spaced, left))} {ARROW} {', '.join(map(_spaced, right))}".lstrip(" ")

@@ -1,0 +1,74 @@
+"""A claim with variables: a rule's conclusion (§24.1), or an action's effect (§25.1)."""
+
+import re
+from collections.abc import Collection, Mapping
+
+from cave_git.errors import CaveError, Severity
+from cave_git.language.claim import Claim
+from cave_git.language.lexical import as_term, is_literal, tokens
+from cave_git.language.line import parse_line, reads_back
+from cave_git.language.query import WILDCARD, filled, variable, variables
+from cave_git.language.values import is_scalar
+from cave_git.language.vocabulary import Vocabulary
+
+_PLAIN_NAME = re.compile(r"[a-z][\w./-]*")  # reads as itself in any slot
+
+
+def slots(template: Claim) -> tuple[str, str | None]:
+    return template.subject, template.object or template.value
+
+
+def parse_template(text: str, known: Collection[str]) -> Claim:
+    _, claim, problems, _ = parse_line(text)
+    for message, hint, *_ in (p for p in problems if p.severity > Severity.NOTE):
+        raise CaveError(message, hint or "write it that way")
+    words = [word for word in tokens(text) if re.match(r"[@#]?\?.|[@#][^ ]*:\?.", word)]
+    if len(words) > sum(variable(slot) is not None for slot in slots(claim)):
+        stray = next((word for word in words if word not in slots(claim)), words[-1])
+        hint = "a variable can be the whole subject, object or value"
+        raise CaveError(f"{stray} cannot be filled in there", hint)
+    if WILDCARD in slots(claim):
+        raise CaveError("_ cannot stand right of =>", "name a variable from the left")
+    for name in variables(slots(claim)):
+        if name not in known:
+            raise CaveError(f"nothing left of => binds ?{name}", "check its spelling")
+    if any(source.startswith("src:rule/") for source in claim.sources):
+        raise CaveError("@src:rule/… is for a rule's own stamp", "name another source, or none")
+    return claim
+
+
+def instantiate(template: Claim, values: Mapping[str, str], vocabulary: Vocabulary) -> Claim:
+    """The claim as it is stored. A text that would read as something else there is quoted."""
+    claim = vocabulary.canonical(_filled(template, values))
+    if all(map(_PLAIN_NAME.fullmatch, values.values())) or _is_writable(claim, vocabulary):
+        return claim
+    own = variables(slots(template))
+    for names in (own[1:], own[:1], own):
+        requoted = {**values, **{name: quoted(values[name]) for name in names}}
+        if _is_writable(claim := vocabulary.canonical(_filled(template, requoted)), vocabulary):
+            return claim
+    raise CaveError(f"{_filled(template, values).fact} cannot be written as a claim", "reword it")
+
+
+def quoted(text: str, delimiters: str = '"`') -> str:
+    """As a literal, in the first delimiter that it does not hold."""
+    if is_literal(text):
+        return text
+    for delimiter in delimiters:
+        if delimiter not in text:
+            return f"{delimiter}{text}{delimiter}"
+    raise CaveError(f"{text} holds both kinds of quote, so no literal can hold it", "use one kind")
+
+
+def _filled(template: Claim, values: Mapping[str, str]) -> Claim:
+    subject, target = as_term(filled(template.subject, values)), template.object
+    value = template.value and filled(template.value, values)
+    if target is not None:
+        text = filled(target, values)
+        target, value = (None, text) if is_scalar(text) else (as_term(text), None)
+    return template._replace(subject=subject, object=target, value=value)
+
+
+def _is_writable(claim: Claim, vocabulary: Vocabulary) -> bool:
+    still_inverse = vocabulary.resolve(claim.verb)[1] and bool(claim.payload)
+    return not still_inverse and reads_back(claim)

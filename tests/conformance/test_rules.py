@@ -1,0 +1,7 @@
+from tests.conformance import cases
+from tests.conformance.cases import Scenario
+
+
+@cases.scenarios("derive")
+def test_derive_and_act(case, folder):
+    Scenario(folder, case).assert_appended()

@@ -1,0 +1,51 @@
+"""Takes a text with conflict markers apart into the texts that it was merged from."""
+
+import re
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from cave_git.language.document import CONFLICT_MARKER
+
+_MARKER = re.compile(rb"^(?:%b)[ \t\r]*$" % CONFLICT_MARKER.pattern.encode(), re.MULTILINE)
+_OURS, _THEIRS = b"<", b"="  # the markers that open their sections
+_NESTING = {b"<": 1, b">": -1}
+
+
+class Side(NamedTuple):
+    text: bytes
+    numbers: Sequence[int]  # where each of its lines is in the whole text
+
+
+def sides(text: bytes) -> list[Side]:
+    """Ours and theirs, each with the lines outside the markers; or the text, if it has none.
+
+    A side that was committed with markers of its own is taken apart in turn.
+    """
+    found: list[Side] = []
+    pending = [Side(text, range(1, text.count(b"\n") + 2))]
+    while pending:
+        side = pending.pop()
+        if _MARKER.search(side.text):
+            pending += reversed(_split(side))
+        else:
+            found.append(side)
+    return found
+
+
+def _split(whole: Side) -> list[Side]:
+    """Where some markers have been deleted, both sides get every line between the others."""
+    lines = whole.text.split(b"\n")
+    markers = [line[:1] if _MARKER.match(line) else b"" for line in lines]
+    depths = list(accumulate(_NESTING.get(marker, 0) for marker in markers))
+    paired = min(depths) == depths[-1] == 0
+    kept: dict[bytes, dict[int, bytes]] = {_OURS: {}, _THEIRS: {}}
+    section = b""
+    for number, line, marker, depth in zip(whole.numbers, lines, markers, depths, strict=True):
+        if marker and (not paired or depth + (marker == b">") <= 1):
+            section = marker if paired and depth else b""
+            continue
+        for side, taken in kept.items():
+            if section in (b"", side):
+                taken[number] = line
+    return [Side(b"\n".join(taken.values()), list(taken)) for taken in kept.values()]

@@ -1,0 +1,30 @@
+import re
+
+from cave_git.git.knowledge import Knowledge
+from cave_git.git.repository import Repository
+from tests.support import uid
+
+
+def edit(repo, old, new):
+    """Change the first place in the file, as a person would."""
+    assert old in repo.text
+    repo.text = repo.text.replace(old, new, 1)
+
+
+def without(text, number):
+    """Without the first statement of a row: its id line and its claim."""
+    return re.sub(rf" *;@ {uid(number)}\n.*\n", "", text, count=1)
+
+
+def beliefs(repo, revision=None):
+    knowledge = Knowledge(Repository.find(repo.path), revision)
+    return knowledge.read(lambda store: {str(row.claim) for row in store.rows(store.believed())})
+
+
+def mended(repo, *options):
+    """Repair, and see that the gate passes and that a second repair finds nothing."""
+    result = repo.cave("repair", "--json", *options).json("repair")
+    assert repo.cave("repair", "--json", *options).json("repair")["files"] == []
+    repo.git("add", "--all")
+    repo.cave("gate")
+    return result

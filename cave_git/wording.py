@@ -14,6 +14,12 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def shortened(text: str, longest: int) -> str:
+    """Names tend to differ at their ends, so it is the middle that goes."""
+    half = longest // 2
+    return text if len(text) <= longest else f"{text[: longest - half - 1]}…{text[-half:]}"
+
+
 def backticks(text: str, at_least: int = 1) -> str:
     """A run that nothing in the text can close."""
     return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])

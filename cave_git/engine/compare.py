@@ -34,6 +34,11 @@ def governs(claim: Claim) -> str | None:
     return _GOVERNING_VERBS.get(claim.verb)
 
 
+def is_contradiction(rivals: Sequence[Row]) -> bool:
+    """Whether the beliefs about one fact differ in more than source and confidence."""
+    return len(_answers(rivals)) > 1 and not is_bookkeeping(rivals[0].claim)
+
+
 def changes(new: Store, moved: Sequence[Moved]) -> Iterator[Change]:
     """Each move under its kind. A qualifier that says nothing else is left to its parent."""
     via = _declarations(new, moved)
@@ -108,7 +113,7 @@ def _contests(store: Store, claims: Collection[Claim]) -> dict[str, tuple[Row, .
     for candidates in Resolver(store).contests_of(claims):
         ranked = tuple(candidate.row for candidate in candidates)
         claim = ranked[0].claim
-        if len(_answers(ranked)) > 1 and not is_bookkeeping(claim):
+        if is_contradiction(ranked):
             found[claim._replace(negated=False, contexts=claim.scope).key] = ranked
     return found
 

@@ -15,12 +15,12 @@ from typing import NamedTuple
 
 from cave_git.language.claim import Claim
 from cave_git.language.lexical import is_entity
-from cave_git.wording import inert
+from cave_git.wording import inert, shortened
 
 _CHARACTER = 7.3  # pixels, in the monospace font of the style sheet
 _LONGEST = 30  # characters of a name
 _PITCH = 34  # from one box to the next below it
-_GAP = 26  # between columns
+_GAP = 34  # between columns
 _MARGIN = 22
 _SHELF = 1040  # the width within which separate parts stand side by side
 _SWEEPS = 6
@@ -53,9 +53,7 @@ class Shape:
 
     @property
     def text(self) -> str:
-        name = inert(self.name)
-        half = _LONGEST // 2
-        return name if len(name) <= _LONGEST else f"{name[: half - 1]}…{name[-half:]}"
+        return shortened(inert(self.name), _LONGEST)
 
     @property
     def width(self) -> int:

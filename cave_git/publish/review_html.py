@@ -18,7 +18,7 @@ class _Box(NamedTuple):
 
 
 def html(review: Review, *, stat: bool = False) -> str:
-    policy = templating.policy(style="page.css")
+    policy = templating.policy(style=["page.css"])
     return templating.render("review.html", policy=policy, review=view(review, stat=stat))
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from cave_git.language.claim import DEFAULT_SIGMA, GROUPED, Claim
 from cave_git.language.lexical import is_entity
-from cave_git.language.values import percent, plain
+from cave_git.language.values import parse_value, percent, plain
 from cave_git.wording import inert
 
 
@@ -72,6 +72,11 @@ def text(line: Line) -> str:
     return inert(" ".join(span.text for span in line))
 
 
+def _value(text: str) -> Span:
+    """A single word may well name an entity, as an owner does."""
+    return term(text) if " " not in text and parse_value(text).kind == "atom" else Span(text)
+
+
 def _parts(claim: Claim) -> Line:
     """The same places for every claim, of which some are empty."""
     sigma = "" if claim.sigma == DEFAULT_SIGMA else f"({plain(claim.sigma)}σ)"
@@ -81,7 +86,7 @@ def _parts(claim: Claim) -> Line:
         Span(f"{claim.verb} NOT" if claim.negated else claim.verb, Tone.VERB),
         term(claim.object or ""),
         Span(f"{claim.attribute}:" if claim.attribute else ""),
-        Span(claim.value or ""),
+        _value(claim.value or ""),
         Span(f"+/- {claim.delta}" if claim.delta else ""),
         Span(sigma),
         Span(" ".join(f"@{context}" for context in claim.contexts), Tone.CONTEXT),

@@ -15,9 +15,9 @@ def render(template: str, **values: Any) -> str:
     return environment().get_template(template).render(values)
 
 
-def policy(**inline: str) -> str:
-    """A content security policy that allows only these inline files, such as style="page.css"."""
-    allowed = (f"{kind}-src 'sha256-{_digest(_asset(name))}'" for kind, name in inline.items())
+def policy(**inline: list[str]) -> str:
+    """A content security policy that allows only these inline files, as in style=["page.css"]."""
+    allowed = (" ".join([f"{kind}-src", *map(_digest, names)]) for kind, names in inline.items())
     return "; ".join(["default-src 'none'", *allowed, "base-uri 'none'"])
 
 
@@ -42,5 +42,5 @@ def _asset(name: str) -> Markup:
     return Markup(source)
 
 
-def _digest(text: str) -> str:
-    return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+def _digest(name: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(_asset(name).encode()).digest()).decode()}'"

@@ -1,6 +1,16 @@
 import shutil
+from contextlib import ExitStack
+from threading import Thread
 
 import pytest
+
+from cave_git.git.knowledge import Knowledge
+from cave_git.git.repository import Repository
+from cave_git.language.sensitivity import Level
+from cave_git.publish.web.server import Server
+from cave_git.publish.web.site import Site
+from tests.review.client import Client
+from tests.support import Folder
 
 
 @pytest.fixture(scope="package")
@@ -25,3 +35,24 @@ def page(browser):
         page.on("request", lambda r: r.is_navigation_request() or faults.append(r.url))
         yield page
     assert faults == []
+
+
+@pytest.fixture
+def serve():
+    """Starts servers on free loopback ports, in this process. None may fail inside."""
+    errors = []
+    with ExitStack() as cleanup:
+
+        def start(source, ceiling=Level.INTERNAL, names=()):
+            if isinstance(source, Folder):
+                source = Knowledge(Repository.find(source.path))
+            server = Server(
+                Site(source, ceiling), "127.0.0.1", 0, names=names, on_error=errors.append
+            )
+            cleanup.enter_context(server)
+            Thread(target=server.serve_forever, args=[0.01]).start()
+            cleanup.callback(server.shutdown)
+            return Client(server.url)
+
+        yield start
+    assert errors == []

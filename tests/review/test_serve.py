@@ -1,0 +1,210 @@
+"""`serve` over HTTP: its views, what it refuses, and the command that starts it."""
+
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+
+import pytest
+
+from cave_git.store.database import Database
+from tests.review.client import Client
+from tests.support import CAVE_GIT, annotate, uid, validate
+
+SHOP = (
+    "service EXPECTS owner",
+    "checkout IS service",
+    "checkout HAS owner: team-red",
+    "checkout HAS owner: team-blue @ 60%",
+    "checkout HAS owner: team-green @src:wiki",
+    "checkout USES payments @src:https://example.com/a%20b.md#L4-L9",
+    "  WHEN paying",
+    "checkout USES cache",
+    "checkout USES cache @ 0%",
+    "payments IS service",
+    "topic/shop CONTAINS checkout",
+    "till ALIAS checkout",
+    "till HAS tier: 1",
+)
+OWNER = '["e:checkout","HAS",0,"a:owner",["src:cli"]]'
+
+
+@pytest.fixture
+def shop(repo, serve):
+    repo.record(*SHOP)
+    return serve(repo)
+
+
+def facts(beliefs):
+    return [re.sub(" @.*", "", item["row"]["canonical"]) for item in beliefs["items"]]
+
+
+def test_overview(shop):
+    overview = shop.api("overview", limit=2)
+    report = overview["health"]["report"]
+    assert [violation["entity"] for violation in report["violations"]] == ["payments"]
+    assert overview["topics"]["items"] == [{"name": "topic/shop", "members": 1}]
+    assert overview["types"]["items"] == [{"name": "service", "members": 2}]
+    assert facts(overview["newest"]) == ["till HAS tier: 1", "till ALIAS checkout"]
+    assert overview["newest"]["total"] == report["coverage"]["rows"] == len(SHOP)
+    (rivals,) = overview["contradictions"]
+    assert [item["overruled"] for item in rivals["items"]] == [False, True]
+
+
+def test_entity(shop):
+    entity = shop.api("entity", name="checkout")
+    assert (entity["types"], entity["topics"]) == (["service"], ["topic/shop"])
+    assert facts(entity["facts"]) == [
+        "checkout HAS owner: team-blue",
+        "checkout HAS owner: team-green",
+    ]
+    assert [(r["verb"], r["outward"], r.get("inverse")) for r in entity["relations"]] == [
+        ("IS", True, None),
+        ("USES", True, "USED-BY"),
+        ("ALIAS", False, None),
+        ("CONTAINS", False, "PART-OF"),
+    ]
+    (uses,) = entity["relations"][1]["beliefs"]["items"]
+    assert [row["canonical"] for row in uses["conditions"]] == ["paying EXISTS @src:cli"]
+    address = "https://example.com/a b.md"
+    assert uses["sources"] == [{"source": address, "lines": [4, 9], "href": f"{address}#L4-L9"}]
+    standings = [item["standing"] for item in entity["recent"]["items"]]
+    assert (standings.count("retracted"), standings.count("superseded")) == (2, 1)
+    assert "till HAS tier: 1" in facts(shop.api("entity", name="checkout", aliases=1)["facts"])
+    mentions = shop.api("entity", name="team-blue")["mentions"]
+    assert facts(mentions) == ["checkout HAS owner: team-blue"]
+    assert facts(shop.api("topic", name="topic/shop")["members"]) == [
+        "topic/shop CONTAINS checkout"
+    ]
+
+
+def test_history_and_search(shop):
+    history = shop.api("history", key=OWNER)
+    assert [step["move"] for step in history["steps"]] == ["new", "value"]
+    assert facts(history["rivals"]) == ["checkout HAS owner: team-green"]
+    cut = shop.api("history", key=OWNER, limit=1)
+    assert ([step["move"] for step in cut["steps"]], cut["total"]) == (["value"], 2)
+    assert shop.api("search", q="team-red")["hits"]["total"] == 0
+    assert shop.api("search", q="team-red", history=1)["hits"]["total"] == 1
+    assert shop.api("search", q='payments OR "(*')["hits"]["total"] == 0
+    assert shop.api("search", q=" payments ")["entity"] == "payments"
+
+
+def test_a_deep_lineage_is_cut_and_says_so(repo, serve):
+    chain = (f"{'  ' * n}{n + 1} {'BECAUSE ' * bool(n)}step{n} IS done" for n in range(12))
+    repo.text = annotate("\n".join(chain))
+    site = serve(repo)
+    found = site.api("lineage", id=uid(2))
+    assert [node["row"]["id"] for node in found["citedBy"]["nodes"]] == [uid(1)]
+    assert [node["truncated"] for node in found["cites"]["nodes"]] == [False] * 7 + [True]
+    assert "This tree is cut short" in site.get("/lineage", id=uid(2)[-8:])
+
+
+def test_every_answer_follows_the_files_and_none_changes_them(repo, shop):
+    def rows(**query):
+        return shop.api("overview", **query)["newest"]["total"]
+
+    assert rows() == len(SHOP)
+    repo.add("late IS here")
+    text = repo.text
+    assert (rows(), rows(rev="main"), rows(rev="main~")) == (len(SHOP) + 1, len(SHOP), 0)
+    assert shop.api("review")["counts"] == {"new": 1}
+    assert repo.text == text
+    repo.text = text.replace("late IS here", "lane IS here")
+    assert facts(shop.api("overview")["newest"])[0] == "lane IS here"
+
+
+def test_a_database_is_served_too(folder, serve):
+    folder.cave("add", "--db", "k.db", "-c", "a USES b")
+    site = serve(Database(folder.path / "k.db"))
+    assert "1</b> rows of history" in site.get("/")
+    folder.cave("add", "--db", "k.db", "-c", "b USES c")
+    assert "2</b> rows of history" in site.get("/")
+    assert site.api("search", q="c")["hits"]["total"] == 1
+    assert "A --db store has no revisions" in site.get("/revisions", status=404)
+
+
+def test_a_repository_with_no_commit_and_no_claim(folder, serve):
+    folder.git("init")
+    folder.cave("init")
+    site = serve(folder)
+    assert "No claims to show yet" in site.get("/")
+    assert "work tree" in site.get("/revisions")
+    assert "no changes" in site.get("/review")
+
+
+def test_what_is_asked_wrongly_is_explained(shop):
+    for target, status, message in [
+        ("nowhere", 404, "There is no such page"),
+        ("../knowledge.cave", 404, "There is no such page"),
+        ("entity", 400, "the address lacks name="),
+        ("entity?name=nobody%00%ff", 404, "No claim names nobody"),
+        ("entity?name=checkout&limit=-1", 400, "is not a number of rows"),
+        ("history?key=[", 404, "No row has this claim key"),
+        ("lineage?id=ffff", 404, "no row has the id ffff"),
+        ("overview?rev=--all", 400, "--all is not a commit"),
+        ("review?old=main&new=gone", 400, "gone is not a commit"),
+    ]:
+        page, data = (shop.request("GET", prefix + target) for prefix in ("/", "/api/"))
+        assert (page[0], data[0]) == (status, status), target
+        assert message in page[2]
+        assert message in validate(json.loads(data[2]), "serve")["error"]
+
+
+def test_a_damaged_line_is_placed_but_not_quoted(repo, shop):
+    repo.text += "typed IS secret #sensitivity:restricted\n"
+    page = shop.get("/", status=500)
+    assert f"knowledge.cave:{2 * len(SHOP) + 1} cannot be read" in page
+    assert "secret" not in page
+
+
+def test_only_reads_are_answered_and_only_under_our_own_names(repo, serve):
+    site = serve(repo, names=["Wiki.example"])
+    for method in ("POST", "PUT", "DELETE", "PATCH", "OPTIONS"):
+        status, headers, _ = site.request(method, "/")
+        assert (status, headers["Allow"]) == (405, "GET, HEAD")
+    status, headers, body = site.request("HEAD", "/")
+    assert (status, body) == (200, "")
+    assert int(headers["Content-Length"]) == len(site.get("/").encode())
+    policy = headers["Content-Security-Policy"]
+    assert policy.startswith("default-src 'none'; ")
+    assert "unsafe" not in policy
+    for host in ("localhost:1", "127.0.0.1", "[::1]:2283", "wiki.example"):
+        assert site.request("GET", "/", Host=host)[0] == 200
+    for host in ("other.example", "localhost.other.example", "127.0.0.1.other.example", "", "["):
+        assert site.request("GET", "/", Host=host)[0] == 403
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends a signal")
+def test_one_command_starts_it_and_ctrl_c_stops_it(repo):
+    repo.record("old IS here")
+    repo.record("new IS here")
+    command = [*CAVE_GIT, "serve", "--port", "0", "--rev", "HEAD~"]
+    with subprocess.Popen(
+        command,
+        cwd=repo.path,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a CI shell may ignore it
+    ) as process:
+        try:
+            site = Client(re.search(r"http://127\.0\.0\.1:\d+/", process.stdout.readline())[0])
+            assert facts(site.api("overview")["newest"]) == ["old IS here"]
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert (process.stdout.read(), process.wait()) == ("", 0)
+
+
+def test_a_bad_start_says_why(repo):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        first, hint = repo.cave("serve", "--port", port, status=1).err.splitlines()
+    assert first.startswith(f"cannot listen on 127.0.0.1, port {port}: ")
+    assert hint == "  hint: choose another --port, or 0 for any free one"
+    for port in ("65536", "-1", "http"):
+        assert "--port" in repo.cave("serve", "--port", port, status=2).err
+    assert "--host is empty" in repo.cave("serve", "--host", "", status=2).err
+    assert "gone is not a commit" in repo.cave("serve", "--port", 0, "--rev", "gone", status=1).err

@@ -74,10 +74,9 @@ class Record(NamedTuple):
 def read(store: Store, family: Family) -> list[Record]:
     """The whole history of a family, oldest first. A condition on a claim records nothing."""
     if family.attribute is None:
-        stored, _ = store.vocabulary.resolve(family.verb)
-        where, parameters = "c.verb IN (?, ?)", [family.verb, stored]
+        where, parameters = "c.verb IN (?, ?)", _verbs(family, store.vocabulary)
     else:
-        where, parameters = "c.attribute = ? AND +c.verb = ?", [family.attribute, family.verb]
+        where, parameters = "c.attribute = ?", (family.attribute,)
     where += f" AND c.negated = 0 AND {NOT_A_QUALIFIER}"
     believed = {id for (id,) in store.select("c.id", f"{where} AND {store.believed()}", parameters)}
     found = [
@@ -91,8 +90,18 @@ def read(store: Store, family: Family) -> list[Record]:
     return [Record(family, *ends, row, row.id in believed) for ends, row in found]
 
 
+def is_record(claim: Claim, vocabulary: Vocabulary) -> bool:
+    return any(any(_ends(family, claim, vocabulary)) for family in FAMILIES)
+
+
+def _verbs(family: Family, vocabulary: Vocabulary) -> tuple[str, ...]:
+    return family.verb, vocabulary.resolve(family.verb)[0]
+
+
 def _ends(family: Family, claim: Claim, vocabulary: Vocabulary) -> Iterator[tuple[str, str]]:
     """What the claim is about and what it says, unless it only looks like one of the family."""
+    if claim.attribute != family.attribute or claim.verb not in _verbs(family, vocabulary):
+        return
     about, says = claim.subject, (claim.value if family.attribute else claim.object) or ""
     if claim.verb != family.verb and vocabulary.resolve(family.verb)[1]:
         about, says = says, about

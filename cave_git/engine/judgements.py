@@ -79,6 +79,9 @@ class Judgements:
         record = self.current(STATUS, claim)
         return record.says if record else None
 
+    def is_believed(self, claim: str) -> bool:
+        return claim in self._believed
+
     def is_live(self, claim: str) -> bool:
         """Whether the claim is believed now, and neither rejected nor superseded."""
         return claim in self._believed and self.status(claim) not in ("rejected", "superseded")
@@ -135,14 +138,10 @@ def forks(store: Store, *, changed: Iterable[Row] | None = None) -> list[Fork]:
         forked = {
             claim: ends for claim, ends in forked.items() if touched & _parts(judgements, claim)
         }
-    return described(store, forked)
-
-
-def described(store: Store, forked: dict[str, list[str]]) -> list[Fork]:
-    """As much of the forks as the store can see."""
     rows = store.get(id for claim, ends in forked.items() for id in (claim, *ends))
-    seen = {claim: [rows[id] for id in ends if id in rows] for claim, ends in forked.items()}
-    return [Fork(rows[id], ends) for id, ends in seen.items() if id in rows and len(ends) > 1]
+    return [
+        Fork(rows[id], [rows[end] for end in ends]) for id, ends in forked.items() if id in rows
+    ]
 
 
 def _parts(judgements: Judgements, claim: str) -> set[str]:

@@ -1,0 +1,164 @@
+"""A projection as JSON, GraphML, DOT or Parquet. Each carries the policy and the fingerprint."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from io import BytesIO
+from itertools import islice
+from xml.sax.saxutils import escape, quoteattr
+
+from cave_git import extras
+from cave_git.interpret.projection import Fact, Projection
+from cave_git.language.values import parse_value, percent, plain
+
+_BATCH = 50_000  # rows of Parquet at a time
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_GRAPHML_KEYS = {
+    "graph": {"fingerprint": "string", "policy": "string", "records": "string"},
+    "node": {"label": "string", "properties": "string"},
+    "edge": {"verb": "string", "confidence": "double", "contexts": "string", "claim": "string"},
+}
+
+
+def fact_json(fact: Fact) -> dict[str, object]:
+    stated = {name: text for name, text in zip(Fact._fields, fact[:5], strict=False) if text}
+    return {**stated, "contexts": fact.contexts, "confidence": fact.confidence, "claim": fact.id}
+
+
+def _json(projection: Projection) -> bytes:
+    """An item to a line, so that a large graph is never in memory as one tree of objects."""
+    header = {
+        "format": "cave-git.project",
+        "version": 1,
+        "fingerprint": projection.fingerprint,
+        "policy": projection.policy.document(),
+    }
+    lists: dict[str, Iterable[object]] = {
+        "records": projection.records,
+        "nodes": projection.nodes(),
+        "edges": map(fact_json, projection.edges()),
+        "properties": (fact_json(fact) for fact in projection.facts if not fact.object),
+    }
+
+    def pieces() -> Iterator[str]:
+        yield _dumps(header).removesuffix("}")
+        for name, items in lists.items():
+            yield f',\n"{name}": ['
+            yield from (f"{',' * (at > 0)}\n  {_dumps(item)}" for at, item in enumerate(items))
+            yield "]"
+        yield "}\n"
+
+    return _joined(pieces())
+
+
+def _graphml(projection: Projection) -> bytes:
+    def data(**fields: str) -> str:
+        return "".join(
+            f'<data key="{key}">{escape(text)}</data>' for key, text in fields.items() if text
+        )
+
+    def lines() -> Iterator[str]:
+        yield '<?xml version="1.0" encoding="UTF-8"?>'
+        yield '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">'
+        for scope, keys in _GRAPHML_KEYS.items():
+            for key, kind in keys.items():
+                yield f'<key id="{key}" for="{scope}" attr.name="{key}" attr.type="{kind}"/>'
+        yield '<graph edgedefault="directed">'
+        yield data(**_header(projection))
+        for name, facts in _properties(projection):
+            properties = _dumps([fact_json(fact) for fact in facts]) if facts else ""
+            yield f"<node id={quoteattr(name)}>{data(label=name, properties=properties)}</node>"
+        for fact in projection.edges():
+            ends = f"source={quoteattr(fact.subject)} target={quoteattr(fact.object)}"
+            yield f"<edge {ends}>{data(verb=fact.verb, **_edge_fields(fact))}</edge>"
+        yield "</graph>\n</graphml>"
+
+    # XML has no spelling for these characters, not even as references.
+    return _joined(_NOT_XML.sub(lambda m: f"\\u{ord(m[0]):04x}", line) + "\n" for line in lines())
+
+
+def _dot(projection: Projection) -> bytes:
+    def quoted(text: str) -> str:
+        return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+
+    def attributes(**fields: str) -> str:
+        pairs = ", ".join(f"{key}={quoted(text)}" for key, text in fields.items() if text)
+        return f" [{pairs}]" if pairs else ""
+
+    def lines() -> Iterator[str]:
+        yield f"digraph knowledge {{\n  graph{attributes(**_header(projection))};\n"
+        for name, facts in _properties(projection):
+            said = (fact.claim.fact for fact in facts)
+            fields = attributes(tooltip="\n".join(said), claims=" ".join(f.id for f in facts))
+            yield f"  {quoted(name)}{fields};\n"
+        for fact in projection.edges():
+            label = fact.verb if fact.confidence == 1 else f"{fact.verb} {percent(fact.confidence)}"
+            fields = attributes(label=label, **_edge_fields(fact))
+            yield f"  {quoted(fact.subject)} -> {quoted(fact.object)}{fields};\n"
+        yield "}\n"
+
+    return _joined(lines())
+
+
+def _parquet(projection: Projection) -> bytes:
+    """One table, a fact to a row. Edges are the rows that have an object."""
+    extras.need("graph", "pyarrow")
+    import pyarrow as arrow
+    from pyarrow import parquet
+
+    text, number = arrow.string(), arrow.float64()
+    schema = arrow.schema(
+        dict.fromkeys(Fact._fields[:5], text)
+        | {"number": number, "unit": text, "contexts": arrow.list_(text)}
+        | {"confidence": number, "claim": text},
+        metadata=_header(projection),
+    )
+
+    def row(fact: Fact) -> dict[str, object]:
+        value = parse_value(fact.value)
+        return {**fact_json(fact), "number": value.num, "unit": value.unit}
+
+    rows, file = map(row, projection.facts), BytesIO()
+    with parquet.ParquetWriter(file, schema) as writer:
+        while batch := list(islice(rows, _BATCH)):
+            writer.write_table(arrow.Table.from_pylist(batch, schema))
+    return file.getvalue()
+
+
+def _header(projection: Projection) -> dict[str, str]:
+    return {
+        "fingerprint": projection.fingerprint,
+        "policy": str(projection.policy),
+        "records": " ".join(projection.records),
+    }
+
+
+def _edge_fields(fact: Fact) -> dict[str, str]:
+    contexts = " ".join(fact.contexts)
+    return {"confidence": plain(fact.confidence), "contexts": contexts, "claim": fact.id}
+
+
+def _properties(projection: Projection) -> Iterator[tuple[str, list[Fact]]]:
+    """Every node, with its properties."""
+    by_node = defaultdict(list)
+    for fact in projection.facts:
+        if not fact.object:
+            by_node[fact.subject].append(fact)
+    return ((name, by_node.get(name, [])) for name in projection.nodes())
+
+
+def _joined(pieces: Iterable[str]) -> bytes:
+    file = BytesIO()
+    file.writelines(map(str.encode, pieces))
+    return file.getvalue()
+
+
+_dumps = json.JSONEncoder(ensure_ascii=False).encode
+
+FORMATS: dict[str, Callable[[Projection], bytes]] = {
+    "json": _json,
+    "graphml": _graphml,
+    "dot": _dot,
+    "parquet": _parquet,
+}

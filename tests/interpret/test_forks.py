@@ -1,14 +1,13 @@
 """Supersession forks, from records written out by hand: the spellings are a stored format."""
 
-import re
-
 import pytest
 
 from cave_git.engine.judgements import forks
 from cave_git.git.knowledge import Knowledge
 from cave_git.git.repository import Repository
 from cave_git.language.sensitivity import Level
-from tests.support import annotate, uid
+from tests.interpret.reading import records
+from tests.support import uid
 
 FORK = """
 1 a CAUSE outage
@@ -22,7 +21,7 @@ FORK = """
 
 def found(repo, text, changed=None, **view):
     """Each fork as the subjects of the claim and its successors."""
-    repo.text = annotate(re.sub(r"<(\d+)>", lambda n: f"claim/{uid(int(n[1]))}", text))
+    repo.text = records(text)
 
     def work(store):
         rows = changed and store.get(map(uid, changed)).values()

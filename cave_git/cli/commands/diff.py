@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from cave_git.cli import options, output
+from cave_git.cli import completing, options, output
 from cave_git.engine.review import ATTENTION, Kind, Review
 from cave_git.git import changes
 from cave_git.git.knowledge import Knowledge
@@ -29,7 +29,9 @@ _STYLES: dict[Tone, dict[str, Any]] = {
 
 
 @click.command()
-@click.argument("revisions", metavar="[A | A B | A..B | A...B]", nargs=-1)
+@click.argument(
+    "revisions", metavar="[A | A B | A..B | A...B]", nargs=-1, shell_complete=completing.revisions
+)
 @click.option("--staged", "--cached", is_flag=True, help="Compare the index with HEAD, or with A.")
 @click.option("--unstaged", is_flag=True, help="Compare the work tree with the index.")
 @click.option("--merge", is_flag=True, help="Preview merging B into A, or one revision into HEAD.")

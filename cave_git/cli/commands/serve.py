@@ -49,8 +49,9 @@ def command(
     def report(error: Exception) -> None:
         output.note(f"internal error: {error!r}")
 
-    with Server(Site(source, ceiling), host, port, names=names, on_error=report) as server:
-        source.read(lambda store: None)  # what cannot be read is refused now, with its cause
+    site = Site(source, ceiling)
+    with Server(site, host, port, names=names, on_error=report) as server:
+        site.check()
         if not server.is_loopback:
             output.note(f"warning: whoever reaches {host} can read every row up to {ceiling}")
         output.say(f"Serving rows up to {ceiling} at {server.url} (Ctrl-C stops)")

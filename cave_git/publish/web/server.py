@@ -73,6 +73,11 @@ class Server(ThreadingTCPServer):
     def is_loopback(self) -> bool:
         return ipaddress.ip_address(self.socket.getsockname()[0]).is_loopback
 
+    def serve_forever(self, poll_interval: float = 0.5) -> None:
+        """The overview reads every row, so it is begun while the reader finds the link."""
+        threading.Thread(target=self.answer, args=["GET", "localhost", "/"], daemon=True).start()
+        super().serve_forever(poll_interval)
+
     def answer(self, method: str, host: str, target: str) -> Response:
         if not self._is_ours(host):
             reason = "this server does not go by that name; start it with --allow-host NAME"

@@ -44,6 +44,10 @@ class Site:
         self._revision = source.revision if isinstance(source, Knowledge) else None
         self._overviews: dict[object, views.Overview] = {}
 
+    def check(self) -> None:
+        """Raise now, with the whole cause, if the knowledge cannot be read."""
+        self._read(Address.parse("/"), lambda store: None)
+
     def answer(self, target: str) -> Response:
         address = Address.parse(target)
         try:

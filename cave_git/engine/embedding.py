@@ -40,7 +40,7 @@ class Model:
         self.digest = _digest([weights, tokenizer, *filter(None, [pooling])])
 
     def embed(self, text: str) -> Vector:
-        """One text at a time, since in a batch its last bits may depend on the others."""
+        """Of length 1. Never in a batch, where its last bits may depend on the other texts."""
         encoding = self._tokenizer.encode(text.encode(errors="replace").decode())
         offered = {
             "input_ids": encoding.ids,
@@ -49,7 +49,8 @@ class Model:
         }
         inputs = {i.name: np.array([offered[i.name]], np.int64) for i in self._session.get_inputs()}
         tokens = self._session.run(None, inputs)[0][0]
-        return np.asarray(tokens[0] if self._first_token_only else tokens.mean(axis=0), np.float32)
+        pooled = tokens[0] if self._first_token_only else tokens.mean(axis=0)
+        return np.asarray(pooled / np.linalg.norm(pooled), np.float32)
 
 
 def load(name: str) -> Model:

@@ -14,8 +14,8 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from pathlib import Path
 
+import faiss
 import numpy as np
-from usearch.index import search
 
 from cave_git import progress
 from cave_git.engine.embedding import Model, Vector
@@ -35,16 +35,16 @@ def closeness(model: Model, directory: Path, words: str, rows: Iterable[Row]) ->
     ids = defaultdict(list)
     for row in rows:
         ids[prose(row.claim)].append(row.id)
-    texts, wanted = list(ids), model.embed(words)
+    texts, wanted = sorted(ids), model.embed(words)[np.newaxis]
     path = directory / f"{model.digest[:32]}.db"
     with progress.stage("comparing meanings"), ThreadPoolExecutor(os.cpu_count()) as pool:
         for start in range(0, len(texts), _CHUNK):
             progress.advance(start, len(texts))
             chunk = texts[start : start + _CHUNK]
             vectors = _vectors(model, path, chunk, pool)
-            found = search(vectors, wanted, len(chunk), "cos", exact=True, threads=1)
-            for at, distance in zip(found.keys.tolist(), found.distances.tolist(), strict=True):
-                yield from (Scored(id, 1 - distance) for id in ids[chunk[at]])
+            [scores], [places] = faiss.knn(wanted, vectors, len(chunk), faiss.METRIC_INNER_PRODUCT)
+            for score, place in zip(scores.tolist(), places.tolist(), strict=True):
+                yield from (Scored(id, score) for id in ids[chunk[place]])
 
 
 def prose(claim: Claim) -> str:
@@ -72,5 +72,5 @@ def _vectors(model: Model, path: Path, texts: list[str], pool: Executor) -> Vect
         saving = "REPLACE INTO vector VALUES (?, ?)"
         sidecar.using(path, lambda kept: kept.executemany(saving, new.items()))
         known |= new
-    floats = bytearray().join(known[key] for key in keys)
+    floats = b"".join(known[key] for key in keys)
     return np.frombuffer(floats, np.float32).reshape(len(keys), model.size)

@@ -30,7 +30,7 @@ PARAPHRASE = "why could users not sign in"
 @pytest.fixture(scope="module")
 def embedding():
     """The module, which loads each model once for all these tests."""
-    if not all(map(find_spec, ["onnxruntime", "tokenizers", "usearch"])):
+    if not all(map(find_spec, ["onnxruntime", "tokenizers", "faiss"])):
         pytest.skip("needs the semantic extra")
     from cave_git.engine import embedding
 
@@ -63,6 +63,18 @@ def test_a_paraphrase_that_keywords_miss_is_found(ask):
         assert (found["mode"], found["total"], numbers(found)[0]) == (mode, 8, 1)
     assert numbers(ask("--hybrid", "duplicate payments"))[0] == 6
     assert numbers(ask("--hybrid", "E4471"))[0] == 8
+
+
+def test_a_new_process_gives_the_same_answer(ask, repo):
+    """Native libraries can clash, depending on the order in which they load."""
+    result = repo.spawn("search", "--json", "--hybrid", "--model", MODEL, PARAPHRASE)
+    assert (result.json("search"), result.err) == (ask("--hybrid", PARAPHRASE), "")
+
+
+def test_the_score_is_a_cosine(ask):
+    hits = ask("--semantic", "billing uses postgres")["hits"]
+    assert hits[0]["score"] == pytest.approx(1, abs=1e-5)
+    assert all(-1 < hit["score"] < 0.9 for hit in hits[1:])
 
 
 def test_a_filter_does_not_shorten_the_answer(ask):
@@ -125,11 +137,12 @@ def test_a_model_in_a_folder(ask, repo):
 
 def test_wrong_usage(repo, embedding):
     assert "Name a model" in repo.cave("search", "--hybrid", "x", status=2).err
+    repo.cave("search", "--hybrid", " ", "--model", MODEL, status=2)
     repo.cave("search", "--hybrid", "--raw", "x", "--model", MODEL, status=2)
 
 
 def test_without_the_extra_it_says_how_to_install_it(repo, monkeypatch):
-    monkeypatch.setitem(sys.modules, "usearch", None)
+    monkeypatch.setitem(sys.modules, "faiss", None)
     result = repo.cave("search", "--semantic", "--model", MODEL, "x", status=1)
     assert 'pip install ".[semantic]"' in result.err
 

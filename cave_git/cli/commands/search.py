@@ -26,10 +26,18 @@ from cave_git.store.store import Source, Store
 )
 @click.option("--near", metavar="ENTITY", help="Search only the claims around this entity.")
 @click.option(
-    "--depth", type=click.IntRange(0), help="How many relations --near follows.  [default: 1]"
+    "--depth",
+    metavar="N",
+    type=click.IntRange(0),
+    help="How many relations --near follows.  [default: 1]",
 )
 @click.option(
-    "--limit", type=click.IntRange(1), default=LIMIT, show_default=True, help="Show this many."
+    "--limit",
+    metavar="N",
+    type=click.IntRange(1),
+    default=LIMIT,
+    show_default=True,
+    help="Show this many.",
 )
 @options.ceiling
 @options.reads
@@ -56,6 +64,8 @@ def command(
     cave-git search --hybrid --model Xenova/all-MiniLM-L6-v2 why was checkout slow
     """
     text = " ".join(words)
+    if not text.strip() and (semantic or hybrid):
+        raise click.UsageError("Give some words to search for.")
     if depth is not None and near is None:
         raise click.UsageError("--depth needs --near.")
     if raw + semantic + hybrid > 1:
@@ -93,7 +103,7 @@ def command(
 
 
 def _meaning(source: Source, model: str | None) -> Meaning:
-    libraries = "huggingface_hub numpy onnxruntime platformdirs tokenizers usearch"
+    libraries = "faiss huggingface_hub numpy onnxruntime platformdirs tokenizers"
     extras.need("semantic", *libraries.split())
     if not model:
         raise click.UsageError("Name a model, as in --model Xenova/all-MiniLM-L6-v2.")

@@ -2,20 +2,41 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import click
 
 from cave_git.cli import appended, options, output
+from cave_git.engine import programs
 from cave_git.engine.records import Json, present
 from cave_git.engine.rules import declarations
 from cave_git.engine.rules.declarations import Body, Declared, Kind
+from cave_git.engine.rules.hooks import HookRun
 from cave_git.errors import Problem
 from cave_git.store.store import Source, Store
 
 Listing: TypeAlias = tuple[list[Json], list[Problem]]
 
 aliases = click.option("--aliases", is_flag=True, help="Let a name in a premise match its aliases.")
+
+
+timeout = click.option(
+    "--timeout",
+    type=click.FloatRange(0, 10**6, min_open=True),
+    default=programs.TIMEOUT,
+    show_default=True,
+    metavar="SECONDS",
+    help="Stop a program that runs for longer.",
+)
+hooks = click.option(
+    "--hooks",
+    "hooks_file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    envvar="CAVE_HOOKS",
+    help="A JSON file of hook names and their commands. Also read from $CAVE_HOOKS.",
+)
+no_check = click.option("--no-check", is_flag=True, help="Allow what breaks an EXPECTS shape.")
 
 
 def one_of(**modes: object) -> None:
@@ -57,6 +78,15 @@ def declare(source: Source, kind: Kind[Any], files: Sequence[str], **how: bool) 
 
 def retract(source: Source, kind: Kind[Any], name: str, **how: bool) -> None:
     appended.run(source, lambda store: declarations.retract(store, kind, name), **how)
+
+
+def show_hook(run: HookRun, indent: str = "") -> None:
+    if run.status != "skipped":
+        told = {"ran": "ran", "unconfigured": "not run: no --hooks file gives its command"}
+        outcome = run.failure or told[run.status]
+        output.say(f"{indent}hook/{run.name}: {outcome}", fg="red" if run.failure else None)
+        for line in run.output.splitlines():
+            output.say(f"{indent}  {line}", dim=True)
 
 
 def _show_entry(item: Json) -> None:

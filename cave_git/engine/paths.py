@@ -5,10 +5,11 @@ Only the hops that can be reached from a known end are fetched.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from functools import lru_cache
 
 from cave_git.engine.components import components
-from cave_git.engine.facts import SUBJECT, TARGET, Bound, Fact, Finder, Names
+from cave_git.engine.facts import ID, SUBJECT, TARGET, Bound, Fact, Finder, Names
 from cave_git.language.query import WILDCARD, Pattern, variable
 
 
@@ -28,12 +29,14 @@ def find_paths(find: Finder, names: Names, pattern: Pattern, bound: Bound) -> It
         yield "", 1.0, start, pattern.verb, end
 
 
-def hops_between(find: Finder, names: Names, pattern: Pattern, path: Fact) -> set[Fact]:
-    """The rows that lie on any path between the two ends of this one."""
-    onward = _hops_from(find, names, pattern, SUBJECT, names.spellings([path[SUBJECT]]))
-    return set(onward) & set(
-        _hops_from(find, names, pattern, TARGET, names.spellings([path[TARGET]]))
-    )
+def routes(find: Finder, names: Names, pattern: Pattern) -> Callable[[Fact], set[str]]:
+    """A function from a path to the ids of the rows on any way between its two ends."""
+
+    @lru_cache(maxsize=1024)
+    def hops(near: int, name: str) -> set[str]:
+        return {hop[ID] for hop in _hops_from(find, names, pattern, near, names.spellings([name]))}
+
+    return lambda path: hops(SUBJECT, path[SUBJECT]) & hops(TARGET, path[TARGET])
 
 
 def _pairs(find: Finder, names: Names, pattern: Pattern, bound: Bound) -> Iterator[tuple[str, str]]:

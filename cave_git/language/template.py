@@ -44,16 +44,19 @@ def instantiate(template: Claim, values: Mapping[str, str], vocabulary: Vocabula
         return claim
     own = variables(slots(template))
     for names in (own[1:], own[:1], own):
-        requoted = {**values, **{name: quoted(values[name]) for name in names}}
+        requoted = {**values, **{n: quoted(values[n]) for n in names if not is_literal(values[n])}}
         if _is_writable(claim := vocabulary.canonical(_filled(template, requoted)), vocabulary):
             return claim
     raise CaveError(f"{_filled(template, values).fact} cannot be written as a claim", "reword it")
 
 
+def in_prose(text: str, values: Mapping[str, str]) -> str:
+    """With each ?variable that has a value replaced. Other ?words stay."""
+    return re.sub(r"\?([\w-]+)", lambda found: values.get(found[1], found[0]), text)
+
+
 def quoted(text: str, delimiters: str = '"`') -> str:
     """As a literal, in the first delimiter that it does not hold."""
-    if is_literal(text):
-        return text
     for delimiter in delimiters:
         if delimiter not in text:
             return f"{delimiter}{text}{delimiter}"

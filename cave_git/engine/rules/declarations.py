@@ -58,6 +58,10 @@ class Declared(Generic[Body]):
     body: Body
 
     @property
+    def short_name(self) -> str:
+        return self.name.partition("/")[2]
+
+    @property
     def description(self) -> str | None:
         return self.row.claim.comment
 

@@ -64,7 +64,7 @@ def judge(repository: Repository, version: Version, parents: Sequence[Version]) 
         new, found = read(scratch, version, parents)
         if new is None:
             return found
-        return [*found, *compare(repository, version, new, olds, settings)]
+        return found + compare(repository, version, new, olds, settings) + underived(new, settings)
 
     return findings + repository.indexing(work)
 
@@ -107,6 +107,18 @@ def compare(
             lost.setdefault(finding.key, finding)
     found = [*lost.values(), *_violations(new, parents), *_new_rows(version, parents, settings)]
     return located(found, new)
+
+
+def underived(index: Index, settings: Settings) -> list[Finding]:
+    if not settings.require_derived:
+        return []
+    from cave_git.git.underived import problems  # the rules engine is slow to import
+
+    found = [
+        Finding(Kind.UNDERIVED, problem.at(KNOWLEDGE, 1, problem.text), (problem.message,), id)
+        for problem, id in problems(index)
+    ]
+    return located(found, index)
 
 
 def located(findings: Sequence[Finding], index: Index) -> list[Finding]:

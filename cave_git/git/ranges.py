@@ -68,11 +68,15 @@ def judge(repository: Repository, range: Range) -> Verdict:
 
     def conclude(scratch: Scratch) -> list[Finding]:
         index, faults = gate.read(scratch, tip, [base])
-        faults = [*gate.settings_of(tip)[1], *faults]
+        own, invalid = gate.settings_of(tip)
+        faults += invalid
         found = [f._replace(commit=blamed[f.key].commit) for f in faults if f.key in blamed]
         changes = [f for f in blamed.values() if f.kind not in _OF_THE_TEXT]
         if index and changes:
             found += _standing(changes, scratch.past(base.files), index, history)
+        if index:  # work in progress need not be derived at every step
+            stale = gate.underived(index, given or own)
+            found += [finding._replace(commit=commits[-1]) for finding in stale]
         return sorted(found, key=_by_commit(history))
 
     return Verdict(len(history), repository.indexing(conclude))

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from cave_git.errors import CaveError, InputError
 
 if TYPE_CHECKING:
-    from cave_git.api import Belief, KnowledgeBase, Match
+    from cave_git.api import Belief, Change, KnowledgeBase, Match, Violation
 
-__all__ = ["Belief", "CaveError", "InputError", "KnowledgeBase", "Match"]
+__all__ = ["Belief", "CaveError", "Change", "InputError", "KnowledgeBase", "Match", "Violation"]
 
 
 def __getattr__(name: str) -> object:
@@ -17,3 +17,7 @@ def __getattr__(name: str) -> object:
     from cave_git import api
 
     return getattr(api, name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

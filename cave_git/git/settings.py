@@ -37,7 +37,7 @@ def parse(data: bytes) -> Settings:
     text = decode(FILE, data)
     try:
         given = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:  # also a huge number, or very deep brackets
         line = re.search(r"line (\d+)", str(error))
         invalid = Problem(f"not valid TOML: {error}", 'write each setting as name = "value"')
         raise InputError([invalid.at(FILE, int(line[1]) if line else 1)]) from None

@@ -22,6 +22,7 @@ _REVERT = Problem(
     "a revert would delete rows, and history only grows",
     "run: git revert --abort, then: cave-git revert <commit>",
 )
+_SAME_LINES = Problem("both sides changed the same lines", "edit the file, then git add it")
 _KEPT = Problem(
     "this change also deletes rows; they are kept, because history only grows",
     "to withdraw them, use cave-git retract, or: cave-git revert <commit>",
@@ -38,9 +39,8 @@ def run(base: Path, ours: Path, theirs: Path, path: str) -> Outcome:
     """Merge into `ours`. `path` is the file's name in the repository."""
     texts = base.read_bytes(), ours.read_bytes(), theirs.read_bytes()
     try:
-        if not any(map(_ANNOTATED.search, texts)):
-            return _merge_as_text(base, ours, theirs)
-        text, messages = _merge(*texts)
+        is_annotated = any(map(_ANNOTATED.search, texts))
+        text, messages = _merge(*texts) if is_annotated else _merge_as_text(base, ours, theirs)
     except Exception as error:  # whatever went wrong, neither side may be lost
         cause = error.message if isinstance(error, CaveError) else repr(error)
         text, messages = merge.conflict(*texts[1:]), [Problem(f"could not merge: {cause}", _REPAIR)]
@@ -49,12 +49,12 @@ def run(base: Path, ours: Path, theirs: Path, path: str) -> Outcome:
     return Outcome(clean, [message._replace(path=message.path or path) for message in messages])
 
 
-def _merge_as_text(base: Path, ours: Path, theirs: Path) -> Outcome:
-    labels = ("-L", "ours", "-L", "base", "-L", "theirs")
-    result = Git(Path.cwd()).call("merge-file", *labels, "--", str(ours), str(base), str(theirs))
-    if result.returncode > 127:  # up to there, it counts the conflicts
+def _merge_as_text(base: Path, ours: Path, theirs: Path) -> tuple[bytes, list[Problem]]:
+    options = ("--stdout", "-L", "ours", "-L", "base", "-L", "theirs")
+    result = Git(Path.cwd()).call("merge-file", *options, "--", *map(str, (ours, base, theirs)))
+    if not 0 <= result.returncode <= 127:  # up to there, it counts the conflicts
         raise CaveError(result.stderr.decode(errors="replace").strip())
-    return Outcome(result.returncode == 0, [])
+    return result.stdout, [_SAME_LINES] if result.returncode else []
 
 
 def _merge(base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, list[Problem]]:

@@ -23,30 +23,30 @@ class Step(NamedTuple):
     part: str = ""  # what it installs: knowledge, attributes, driver or hooks
 
 
-class _Attribute(NamedTuple):
-    """One line of one attributes file."""
+class _Line(NamedTuple):
+    """One line of ours in a file that git reads."""
 
     name: str
     file: Path
-    line: bytes
+    text: str
 
     def is_set(self) -> bool:
-        return self.line in map(bytes.strip, self._text().splitlines())
+        return self.text.encode() in map(bytes.strip, self._content().splitlines())
 
     def set(self) -> None:
-        text = self._text()
-        separator = b"\n" if text and not text.endswith(b"\n") else b""
+        content = self._content()
+        separator = b"\n" if content and not content.endswith(b"\n") else b""
         self.file.parent.mkdir(parents=True, exist_ok=True)
-        files.replace(self.file, text + separator + self.line + b"\n")
+        files.replace(self.file, content + separator + f"{self.text}\n".encode())
 
     def unset(self) -> None:
-        lines = self._text().splitlines(keepends=True)
-        if rest := b"".join(line for line in lines if line.strip() != self.line):
+        lines = self._content().splitlines(keepends=True)
+        if rest := b"".join(line for line in lines if line.strip() != self.text.encode()):
             files.replace(self.file, rest)
         else:
             self.file.unlink()
 
-    def _text(self) -> bytes:
+    def _content(self) -> bytes:
         return self.file.read_bytes() if self.file.exists() else b""
 
 
@@ -58,9 +58,9 @@ def install(repository: Repository, textconv: bool = False) -> list[Step]:
         if not knowledge.exists() and KNOWLEDGE not in repository.head().files:
             steps.append(Step(f"create {KNOWLEDGE}", knowledge.touch, "knowledge"))
     steps += [
-        Step(f"add the {a.name} attribute to {_shown(repository, a.file)}", a.set, "attributes")
-        for a in _attributes(repository, textconv=textconv)
-        if not a.is_set()
+        Step(f"add {line.name} to {_shown(repository, line.file)}", line.set, "attributes")
+        for line in _lines(repository, textconv=textconv)
+        if not line.is_set()
     ]
     held, configure = _read_config(repository, "--local"), partial(_configure, repository)
     steps += [
@@ -93,9 +93,9 @@ def uninstall(repository: Repository) -> list[Step]:
         if section in held
     ]
     steps += [
-        Step(f"remove the {a.name} attribute from {_shown(repository, a.file)}", a.unset)
-        for a in _attributes(repository, textconv=True)
-        if a.is_set()
+        Step(f"remove {line.name} from {_shown(repository, line.file)}", line.unset)
+        for line in _lines(repository, textconv=True)
+        if line.is_set()
     ]
     if not _is_bare(repository):
         knowledge = repository.root / KNOWLEDGE
@@ -115,15 +115,17 @@ def _is_bare(repository: Repository) -> bool:
     return not repository.has_work_tree and repository.git.text(*question) == "true"
 
 
-def _attributes(repository: Repository, *, textconv: bool) -> Iterator[_Attribute]:
-    """The tracked file reaches every clone; the local one covers branches older than it."""
+def _lines(repository: Repository, *, textconv: bool) -> Iterator[_Line]:
+    """The tracked attributes reach every clone; the local ones cover branches older than they."""
     if _is_bare(repository):
         return
-    tracked, local = repository.root / ".gitattributes", repository.git_path("info/attributes")
-    wanted = [("merge", tracked, _DRIVER), ("merge", local, _DRIVER), ("diff", local, _TEXTCONV)]
-    for name, file, folder in wanted:
-        if textconv or folder != _TEXTCONV:
-            yield _Attribute(name, file, files.shipped(f"{folder}/attributes").strip().encode())
+    info = repository.git_path("info")
+    merge, diff = (files.shipped(f"{folder}/attributes").strip() for folder in (_DRIVER, _TEXTCONV))
+    yield _Line("the merge attribute", repository.root / ".gitattributes", merge)
+    yield _Line("the merge attribute", info / "attributes", merge)
+    yield _Line("the pattern of unfinished writes", info / "exclude", files.DRAFTS)
+    if textconv:
+        yield _Line("the diff attribute", info / "attributes", diff)
 
 
 def _config(repository: Repository, *, textconv: bool) -> dict[str, dict[str, str]]:

@@ -38,9 +38,14 @@ def command(
     if "-" in paths:
         raise click.UsageError("fmt rewrites files; for standard input, use: cave-git parse")
     if paths and not _are_knowledge(paths):
-        result = formatted(dict(options.read_files(paths)))
+        originals = dict(options.read_files(paths))
+        result = formatted(originals)
         for path, text in () if dry_run else result.files.items():
-            files.replace(Path(path), text)
+            with files.replacing(Path(path), text):
+                if files.current(Path(path)) != originals[path]:
+                    raise CaveError(
+                        f"{path} changed meanwhile, and is left alone", "run this again"
+                    )
     else:
         repository = Repository.find()
         Knowledge(repository).version()  # says what to do if there is no file

@@ -152,12 +152,13 @@ def instances(
     store: Store, type: str, entities: Collection[str] | None
 ) -> dict[str, tuple[str, str]]:
     """Each instance of the type, with the subtype that it names and the row that does."""
-    types, frontier = {type}, {type}
-    while frontier:
-        extending = f"+c.verb = 'EXTENDS' AND c.object {IN_LIST} AND {store.asserted()}"
-        frontier = {name for (name,) in store.select("c.subject", extending, [listed(frontier)])}
-        frontier = frontier - types
-        types |= frontier
+    subtypes = defaultdict(list)
+    extending = f"c.verb = 'EXTENDS' AND {store.asserted()}"
+    for subtype, supertype in store.select("c.subject, c.object", extending):
+        subtypes[supertype].append(subtype)
+    types = [type]
+    for name in types:  # which grows as it goes
+        types += subtypes.pop(name, ())
     where, parameters = f"c.object {IN_LIST}", [listed(types)]
     if entities is not None:
         where, parameters = f"c.subject {IN_LIST} AND +{where}", [listed(entities), *parameters]

@@ -136,7 +136,8 @@ class Document:
         self._drop_block()
         body, comment = split_comment(text)
         if len(self._next_indent(number)) > len(indent) and len(body) < MAX_LINE:
-            self._stack.append(outer._replace(indent=indent, line=number, prefix=body + " "))
+            prefix = body.rstrip(" \t") + " "
+            self._stack.append(outer._replace(indent=indent, line=number, prefix=prefix))
             if comment:
                 self.loose_comments.append((number, f"; {comment}"))
             return

@@ -58,7 +58,10 @@ class Vocabulary:
         elif not (is_verb(claim.subject) and is_verb(claim.object)):
             self.refused[id] = f"both sides of {claim.verb} must be verbs, in capitals"
         elif claim.verb == "REVERSE":
-            refusal = self._reverse(self._storage(claim.subject), self._storage(claim.object), id)
+            primary, inverse = self._storage(claim.subject), self._storage(claim.object)
+            refusal = self._reverse(primary, inverse, id)
+            if primary == inverse and claim.subject != claim.object:  # a rename made them one
+                self._overruled.append((id, claim))
         else:
             refusal = self._rename(claim.subject, claim.object, id)
         if refusal:

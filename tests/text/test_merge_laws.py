@@ -1,3 +1,5 @@
+from functools import reduce
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -5,6 +7,11 @@ from cave_git.text import blocks, reader, writer
 from cave_git.text.graph import Graph
 from cave_git.text.merge import Mode, merge
 from tests.strategies import graphs, parts
+from tests.support import annotate
+
+VERBS = ["OWNS", "HOLDS", "OWNED-BY", "KEEPS"]
+RIVALS = [f"{a} {how} {b}" for a in VERBS for b in VERBS for how in ("REVERSE", "RENAMED-TO")]
+USES = [f"api {verb} red" for verb in VERBS]
 
 
 def text(graph):
@@ -39,6 +46,19 @@ def test_union_is_commutative_in_bytes(texts, mode):
     assert ours.forks or ours.text == theirs.text
 
 
+@settings(max_examples=200)
+@given(st.lists(st.sampled_from(RIVALS), min_size=3, max_size=5), st.data())
+def test_no_order_of_merging_rival_declarations_forks_a_row(lines, data):
+    """Each branch wrote one line, and in the end holds some of the others'."""
+    written = [annotate(f"{n} {line}").encode() for n, line in enumerate([*lines, *USES])]
+    some = st.lists(st.sampled_from(written), min_size=1, max_size=4)
+    ours, theirs = (reduce(union, data.draw(some) + written[-len(USES) :]) for _ in range(2))
+    merged = union(ours, theirs)
+    assert merged == union(theirs, ours)
+    for side in (ours, theirs, *written[-len(USES) :]):
+        union(merged, side)
+
+
 @given(branches(3))
 def test_union_is_associative_in_bytes(texts):
     a, b, c = texts
@@ -66,3 +86,9 @@ def test_comparing_sorts_every_block_into_its_side(texts):
     ):
         assert len(part) == sum(map(len, expected))
         assert all(block in part for block in expected)
+
+
+def test_a_rename_and_a_reversal_to_one_name_fork_no_row():
+    renamed = annotate("1 OWNS RENAMED-TO HOLDS\n3 api OWNS red").encode()
+    reversed_ = annotate("2 OWNS REVERSE HOLDS\n3 red OWNS api").encode()
+    assert union(renamed, reversed_) == union(reversed_, renamed)

@@ -30,10 +30,14 @@ def rows(store: Store, text: str) -> list[Row]:
     return _saying(store, store.vocabulary.canonical(line.claim))
 
 
+def looks_like_id(text: str) -> bool:
+    return _PIECE_OF_ID.fullmatch(text.lower().removeprefix("claim/")) is not None
+
+
 def by_id(store: Store, text: str) -> Row:
     """The one row whose id starts or ends with `text`."""
     piece = text.lower().removeprefix("claim/")
-    if not _PIECE_OF_ID.fullmatch(piece):
+    if not looks_like_id(text):
         raise CaveError(
             f"{text} is neither an id nor a claim",
             "give 4 or more characters from either end of an id, or a whole claim in quotes",

@@ -47,6 +47,17 @@ class Git:
         except FileNotFoundError as error:
             raise CaveError(f"cannot run git: {error}", "install git, and put it on PATH") from None
 
+    def start(self, *arguments: str) -> subprocess.Popen[bytes]:
+        """For a command that answers one request after another, as `cat-file --batch` does."""
+        return subprocess.Popen(
+            ["git", *arguments],
+            cwd=self.directory,
+            env=_environment(),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+
 
 def _environment() -> dict[str, str]:
     """Ours, without what would change the meaning of our pathspecs or of a relative git dir."""

@@ -1,0 +1,74 @@
+"""Rows beside the commits that brought them, the same way for `log` and `blame`."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from cave_git.cli import output
+from cave_git.cli.appended import labelled
+from cave_git.engine.lineage import Standing, standings
+from cave_git.engine.records import Json, records
+from cave_git.engine.timeline import Chosen
+from cave_git.git.blame import Commit, blame
+from cave_git.git.knowledge import Knowledge
+from cave_git.language import ids
+from cave_git.store.store import Source, Store
+from cave_git.text.graph import Row
+
+_AUTHOR = 24  # characters
+
+
+class _Entry(NamedTuple):
+    row: Row
+    standing: Standing
+    commit: Commit | None
+
+
+def run(
+    name: str, source: Source, choose: Callable[[Store], Chosen], *, grouped: bool, as_json: bool
+) -> None:
+    """`grouped` puts a blank line between one series and the next."""
+
+    def read(store: Store) -> tuple[list[_Entry], bool, dict[str, Json]]:
+        rows, complete = choose(store)
+        standing, commits = standings(store, rows), {}
+        if isinstance(source, Knowledge):
+            commits = blame(source.repository, source.version(), rows, store.vocabulary)
+        entries = [_Entry(row, standing[row.id], commits.get(row.id)) for row in rows]
+        return entries, complete, records(store, rows) if as_json else {}
+
+    entries, complete, by_id = source.read(read)
+    if as_json:
+        rows = [
+            {"row": by_id[row.id], "standing": standing, "commit": commit and commit._asdict()}
+            for row, standing, commit in entries
+        ]
+        output.as_json(output.versioned(name, rows=rows, complete=complete))
+    elif entries:
+        _show(entries, in_git=isinstance(source, Knowledge), grouped=grouped)
+    else:
+        output.note("no matches")
+    if not complete:
+        output.note(f"note: these are the newest {output.count(len(entries), 'row')}; see --limit")
+    if any(commit and commit.boundary for _, _, commit in entries):
+        output.note(
+            "note: rows at ^ may be older: this clone is shallow; run: git fetch --unshallow"
+        )
+
+
+def _show(entries: list[_Entry], *, in_git: bool, grouped: bool) -> None:
+    origins = [_origin(entry) if in_git else ids.timestamp(entry.row.id)[:10] for entry in entries]
+    width = max(map(len, origins))
+    lines = []
+    for n, (row, standing, _) in enumerate(entries):
+        if grouped and n and entries[n - 1].row.claim.key != row.claim.key:
+            lines.append("")
+        mark = f"  ({standing})" if standing != Standing.CURRENT and row.claim.conf else ""
+        lines.append(f"{origins[n]:<{width}}  {labelled(row)}{mark}")
+    output.say("\n".join(lines))
+
+
+def _origin(entry: _Entry) -> str:
+    if (commit := entry.commit) is None:
+        return "not committed"
+    name = f"^{commit.id[:7]}" if commit.boundary else commit.id[:8]
+    return f"{name} {commit.date[:10]} {commit.author[:_AUTHOR]}"

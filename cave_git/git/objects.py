@@ -1,0 +1,48 @@
+"""Reads many blobs through one git process, which keeps the bases of their deltas in memory."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+
+from cave_git.errors import CaveError
+from cave_git.git.command import Git
+
+
+@contextmanager
+def reading(git: Git) -> Iterator[Callable[[str], bytes]]:
+    with git.start("cat-file", "--batch") as process:
+
+        def read(oid: str) -> bytes:
+            assert process.stdin and process.stdout
+            process.stdin.write(f"{oid}\n".encode())
+            process.stdin.flush()
+            size = _size(oid, process.stdout.readline())
+            data = process.stdout.read(size)
+            if len(data) < size or not process.stdout.read(1):
+                raise _missing(oid)
+            return data
+
+        yield read
+
+
+def sizes(git: Git, oids: Collection[str]) -> dict[str, int]:
+    headers = git.run("cat-file", "--batch-check", input=lines(oids)).splitlines()
+    return {oid: _size(oid, header) for oid, header in zip(oids, headers, strict=True)}
+
+
+def lines(oids: Collection[str]) -> bytes:
+    """As `--stdin` takes them."""
+    return "".join(f"{oid}\n" for oid in oids).encode()
+
+
+def _size(oid: str, header: bytes) -> int:
+    match header.split():
+        case [_, b"blob", size]:
+            return int(size)
+    raise _missing(oid)
+
+
+def _missing(oid: str) -> CaveError:
+    return CaveError(
+        f"git cannot read the blob {oid[:8]}, an earlier text of the knowledge",
+        "in a partial clone, reconnect to the remote; otherwise run: git fsck",
+    )

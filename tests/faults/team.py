@@ -1,0 +1,269 @@
+"""A team that does at random all that teams do. Each name in WEIGHTS is a method of `Team`."""
+
+import re
+from random import Random
+
+from tests.faults import model, texts
+from tests.faults.clone import EXPORT, Clone
+
+HOUR = 3_600_000
+START = 1_750_000_000_000
+SKEWS = (0, 11 * HOUR, -11 * HOUR)  # the gate refuses ids that are a day ahead
+SERVICES = ("api", "auth", "db", "cache", "café")
+RULE = "?x NEEDS ?y, ?y NEEDS ?z => ?x NEEDS ?z"
+ACTION = "action/deploy HAS action: `?service, ?version => ?service HAS version: ?version`"
+WEIGHTS = {
+    "add": 20, "retract": 4, "derive": 6, "act": 0,
+    "type_a_line": 3, "edit_a_row": 3, "delete_a_row": 3,
+    "commit": 6, "switch": 4, "merge": 5, "criss_cross": 2, "squash": 3, "rebase": 3,
+    "cherry_pick": 4, "stash": 3, "pack": 2, "push": 4, "pull": 4,
+}  # fmt: skip
+
+
+class Team:
+    def __init__(self, path, layout, seed):
+        self.random, self.entropy = Random(seed), Random(f"ids {seed}")
+        self.layout, self.clock = layout, START
+        self.log = []
+        self.operations = 0  # commands after which a work tree was checked against the model
+        founder = Clone(texts.set_up(path / "founder", layout), self, 0)
+        founder.cave("add", "-c", ACTION)
+        founder.cave("derive", "-c", RULE)
+        founder.repo.save()
+        self.remote = founder.repo.clone(path / "remote.git", "--bare")
+        self.clones = [self._join(path / f"clone-{n}", skew) for n, skew in enumerate(SKEWS)]
+        self.published = self.clones[0].work
+
+    def _join(self, path, skew):
+        repo = self.remote.clone(path)
+        repo.cave("init")
+        return Clone(repo, self, skew)
+
+    def note(self, clone, *words):
+        self.log.append(f"{clone.name}$ {' '.join(map(str, words))}")
+
+    def step(self):
+        """One move, drawn again if the clone has nothing to do it with."""
+        self.clock += self.random.choice([0, 1, 60_000])
+        while True:
+            clone = self.random.choice(self.clones)
+            (name,) = self.random.choices(list(WEIGHTS), WEIGHTS.values())
+            self.log.append(f"# {name}")
+            if getattr(self, name)(clone) is not False:
+                break
+        clone.verify()
+
+    def converge(self):
+        """Every branch is merged and pushed. Then all hold all, in the same bytes."""
+        everything = frozenset().union(*(c.work for c in self.clones))
+        for clone in self.clones:
+            self._switch(clone, "main")
+            for branch, held in list(clone.branches.items()):
+                everything |= held
+                self._merge(clone, branch, held)
+            self.push(clone)
+        for clone in self.clones:
+            self.pull(clone)
+            clone.verify()
+        newcomer = self._join(self.remote.path.with_name("newcomer"), 0)
+        newcomer.cave("gate", "main")
+        for clone in (*self.clones, newcomer):
+            clone.must_hold(everything)
+            assert texts.files(clone.repo) == texts.files(newcomer.repo)
+        assert newcomer.cave(*EXPORT).out == self.clones[0].cave(*EXPORT).out
+
+    # Writing claims.
+
+    def _claim(self):
+        """A claim, as typed and as stored. Few subjects, so that branches move the same beliefs."""
+        pick = self.random.choice
+        one, other = self.random.sample(SERVICES, 2)
+        needs = " NEEDS ".join(sorted((one, other)))
+        fact = pick([needs, needs, f"{one} HAS owner: {pick('rgb')}", f"{one} FED-BY {other}"])
+        rest = pick(["", "", " @ 87.5%", " #tier:1", " #sensitivity:restricted", " ; so it's said"])
+        (stored,) = model.rows(model.facts(f";@ id\n{fact} @src:cli{rest}"))
+        return fact + rest, stored.line
+
+    def add(self, clone):
+        typed, stored = map(list, zip(*(self._claim() for _ in range(2)), strict=True))
+        if self.random.random() < 0.3:
+            typed.append("  WHEN load EXCEEDS 5")
+            stored.append("load EXCEEDS 5 @src:cli")
+        if self.random.random() < 0.05:
+            typed.append("FEEDS REVERSE FED-BY")
+            stored.append("FEEDS REVERSE FED-BY @src:cli")
+        clone.cave("add", input="\n".join(typed))
+        assert [line.replace(" @src:cli", "") for line in clone.appended()] == [
+            line.replace(" @src:cli", "") for line in stored
+        ]
+
+    def retract(self, clone):
+        needs = [row for row in model.rows(clone.work) if re.match(r"\S+ NEEDS .*:cli", row.line)]
+        if not needs:
+            return False
+        fact = self.random.choice(needs).line.partition(" @")[0]
+        latest = [row for row in needs if row.line.startswith(f"{fact} @")][-1]
+        if " @ 0%" in latest.line:
+            return False
+        clone.cave("retract", latest.id)
+        (line,) = clone.appended()
+        assert line.startswith(f"{fact} @") and " @ 0%" in line
+        return True
+
+    def derive(self, clone):
+        """However the premises arrived, one run settles, and a full one finds nothing more."""
+        clone.cave("derive")
+        clone.appended()
+        clone.cave("derive", "--full")
+        assert clone.appended() == []
+
+    def act(self, clone):
+        service, version = self.random.choice(SERVICES), f"v{len(self.log)}"
+        clone.cave("act", "deploy", f"service={service}", f"version={version}")
+        assert clone.appended() == [f"{service} HAS version: {version} @src:action/deploy"]
+
+    def type_a_line(self, clone):
+        typed, stored = self._claim()
+        clone.repo.text += f"{typed}\n"
+        clone.cave("fmt")
+        assert clone.appended() == [stored]
+
+    def _by_hand(self, clone, replacement):
+        """Changes a committed row in an editor, and has `repair` turn that into an append."""
+        self.commit(clone)
+        if not (owners := [row for row in model.rows(clone.work) if " HAS owner: " in row.line]):
+            return None
+        row = self.random.choice(owners)
+        block = re.compile(rf"^(;@ {row.id}\n\S+ HAS owner: )[\w-]+(.*\n(?: .*\n)*)", re.MULTILINE)
+        for name, data in texts.files(clone.repo).items():
+            clone.repo.write(name, block.sub(replacement, data.decode()))
+        clone.cave("status", status=1)
+        clone.cave("repair")
+        return row
+
+    def edit_a_row(self, clone):
+        owner = f"team-{len(self.log)}"
+        if not (row := self._by_hand(clone, rf"\g<1>{owner}\2")):
+            return False
+        assert re.sub(r"(?<=owner: )[\w-]+", owner, row.line) in clone.appended()
+        return True
+
+    def delete_a_row(self, clone):
+        if not self._by_hand(clone, ""):
+            return False
+        clone.appended()
+        return True
+
+    # Git.
+
+    def commit(self, clone, even_so=False):
+        if clone.work == clone.branches[clone.branch] and not even_so:
+            return False
+        clone.git("add", "--all")
+        clone.cave("gate")
+        clone.git("commit", "--allow-empty", "--message", f"Change {len(self.log)}")
+        clone.must_hold(clone.work)
+        clone.committed()
+        return True
+
+    def switch(self, clone):
+        others = {"main", "topic-1", "topic-2"} - {clone.branch}
+        self._switch(clone, self.random.choice(sorted(others)))
+
+    def _switch(self, clone, branch):
+        self.commit(clone)
+        clone.git("switch", *([] if branch in clone.branches else ["--create"]), branch)
+        clone.branch = branch
+        clone.must_hold(clone.branches.setdefault(branch, clone.work))
+
+    def _fetch(self, clone, peer=None):
+        """Some branch of somebody's: its commit, and what that holds."""
+        self.commit(clone)
+        self.commit(peer := peer or self.random.choice(self.clones))
+        branch = self.random.choice(list(peer.branches)) if peer is clone else peer.branch
+        clone.git("fetch", peer.repo.path, branch)
+        return clone.repo.git("rev-parse", "FETCH_HEAD").out.strip(), peer.branches[branch]
+
+    def _merge(self, clone, commit, held):
+        clone.git("merge", "--no-edit", commit)
+        clone.must_hold(clone.work | held)
+        clone.committed()
+
+    def merge(self, clone):
+        self._merge(clone, *self._fetch(clone))
+
+    def criss_cross(self, clone):
+        """Two merge each other at once, so that their next merge has two bases."""
+        peer = self.random.choice([other for other in self.clones if other is not clone])
+        for _ in range(2):
+            self.add(clone)
+            self.add(peer)
+            theirs, ours = self._fetch(clone, peer), self._fetch(peer, clone)
+            self._merge(clone, *theirs)
+            self._merge(peer, *ours)
+        assert clone.cave(*EXPORT).out == peer.cave(*EXPORT).out
+
+    def squash(self, clone):
+        commit, held = self._fetch(clone)
+        clone.git("merge", "--squash", commit)
+        clone.must_hold(clone.work | held)
+        self.commit(clone, even_so=True)
+
+    def _rebase(self, clone, commit, held):
+        clone.git("rebase", commit)
+        clone.must_hold(clone.work | held)
+        clone.committed()
+
+    def rebase(self, clone):
+        self._rebase(clone, *self._fetch(clone))
+
+    def cherry_pick(self, clone):
+        """Brings the commit's rows and those they cite, and leaves the rest of its branch out."""
+        tip, _ = self._fetch(clone)
+        candidates = clone.repo.git("rev-list", "--no-merges", f"HEAD..{tip}").lines
+        if not candidates:
+            return False
+        commit = self.random.choice(candidates)
+        whole = clone.in_commit(commit)
+        if not (change := whole - clone.in_commit(f"{commit}^")):
+            return False
+        clone.git("cherry-pick", "--keep-redundant-commits", commit)
+        clone.must_hold(
+            clone.work | model.with_cited(change, whole),
+            at_most=clone.work | model.with_lineage(change, whole),
+        )
+        clone.committed()
+        return True
+
+    def stash(self, clone):
+        """Uncommitted rows are set aside for a pull, and come back."""
+        self.add(clone)
+        work = clone.work
+        clone.git("stash", "push", "--include-untracked")
+        clone.must_hold(clone.branches[clone.branch])
+        self.pull(clone)
+        clone.git("stash", "pop")
+        clone.must_hold(clone.work | work)
+
+    def pack(self, clone):
+        if self.layout != "segments":
+            return False
+        self._switch(clone, "main")
+        self.pull(clone)
+        options = self.random.choice([(), (), ("--all",), ("--all", "--max-bytes", "2000")])
+        clone.cave("pack", *options)
+        clone.must_hold(clone.work)
+        self.commit(clone, even_so=True)
+        self.push(clone)
+        return True
+
+    def pull(self, clone):
+        self.commit(clone)
+        clone.git("fetch", "origin")
+        self.random.choice([self._merge, self._rebase])(clone, "origin/main", self.published)
+
+    def push(self, clone):
+        self.pull(clone)
+        clone.cave("gate", "origin/main..HEAD")
+        clone.git("push", "origin", "HEAD:main")
+        self.published = clone.work

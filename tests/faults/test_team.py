@@ -1,0 +1,36 @@
+"""Three clones and a remote under real git, checked against a model after every operation.
+
+TEAM_OPERATIONS says how many operations to run in all, and TEAM_SEED where the seeds start. They
+are cut into episodes, each in new repositories, so that an operation costs the same however long
+the run. A seed replays exactly: `TEAM_SEED=7 pytest tests/faults/test_team.py -k seed-7-`.
+"""
+
+import os
+import shutil
+
+import pytest
+
+from tests.faults.team import Team
+from tests.faults.texts import LAYOUTS
+
+EPISODE = 100
+FIRST = int(os.environ.get("TEAM_SEED", 0))
+EPISODES = -(-int(os.environ.get("TEAM_OPERATIONS", 2 * EPISODE)) // EPISODE)
+
+
+@pytest.mark.parametrize(
+    ("seed", "layout"),
+    [(seed, LAYOUTS[seed % 2]) for seed in range(FIRST, FIRST + EPISODES)],
+    ids=lambda value: f"seed-{value}" if isinstance(value, int) else value,
+)
+def test_no_row_is_lost_and_all_converge(tmp_path, seed, layout):
+    team = Team(tmp_path, layout, seed)
+    try:
+        while team.operations < EPISODE:
+            team.step()
+        team.converge()
+    except AssertionError as error:
+        (log := tmp_path / "log").write_text("\n".join(team.log), "utf-8")
+        error.add_note("\n".join([f"The end of {log}:", *team.log[-12:]]))
+        raise
+    shutil.rmtree(tmp_path, ignore_errors=True)

@@ -46,7 +46,7 @@ def changes(new: Store, moved: Sequence[Moved]) -> Iterator[Change]:
     for m in moved:
         claims = [m.new.claim, *(q.row.claim for q in m.qualifiers if q.at_home)]
         declaration = via.get(m.new.id)
-        if m.new.id in nested and m.move in (Move.NEW, Move.RESTATED):
+        if m.move in (Move.NEW, Move.RESTATED) and nested.issuperset(row.id for row in m.steps):
             continue
         if any(map(governs, claims)):
             yield Change(Kind.GOVERNANCE, m, declaration)

@@ -33,7 +33,7 @@ class Moved(NamedTuple):
     move: Move
     old: Row | None
     new: Row
-    steps: int  # rows added to the series
+    steps: tuple[Row, ...]  # all the rows added to the series
     qualifiers: tuple[Qualifier, ...]
 
 
@@ -74,12 +74,12 @@ def moves(old: Store, new: Store, rows: Iterable[Row], edges: Collection[Edge]) 
 
     before = old.latest(series)
     found = [
-        Moved(Move.QUALIFIED, graph.rows[id], graph.rows[id], 0, tuple(under(id)))
+        Moved(Move.QUALIFIED, graph.rows[id], graph.rows[id], (), tuple(under(id)))
         for id in children.keys() - added
     ]
     for key, current in new.latest(series).items():
         steps, was = series[key], before.get(key)
         last = steps[-1]
         move, was = (classify(was, last), was) if last == current else (Move.SUPERSEDED, current)
-        found.append(Moved(move, was, last, len(steps), tuple(under(last.id))))
+        found.append(Moved(move, was, last, tuple(steps), tuple(under(last.id))))
     return sorted(found, key=lambda moved: moved.new.id)

@@ -1,5 +1,6 @@
 """A review in reading order. Text, Markdown and HTML only dress this one outline."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from cave_git.engine.review import (
     Verdict,
 )
 from cave_git.language import ids
+from cave_git.language.claim import Claim
 from cave_git.language.sensitivity import Level
 from cave_git.publish import spans
 from cave_git.publish.spans import ARROW, Line, Span, Tone, aside
@@ -50,6 +52,8 @@ _NOUNS = {
     Kind.DERIVED: "derived change",
     Kind.BOOKKEEPING: "bookkeeping change",
 }
+_READABLE = 30  # additions that need no digest
+_COMMONEST = 8
 _MARKS = {"new": "+", "reasserted": "+", "mended": "+", "retracted": "-"}
 _ADDITIONS = (Kind.NEW, Kind.RESTATED)
 _FOLDED = (Kind.ACTION, Kind.DERIVED, Kind.BOOKKEEPING)
@@ -83,6 +87,7 @@ class Section(NamedTuple):
     title: str
     groups: list[Group]
     urgent: bool = False
+    digest: tuple[Line, ...] = ()  # the gist of a section too long to read
 
 
 def sections(review: Review) -> list[Section]:
@@ -105,7 +110,11 @@ def sections(review: Review) -> list[Section]:
         Section("Ground rules", listing(*rules), urgent=True),
         Section("New contradictions", listing(Kind.CONTRADICTION)),
         Section("Changed", [group for name, group in about.items() if name not in grown]),
-        Section("Added", [group for name, group in about.items() if name in grown]),
+        Section(
+            "Added",
+            [group for name, group in about.items() if name in grown],
+            digest=_digest([c.moved.new.claim for name in grown for c in entities[name]]),
+        ),
         Section("From rules and actions", [_folded(run) for run in runs.values()]),
     ]
     return [section for section in found if section.groups]
@@ -167,7 +176,29 @@ def _grouped(changes: Iterable[Change], key: Callable[[Change], str]) -> dict[st
     groups = defaultdict(list)
     for change in changes:
         groups[key(change)].append(change)
-    return {name: groups[name] for name in sorted(groups, key=lambda name: (not name, name))}
+    return {name: groups[name] for name in sorted(groups, key=_natural)}
+
+
+def _natural(name: str) -> tuple[bool, str, str]:
+    """So that `web-9` comes before `web-10`, and no name last."""
+    return not name, re.sub("[0-9]+", lambda digits: digits[0].zfill(12), name), name
+
+
+def _digest(claims: list[Claim]) -> tuple[Line, ...]:
+    def commonest(label: str, texts: Iterable[str]) -> Line:
+        ranked = sorted(Counter(texts).items(), key=lambda pair: (-pair[1], pair[0]))
+        shown = [f"{text} ({number:,})" for text, number in ranked[:_COMMONEST]]
+        rest = [f"and {len(ranked) - _COMMONEST:,} more"] if ranked[_COMMONEST:] else []
+        return [aside(label), Span(", ".join(shown + rest))]
+
+    def question(claim: Claim) -> str:
+        about = claim.object if claim.verb == "IS" else claim.attribute
+        return " ".join(filter(None, [claim.verb, "NOT" * claim.negated, about]))
+
+    if len(claims) <= _READABLE:
+        return ()
+    sources = (s.partition("#")[0][4:] or "no source" for c in claims for s in c.sources or [""])
+    return commonest("what:", map(question, claims)), commonest("from:", sources)
 
 
 def _tally(changes: list[Change]) -> str:
@@ -177,16 +208,30 @@ def _tally(changes: list[Change]) -> str:
 
 def _folded(changes: list[Change]) -> Group:
     """What is withdrawn or altered comes first, since only the first few may be shown."""
-    entries = [
-        _moved(moved._replace(qualifiers=tuple(q for q in moved.qualifiers if q.row != via)))
-        for _, moved, via in sorted(changes, key=lambda change: change.moved.move is Move.NEW)
-    ]
+    ordered = sorted(changes, key=lambda change: change.moved.move is Move.NEW)
+    entries = list(map(_under_its_run, ordered))
     declarations = [change.via for change in changes if change.via]
     if not declarations:
         return Group([Span(Kind.BOOKKEEPING)], entries, count(len(entries), "change"))
     declared = max(declarations).claim
-    about = (declared.comment or declared.value or "").replace("\n", " / ")
-    return Group([spans.term(declared.subject), aside(about)], entries, _tally(changes))
+    title = [spans.term(declared.subject), Span(declared.value or ""), spans.comment(declared)]
+    return Group([span for span in title if span.text], entries, _tally(changes))
+
+
+def _under_its_run(change: Change) -> Entry:
+    """Without the stamp and the VIA line, which the title of the group stands for."""
+    _, moved, via = change
+    stamp = f"src:{_run(change)}"
+
+    def unstamped(row: Row) -> Row:
+        contexts = tuple(context for context in row.claim.contexts if context != stamp)
+        return row._replace(claim=row.claim._replace(contexts=contexts))
+
+    old, premises = (
+        moved.old and unstamped(moved.old),
+        (q for q in moved.qualifiers if q.row != via),
+    )
+    return _moved(moved._replace(old=old, new=unstamped(moved.new), qualifiers=tuple(premises)))
 
 
 def _entry(item: Item, review: Review) -> Entry:
@@ -244,6 +289,6 @@ def _moved(moved: Moved, *, subject: bool = True) -> Entry:
         line = spans.difference(was, now, subject=subject)
     elif move is Move.RETRACTED:
         line.append(aside("(was not believed before)"))
-    if steps > 1:
-        line.append(aside(f"(in {steps:,} steps)"))
+    if len(steps) > 1:
+        line.append(aside(f"(in {len(steps):,} steps)"))
     return Entry(_MARKS.get(move, "~"), move, line, tuple(below))

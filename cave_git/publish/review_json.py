@@ -28,7 +28,7 @@ def _item(item: Item) -> Json:
                 "move": moved.move,
                 "old": moved.old and record(moved.old),
                 "new": record(moved.new),
-                "steps": moved.steps,
+                "steps": [row.id for row in moved.steps],
                 "qualifiers": [
                     {"role": q.role, "depth": q.depth, "row": record(q.row)}
                     for q in moved.qualifiers

@@ -44,28 +44,39 @@ def markdown(review: Review, *, stat: bool = False) -> str:
 
 
 def _section(section: Section, room: int) -> str:
-    width, room = label_width(section), room - _FRAME
-    blocks: list[str] = []
-    listed: list[str] = []
-    left_out = 0
-    for n, group in enumerate(section.groups):
-        title = [f"@@ {_clipped(spans.text(group.title))} @@"] if group.title else []
-        # Every folded group gets its share, since its tally is what a reader needs of it.
-        share = room // (len(section.groups) - n) if group.tally else room
-        share -= _size(_details(group, "") if group.tally else "".join(title))
-        kept = list(_fitting(group.entries, width, share))
-        left_out += len(group.entries) - len(kept)
-        if group.tally and _size(block := _details(group, _fence(kept))) <= room:
-            blocks.append(block)
-            room -= _size(block)
-        elif kept:
-            listed += [*title, *kept]
-            room = room - sum(map(_size, [*title, *kept])) if not left_out else 0
-    if listed:
-        blocks.append(_fence(listed))
-    if left_out:
+    body = _folded if section.groups[0].tally else _listed
+    blocks, shown = body(section, room - _FRAME)
+    if left_out := sum(len(group.entries) for group in section.groups) - shown:
         blocks.append(f"*{count(left_out, 'more change')} not shown; `cave-git diff` lists all.*")
     return "\n\n".join([f"### {'⚠️ ' * section.urgent}{section.title}", *blocks])
+
+
+def _listed(section: Section, room: int) -> tuple[list[str], int]:
+    """One fence, and the number of entries in it."""
+    lines = [_clipped(spans.text(line)) for line in section.digest]
+    width, room, shown = label_width(section), room - sum(map(_size, lines)), 0
+    for group in section.groups:
+        title = [f"@@ {_clipped(spans.text(group.title))} @@"] if group.title else []
+        room -= sum(map(_size, title))
+        if kept := list(_fitting(group.entries, width, room)):
+            lines += [*title, *kept]
+        room, shown = room - sum(map(_size, kept)), shown + len(kept)
+        if len(kept) < len(group.entries):
+            break
+    return [_fence(lines)], shown
+
+
+def _folded(section: Section, room: int) -> tuple[list[str], int]:
+    """The groups share the room, since each one's tally says more than another's entries."""
+    blocks, width, shown = [], label_width(section), 0
+    for n, group in enumerate(section.groups):
+        frame = _size(_details(group, ""))
+        if frame > room:
+            break
+        kept = list(_fitting(group.entries, width, room // (len(section.groups) - n) - frame))
+        blocks.append(_details(group, _fence(kept)))
+        room, shown = room - _size(blocks[-1]), shown + len(kept)
+    return blocks, shown
 
 
 def _fitting(entries: list[Entry], width: int, room: int) -> Iterator[str]:

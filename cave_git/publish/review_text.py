@@ -21,6 +21,7 @@ def lines(review: Review, *, stat: bool = False, unfold: bool = False) -> Iterat
         yield from ([Span(f"  {name:{width}} "), aside(tally)] for name, tally in tallies.items())
     for section in () if stat else outline.sections(review):
         yield from ([], [Span(section.title, Tone.ALERT if section.urgent else Tone.TITLE)])
+        yield from ([Span(" "), *line] for line in section.digest)
         width = label_width(section)
         for group in section.groups:
             yield from _group(group, width, unfold=unfold)
@@ -42,8 +43,9 @@ def _group(group: Group, width: int, *, unfold: bool) -> Iterator[Line]:
     entries = group.entries
     if group.title:
         name, *rest = group.title
-        tally = [Span(f"({group.tally})")] if group.tally else []
-        yield [Span(f"  {name.text}", Tone.TITLE), *rest, *tally]
+        yield [Span(f"  {name.text}", Tone.TITLE), *rest]
+    if group.tally:
+        yield [aside(f"    {group.tally}")]
     if group.tally and not unfold:
         samples = 0 if group.title[0].text == Kind.BOOKKEEPING else _SAMPLES
         entries = [entry._replace(below=()) for entry in entries[:samples]]

@@ -64,6 +64,10 @@ def aside(text: str) -> Span:
     return Span(text, Tone.ASIDE)
 
 
+def comment(claim: Claim) -> Span:
+    return aside("; " + claim.comment.replace("\n", " / ") if claim.comment else "")
+
+
 def term(text: str) -> Span:
     return Span(text, Tone.ENTITY if is_entity(text) else Tone.PLAIN)
 
@@ -93,5 +97,5 @@ def _parts(claim: Claim) -> Line:
         aside(" ".join(tags)),
         Span("" if claim.conf == 1 else f"@ {percent(claim.conf)}"),
         Span("!" * claim.important),
-        aside("; " + claim.comment.replace("\n", " / ") if claim.comment else ""),
+        comment(claim),
     ]

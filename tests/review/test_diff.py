@@ -68,6 +68,16 @@ def test_every_kind_of_move_is_told_apart(repo):
     )
 
 
+def test_many_additions_open_with_their_gist(repo):
+    repo.add(*(f"web-{n} IS service" for n in range(1, 21)))
+    repo.add(*(f"web-{n} HAS n{n}: 1 @src:a.md#L{n}" for n in range(1, 12)))
+    lines = body(repo)
+    assert lines[1].startswith("  what: IS service (20), HAS n1 (1), ")
+    assert lines[1].endswith(", and 4 more")
+    assert lines[2] == "  from: cli (20), a.md (11)"
+    assert lines.index("  web-9") < lines.index("  web-10")
+
+
 def test_a_series_that_moved_twice_shows_its_net_effect(repo):
     repo.record("api HAS tier: 1")
     repo.add("api HAS tier: 2", "api HAS tier: 3")
@@ -235,6 +245,47 @@ def test_a_supersession_fork_needs_a_person(repo):
     fork = items(repo)[0]
     assert (fork["kind"], [row["id"] for row in fork["rows"]]) == ("fork", [first, second, third])
     assert "cause IS dns @src:cli has rival successors:" in body(repo)[1]
+
+
+def test_derived_rows_fold_under_their_rule(repo):
+    repo.add("old USES lib")
+    repo.cave("derive", "-c", "?a USES ?b => ?a NEEDS ?b ; use is need")
+    repo.save()
+    repo.add("old USES lib @ 0%", *(f"svc{n} USES db" for n in range(4)))
+    repo.cave("derive")
+    _, title, *rest = body(repo, "--kind", "derived")
+    assert title.endswith(" `?a USES ?b => ?a NEEDS ?b` ; use is need")
+    assert [line.partition(" ; ")[0] for line in rest] == [
+        "    1 retraction, 4 new facts",
+        "    - retracted  old NEEDS lib",
+        "    + new        svc0 NEEDS db",
+        "    + new        svc1 NEEDS db",
+        "    … and 2 more; --unfold lists them",
+    ]
+    assert body(repo, "--kind", "derived", "--unfold")[-2:] == [
+        "    + new        svc3 NEEDS db",
+        "                   BECAUSE svc3 USES db @src:cli",
+    ]
+    assert "watermark" not in repo.cave("diff").out
+    assert "derive-watermark" in repo.cave("diff", "--unfold").out
+
+
+def test_a_derived_ground_rule_is_not_folded(repo):
+    repo.cave("derive", "-c", "?a LIKE ?b => ?a ALIAS ?b")
+    repo.record("pg LIKE postgres")
+    repo.cave("derive")
+    assert kinds(repo)[0] == ("governance", "pg")
+
+
+def test_effects_fold_under_their_action(repo):
+    repo.add("api IS service")
+    repo.add("action/ship HAS action: `?s, ?v, ?s IS service => ?s HAS version: ?v, ?s IS live`")
+    repo.cave("act", "ship", "s=api", "v=1")
+    repo.save()
+    repo.cave("act", "ship", "s=api", "v=2")
+    assert kinds(repo) == [("action", "api")]
+    assert body(repo)[1].startswith("  action/ship `?s, ?v")
+    assert body(repo)[2:] == ["    1 changed value", "    ~ value  api HAS version: 1 → 2"]
 
 
 def test_a_stamp_alone_does_not_fold_a_claim_out_of_sight(repo):

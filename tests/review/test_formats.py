@@ -185,3 +185,14 @@ def test_a_hidden_old_value_is_not_replaced_by_an_older_one(repo):
     repo.add("api HAS cost: 3")
     assert "+ new  HAS cost: 3 @src:cli\n" in repo.cave("diff", "--format", "markdown").out
     assert "HAS cost: 2 → 3" in repo.cave("diff").out
+
+
+def test_a_prolific_rule_is_cut_inside_its_fold_and_leaves_room_for_the_others(repo):
+    repo.record(*(f"service-with-a-long-name-{n} USES db" for n in range(700)), "a LIKE b")
+    repo.cave("derive", "-c", "?a USES ?b => ?a NEEDS ?b", "-c", "?a LIKE ?b => ?b LIKE ?a")
+    out = repo.cave("diff", "--format", "markdown").out
+    assert len(out.encode()) <= 64_000
+    assert out.count("<details>") == out.count("</details>") == 3
+    assert ": 700 new facts</summary>" in out
+    assert "b LIKE a" in out
+    assert re.search(r"\*\d+ more changes not shown", out)

@@ -80,6 +80,15 @@ def test_entity(shop):
     ]
 
 
+def test_each_step_of_a_timeline_names_its_commit(repo, serve):
+    commits = [repo.record(f"checkout HAS owner: team-{n}") for n in range(2)]
+    repo.add("checkout HAS owner: team-2")
+    site = serve(repo)
+    steps = site.api("history", key=OWNER)["steps"]
+    assert [step.get("commit", {}).get("id") for step in steps] == [*commits, None]
+    assert f"Tester in {commits[0][:8]}" in site.get("/history", key=OWNER, rev="HEAD~")
+
+
 def test_history_and_search(shop):
     history = shop.api("history", key=OWNER)
     assert [step["move"] for step in history["steps"]] == ["new", "value"]

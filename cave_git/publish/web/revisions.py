@@ -32,7 +32,7 @@ def listing(repository: Repository, revision: str, limit: int) -> Revisions:
         "--format=%(refname:short)%00%(creatordate:short)%00%(authorname)%00%(subject)",
         *("refs/heads", "refs/remotes", "refs/tags"),
     )
-    commit = repository.commit(revision or "HEAD")
+    commit = repository.commit(revision)
     commits = commit and git.text(
         "rev-list",
         "--no-commit-header",

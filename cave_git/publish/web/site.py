@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from http import HTTPStatus
 from typing import Any, NamedTuple, TypeVar
 
@@ -9,6 +10,7 @@ from cave_git.engine import lineage, lookup
 from cave_git.engine.review import Review
 from cave_git.errors import CaveError, InputError
 from cave_git.git import changes
+from cave_git.git.blame import Commit, blame
 from cave_git.git.knowledge import Knowledge
 from cave_git.git.repository import Repository
 from cave_git.git.review import preview, review
@@ -21,6 +23,7 @@ from cave_git.publish.web.address import Address
 from cave_git.publish.web.views import NotFoundError
 from cave_git.store import schema
 from cave_git.store.store import Source, Store
+from cave_git.text.graph import Row
 
 T = TypeVar("T")
 
@@ -70,8 +73,7 @@ class Site:
                 return _json(documents.review(found))
             return self._page(address, "review", review_html.view(found))
         if address.page == "revisions" and not address.is_api:
-            revision = address.get("rev") or self._revision or ""
-            listing = revisions.listing(self._git(), revision, address.limit)
+            listing = revisions.listing(self._git(), self._chosen(address) or "HEAD", address.limit)
             return self._page(address, "revisions", listing)
         view = self._view(address)
         if address.is_api:
@@ -90,7 +92,9 @@ class Site:
             case "entity":
                 return lambda store: views.entity(store, address.need("name"), limit, widen=widen)
             case "history":
-                return lambda store: views.history(store, address.need("key"), limit)
+                return lambda store: views.history(
+                    store, address.need("key"), limit, partial(self._blame, address, store)
+                )
             case "lineage":
                 return lambda store: _lineage(store, address.need("id"), 4 * limit)
             case "search":
@@ -102,7 +106,7 @@ class Site:
         def narrowed(store: Store) -> T:
             return work(store.narrowed(ceiling=self._ceiling))
 
-        if revision := address.get("rev") or self._revision:
+        if revision := self._chosen(address):
             files = self._git().at(revision).files
             # A reader stays a while, so even a distant commit is worth the scratch store.
             return self._git().indexing(lambda scratch: narrowed(scratch.at(files, keep=True)))
@@ -117,6 +121,12 @@ class Site:
             del self._overviews[next(iter(self._overviews))]
         return self._overviews[state]
 
+    def _blame(self, address: Address, store: Store, rows: list[Row]) -> dict[str, Commit]:
+        if self._repository is None:
+            return {}
+        version = Knowledge(self._repository, self._chosen(address)).version()
+        return blame(self._repository, version, rows, store.vocabulary)
+
     def _review(self, address: Address) -> Review:
         repository, old, new = self._git(), address.get("old"), address.get("new")
         if address.get("mode") == "merge":
@@ -126,6 +136,9 @@ class Site:
         named = f"{old}{dots}{new}" if new else old
         versions = changes.endpoints(repository, *filter(None, [named]))
         return review(repository, *versions, ceiling=self._ceiling)
+
+    def _chosen(self, address: Address) -> str | None:
+        return address.get("rev") or self._revision
 
     def _git(self) -> Repository:
         if self._repository is None:
@@ -145,7 +158,7 @@ class Site:
             view=view,
             here=address,
             title=repository.git.directory.name if repository else self._source.label,
-            revision=repository and (address.get("rev") or self._revision or "work tree"),
+            revision=repository and (self._chosen(address) or "work tree"),
             starts_at_work_tree=self._revision is None,
             ceiling=self._ceiling,
             hides=self._ceiling < Level.RESTRICTED,

@@ -1,7 +1,7 @@
 """What each page shows, as values. The store is narrowed, so nothing hidden is counted."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from cave_git.engine import aliases, compare, health, lineage, search, shapes
@@ -10,6 +10,7 @@ from cave_git.engine.lineage import Standing
 from cave_git.engine.moves import Move, classify
 from cave_git.engine.resolution import Resolver
 from cave_git.errors import CaveError
+from cave_git.git.blame import Commit
 from cave_git.language.lexical import is_entity
 from cave_git.store.store import Store
 from cave_git.store.tables import IN_LIST, listed
@@ -78,9 +79,18 @@ class Topic(NamedTuple):
     members: Beliefs
 
 
+class Brought(NamedTuple):
+    """The commit that brought a row, without its message: that has no sensitivity label."""
+
+    id: str
+    author: str
+    date: str
+
+
 class Step(NamedTuple):
     move: Move
     belief: Belief
+    commit: Brought | None
 
 
 class History(NamedTuple):
@@ -172,15 +182,19 @@ def topic(store: Store, name: str, limit: int, *, widen: bool = False) -> Topic:
     return Topic(name, _first(store, [id for (id,) in found], limit))
 
 
-def history(store: Store, key: str, limit: int) -> History:
+def history(
+    store: Store, key: str, limit: int, blame: Callable[[list[Row]], dict[str, Commit]]
+) -> History:
     rows = list(store.rows("c.claim_key = ?", [key], f"ORDER BY c.tx DESC LIMIT {limit + 1}"))[::-1]
     if not rows:
         raise NotFoundError("No row has this claim key.")
     moves = [classify(old, new) for old, new in zip([None, *rows], rows, strict=False)]
+    commits = {id: Brought(c.id, c.author, c.date) for id, c in blame(rows).items()}
+    brought = (commits.get(row.id) for row in rows)
     contests = Resolver(store).contests_of([rows[-1].claim])
     return History(
         key,
-        list(map(Step, moves, _beliefs(store, rows).items))[-limit:],
+        list(map(Step, moves, _beliefs(store, rows).items, brought))[-limit:],
         store.scalar("count(*)", "c.claim_key = ?", [key]),
         _beliefs(store, [c.row for ranked in contests for c in ranked if c.row.claim.key != key]),
     )

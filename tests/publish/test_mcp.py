@@ -1,0 +1,236 @@
+"""The SDK's own client talks to `cave-git mcp` over stdio. Finer points call the tools directly."""
+
+import json
+import os
+import re
+from contextlib import contextmanager
+
+import pytest
+
+from cave_git.errors import CaveError
+from cave_git.git.knowledge import Knowledge
+from cave_git.git.repository import Repository
+from cave_git.language.sensitivity import Level
+from tests.support import CAVE_GIT
+
+mcp = pytest.importorskip("mcp")
+
+from anyio.from_thread import start_blocking_portal  # noqa: E402
+
+from cave_git.publish.agents.server import Toolbox  # noqa: E402
+from cave_git.publish.agents.tool import Scope  # noqa: E402
+
+READERS = {
+    f"cave_{n}" for n in ("query", "about", "neighbors", "search", "check", "export", "diff")
+}
+DEPLOY = """\
+action/deploy HAS action: `?name, ?json, ?name IS service => ?name HAS version: ?json` ; ship
+action/deploy/json IS param ; the version now running
+action/deploy HAS hook: notify
+"""
+
+
+class Agent:
+    def __init__(self, portal, client, heard):
+        self.portal, self.client, self.heard = portal, client, heard
+
+    def tools(self):
+        return {tool.name: tool for tool in self.portal.call(self.client.list_tools).tools}
+
+    def __call__(self, tool, failed=False, **arguments):
+        result = self.portal.call(self.client.call_tool, tool, arguments)
+        [content] = result.content
+        assert result.is_error == failed, content.text
+        return content.text
+
+
+@contextmanager
+def connect(repo, *options, mode="auto"):
+    heard = []
+
+    async def listen(message):
+        heard.append(getattr(message, "method", message))
+
+    python, *arguments = map(str, [*CAVE_GIT, "mcp", "-C", repo.path, *options])
+    client = mcp.Client(
+        mcp.StdioServerParameters(command=python, args=arguments, env=dict(os.environ)),
+        client_info=mcp.types.Implementation(name="Test Agent @ 0% ;", version="1"),
+        mode=mode,
+        message_handler=listen,
+        read_timeout_seconds=120,
+    )
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
+        yield Agent(portal, client, heard)
+
+
+def toolbox(repo, ceiling=Level.INTERNAL):
+    return Toolbox(Scope(Knowledge(Repository.find(repo.path)), ceiling, {}), None, read_only=False)
+
+
+def call(repo, tool, ceiling=Level.INTERNAL, **arguments):
+    try:
+        return toolbox(repo, ceiling).call(tool, arguments, "agent")
+    except CaveError as error:
+        return f"refused: {error.message} {error.hint}"
+
+
+def plain(text):
+    return re.sub(r"\[[0-9a-f]{8}\] | @src:\S+", "", text).splitlines()
+
+
+def test_an_agent_works_on_its_branch_and_the_gate_takes_the_result(repo):
+    repo.record("service EXPECTS owner", "db NEEDS disk ; the fast one")
+    repo.branch("agent/triage")
+    with connect(repo) as agent:
+        assert agent.tools().keys() == READERS | {"cave_add", "cave_retract", "cave_derive"}
+        assert plain(agent("cave_add", text="api IS service\napi NEEDS db")) == [
+            "added 2 rows",
+            "api IS service",
+            "api NEEDS db",
+            "a commit will be refused: api has no owner, but service EXPECTS owner",
+        ]
+        assert "1 violation:\napi has no owner" in agent("cave_check")
+        agent("cave_add", text="api HAS owner: team-red @src:wiki")
+        rule = "?a NEEDS ?b, ?b NEEDS ?c => ?a NEEDS ?c"
+        assert "api NEEDS disk" in plain(agent("cave_derive", rules=rule))
+        assert plain(agent("cave_query", pattern="db NEEDS ?x")) == [
+            "?x = disk",
+            "  db NEEDS disk ; the fast one",
+        ]
+        assert plain(agent("cave_about", entity="api", limit=1)) == [
+            "api IS service",
+            "… and 3 more; raise limit",
+        ]
+        assert plain(agent("cave_neighbors", entity="db")) == [
+            "db NEEDS disk ; the fast one",
+            "api NEEDS db",
+        ]
+        id = agent("cave_search", query="fast").split()[0]
+        assert "db NEEDS disk @src:cli @ 0% ; gone" in agent("cave_retract", id=id, reason="gone")
+        assert "api IS service @src:agent/test-agent-0\n" in agent("cave_export")
+        assert "Knowledge review" in agent("cave_diff", revisions="main")
+
+        before = repo.text
+        assert agent("cave_add", text="a IS b\nc USES d @ 90", failed=True).startswith("text:2: ")
+        assert "colour: Extra inputs" in agent("cave_about", entity="a", colour=1, failed=True)
+        assert "not served" in agent("cave_sync", failed=True)
+        assert agent("cave_add", text="a IS b", dryRun=True).startswith("would add 1 row")
+        assert repo.text == before
+    assert "api HAS owner: team-red @src:wiki" in repo.claims()
+    repo.commit()
+
+
+def test_an_action_declared_meanwhile_becomes_a_tool_that_runs_its_hook(repo):
+    repo.add("api IS service")
+    repo.write("hooks.json", json.dumps({"notify": "echo told {json}; test {json} != 3"}))
+    options = ("--hooks", "hooks.json", "--tools", "cave_add,act_deploy", "--src", "agent/night")
+    with connect(repo, *options, mode="legacy") as agent:
+        assert agent.tools().keys() == {"cave_add"}
+        assert "@src:agent/night" in agent("cave_add", text=DEPLOY)
+        tool = agent.tools()["act_deploy"]
+        assert agent.heard == ["notifications/tools/list_changed"]
+        assert tool.description.startswith("ship\n")
+        assert tool.input_schema["required"] == ["name", "json"]
+        assert tool.input_schema["properties"]["json"]["description"] == "the version now running"
+        assert not tool.annotations.read_only_hint
+        assert plain(agent("act_deploy", name="api", json="$(date) x")) == [
+            "added 1 row",
+            'api HAS version: "$(date) x"',
+            "hook notify: ran",
+            "told $(date) x",
+        ]
+        assert agent("act_deploy", name="api", json="$(date) x") == "nothing changed"
+        assert "web IS service" in agent("act_deploy", name="web", json="2", failed=True)
+        assert "rows are written" in agent("act_deploy", name="api", json="3", failed=True)
+        assert "not served" in agent("cave_query", pattern="?a IS ?b", failed=True)
+    assert repo.claims()[-1] == "api HAS version: 3 @src:action/deploy"
+
+
+def test_a_read_only_server_over_a_store_has_no_writer_and_no_diff(folder):
+    folder.cave("add", "--db", "work.db", input=f"api IS service\n{DEPLOY}")
+    with connect(folder, "--db", "work.db", "--read-only") as agent:
+        tools = agent.tools()
+        assert tools.keys() == READERS - {"cave_diff"}
+        assert all(tool.annotations.read_only_hint for tool in tools.values())
+        assert "not served" in agent("cave_add", text="a IS b", failed=True)
+        assert "not served" in agent("act_deploy", name="api", json="1", failed=True)
+        assert plain(agent("cave_about", entity="api")) == ["api IS service"]
+
+
+def test_no_tool_tells_of_a_row_above_the_ceiling(repo):
+    old, *_ = repo.add(
+        "api HAS key: old",
+        "api IS service",
+        "api USES cache",
+        "action/note HAS action: `api USES ?what => api LOGS ?what`",
+    )
+    hidden = [
+        "api HAS key: MARKER",
+        "api USES MARKER @ 50%",
+        "MARKER-1 IS service",
+        "service EXPECTS MARKER",
+        "action/MARKER HAS action: `=> a IS b`",
+    ]
+    secret, *_ = repo.add(
+        *(f"{c.replace('MARKER', 'xyzzy')} #sensitivity:restricted" for c in hidden)
+    )
+    calls = [
+        ("cave_query", {"pattern": "?s ?v ?o", "all": True}),
+        ("cave_query", {"pattern": "api HAS key: ?k"}),
+        ("cave_about", {"entity": "api"}),
+        ("cave_neighbors", {"entity": "api", "depth": 3}),
+        ("cave_search", {"query": "api"}),
+        ("cave_check", {}),
+        ("cave_diff", {}),
+        ("cave_export", {"maxSensitivity": "restricted"}),
+        ("cave_retract", {"id": old}),
+        ("cave_retract", {"id": secret, "dryRun": True}),
+        ("cave_add", {"text": "service EXPECTS tier\nweb IS service", "dryRun": True}),
+        ("cave_derive", {"rules": "?a HAS key: ?k => ?a HAS copy: ?k", "dryRun": True}),
+        ("cave_derive", {"rules": "api USES+ ?x => ?x IS used", "dryRun": True}),
+        ("act_note", {}),
+    ]
+    for tool, arguments in calls:
+        assert "xyzzy" not in call(repo, tool, **arguments), tool
+        assert "xyzzy" in call(repo, tool, Level.RESTRICTED, **arguments), tool
+    assert "act_xyzzy" in toolbox(repo, Level.RESTRICTED).tools().keys() - toolbox(repo).tools()
+    assert "xyzzy" not in call(repo, "cave_export", Level.RESTRICTED)
+
+
+def test_a_long_answer_can_be_paged(repo):
+    repo.add("a IS x", "b IS x")
+    *first, more = call(repo, "cave_query", pattern="?s IS x", limit=1).splitlines()
+    rest = call(repo, "cave_query", pattern="?s IS x", limit=1, cursor=more.split()[-1])
+    assert (first[0], plain(rest)) == ("?s = a", ["?s = b", "  b IS x"])
+
+
+def test_neighbours_come_nearest_first_and_once(repo):
+    repo.add("c USES d", "b USES c", "c USES a", "a USES b", "a USES NOT e", "a HAS size: 1")
+    assert plain(call(repo, "cave_neighbors", entity="a", depth=2)) == [
+        "c USES a",
+        "a USES b",
+        "c USES d",
+        "b USES c",
+    ]
+
+
+def test_every_action_gets_a_name_of_its_own_that_clients_accept(repo):
+    names = ["a_b", "a.b", "a/b", "c.d", "x" * 70, "x" * 71]
+    repo.add(*(f"action/{name} HAS action: `=> {name} IS done`" for name in names))
+    tools = [name for name in toolbox(repo).tools() if name.startswith("act_")]
+    assert len(tools) == len(names)
+    assert all(re.fullmatch(r"[\w-]{1,64}", name) for name in tools)
+    assert plain(call(repo, "act_a_b"))[1] == "a_b IS done"
+    assert plain(call(repo, "act_c_d"))[1] == "c.d IS done"
+
+
+def test_a_text_that_cannot_be_read_leaves_the_tools_listed_and_explains_itself(repo):
+    repo.text = "<<<<<<< ours\n"
+    assert "cave_query" in toolbox(repo).tools()
+    assert "knowledge.cave:1" in call(repo, "act_deploy")
+
+
+def test_a_mistaken_start_is_refused(repo):
+    assert "the tools are cave_query" in repo.cave("mcp", "--tools", "query", status=1).err
+    assert "agent/triage" in repo.cave("mcp", "--src", "a @ 0%", status=2).err
+    assert "is not a commit" in repo.cave("mcp", "--rev", "nowhere", status=1).err

@@ -1,5 +1,6 @@
 """Small databases beside the scratch store. Like it, they only ever save time."""
 
+import os
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -9,12 +10,15 @@ from typing import TypeVar
 T = TypeVar("T")
 
 _BUSY_WAIT = 1.0  # seconds, after which doing without is quicker than waiting
+_SEAL = 1_000_000_000  # the modification time that we leave on a database; any write changes it
 
 
 def using(path: Path, work: Callable[[sqlite3.Connection], T]) -> T | None:
     """Do `work`, and commit. None if the file is busy, unwritable, or damaged and now removed."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        if not is_sealed(path):
+            path.unlink(missing_ok=True)
         with closing(sqlite3.connect(path, _BUSY_WAIT)) as connection, connection:
             return work(connection)
     except (OSError, sqlite3.DatabaseError) as error:
@@ -22,3 +26,19 @@ def using(path: Path, work: Callable[[sqlite3.Connection], T]) -> T | None:
             with suppress(OSError):
                 path.unlink()
         return None
+    finally:
+        seal(path)
+
+
+def seal(path: Path) -> None:
+    with suppress(OSError):
+        if path.stat().st_mtime != _SEAL:
+            os.utime(path, (_SEAL, _SEAL))
+
+
+def is_sealed(path: Path) -> bool:
+    """False once another program has written to it: SQLite would miss damage inside a page."""
+    with suppress(OSError):
+        in_use = any(path.with_suffix(suffix).exists() for suffix in (".db-wal", ".db-journal"))
+        return in_use or path.stat().st_mtime == _SEAL
+    return False

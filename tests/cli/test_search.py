@@ -7,6 +7,7 @@ import pytest
 
 from cave_git.engine.search import Near, search
 from cave_git.language.sensitivity import Level
+from cave_git.store import sidecar
 from tests.stores import holding
 from tests.support import annotate
 
@@ -151,8 +152,11 @@ def test_a_damaged_busy_or_unwritable_index_changes_no_answer(repo):
     expected = repo.cave("search", "--json", "postgres")
     [index] = (repo.path / ".git/cave/search").iterdir()
     sound = index.read_bytes()
+    index.write_bytes(sound.replace(b"postgres", b"postgrez"))
+    assert repo.cave("search", "--json", "postgres") == expected
     for damaged in (b"nonsense" * 999, sound[: len(sound) // 2], b""):
         index.write_bytes(damaged)
+        sidecar.seal(index)  # as if the disk had done it
         assert repo.cave("search", "--json", "postgres") == expected
     with closing(sqlite3.connect(index)) as other:
         other.execute("BEGIN EXCLUSIVE")

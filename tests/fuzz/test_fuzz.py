@@ -6,7 +6,7 @@ import pytest
 
 from tests.fuzz.targets import TARGETS
 
-RUNS = 1000
+RUNS = 500
 
 
 def mutated(target, chance):

@@ -1,5 +1,7 @@
 import os
+import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -147,3 +149,13 @@ def test_a_repository_cannot_supply_the_code_that_runs(repo):
     repo.write("cave_git/__init__.py", "raise SystemExit(0)")
     repo.write("click.py", "raise SystemExit(0)")
     assert_gated(repo)
+
+
+def test_hooks_and_driver_need_nothing_of_ours_on_path(repo):
+    env = {"PATH": os.pathsep.join([str(Path(shutil.which("git")).parent), os.defpath])}
+    repo.branch("other")
+    assert_gated(repo, env)
+    repo.switch("main")
+    repo.record("c IS d")
+    repo.git("merge", "other", env=env)
+    assert repo.claims() == ["a IS b", "c IS d @src:cli"]

@@ -1,0 +1,48 @@
+#!/bin/sh
+# Two teams change one service catalogue at once. Needs git and cave-git on PATH.
+# It works in a temporary repository, which it removes again unless KEEP=1.
+set -eu
+
+examples=$(cd "$(dirname "$0")" && pwd)
+shop=$(mktemp -d)
+trap 'if [ "${KEEP:-}" ]; then echo "Kept: $shop"; else rm -rf "$shop"; fi' EXIT
+cd "$shop"
+
+# Your own git config could sign commits, or name hooks that other repositories share.
+unset CAVE_DB $(git rev-parse --local-env-vars)
+export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 GIT_PAGER=cat
+
+say() { printf '\n\n== %s\n' "$1"; }
+run() { printf '\n$ %s\n' "$1"; eval "$1" 2>&1; }
+refused() { if run "$1"; then echo "That should have been refused." >&2; exit 1; fi; }
+
+git init --quiet --initial-branch main
+git config user.name "Bookshop"
+git config user.email "bookshop@example.com"
+cp "$examples/catalogue.cave" .
+
+say "Set the repository up, and load the catalogue"
+run "cave-git init"
+run "cave-git add catalogue.cave"
+run "git add --all && git commit -qm 'Add the catalogue'"
+run "cave-git query '?service HAS owner: ?team'"
+
+say "One team adds a service. It has no owner yet, so the commit is refused"
+run "git switch -qc search"
+run "cave-git add -c 'search IS service' -c 'search HAS p99: 60ms' -c 'storefront NEEDS search'"
+refused "git commit -qam 'Add search'"
+run "cave-git add -c 'search HAS owner: team-books'"
+run "git commit -qam 'Add search'"
+
+say "Meanwhile another hands a service over, and withdraws a claim"
+run "git switch -qc handover main"
+run "cave-git add -c 'checkout HAS owner: team-orders ; agreed at the planning meeting'"
+run "cave-git retract 'catalogue USES page-cache' -m 'the cache was switched off'"
+run "git commit -qam 'Hand checkout over'"
+
+say "Both appended to the end of one file, and still they merge cleanly"
+run "git merge --no-edit search"
+run "cave-git query 'storefront NEEDS+ ?dependency'"
+
+say "The review of the pull request: what changed in belief"
+run "cave-git diff main...HEAD"

@@ -23,7 +23,6 @@ from cave_git.text.intake import Intake
 from cave_git.text.salvage import graph_of, is_typed
 from cave_git.text.series import latest
 from cave_git.text.snapshot import Snapshot
-from cave_git.text.undo import undoing
 
 _REASON = "taken out of the text by hand"
 
@@ -175,12 +174,13 @@ class _Mending:
         children = Graph(edges=self._new.edges).children() | self._children
         for key, current in latest(rows).items():
             wanted = meant.get(key)
-            claim = undoing(current.claim, wanted and wanted.claim, _REASON)
-            if claim and wanted and claim.conf > 0:
+            if wanted is None or wanted.claim.conf == 0:
+                if current.claim.conf > 0:
+                    claim = current.claim._replace(conf=0.0, comment=_REASON)
+                    self._add(Action.RETRACTED, Row(current.id, claim))
+            elif wanted.claim != current.claim:
                 new = self._add(Action.REASSERTED, wanted)
                 self._new.edges |= {e._replace(parent=new) for e in children.get(wanted.id, ())}
-            elif claim:
-                self._add(Action.RETRACTED, Row(current.id, claim))
 
     def _add(self, action: Action, row: Row) -> str:
         new = row._replace(id=self._mint())

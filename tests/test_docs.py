@@ -62,7 +62,7 @@ def matches(shown, printed):
 )
 def test_transcript(page, repo):
     (repo.path / "examples").symlink_to(PROJECT / "examples")
-    repo.write(".git/info/exclude", "/examples\n")
+    repo.write(".git/info/exclude", repo.read(".git/info/exclude") + "/examples\n")
     expected = list(steps(page.read_text("utf-8")))
     script = "".join(f'{step.command}\nprintf "{MARK}$?{MARK}"\n' for step in expected)
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])

@@ -13,7 +13,7 @@ from cave_git.cli import interpreting, options, output
 from cave_git.engine.records import Json, camel_case
 from cave_git.git.knowledge import Knowledge
 from cave_git.interpret import runs
-from cave_git.interpret.network import DIRECTIONS, MAX_CLAIMS, Network
+from cave_git.interpret.network import DIRECTIONS, MAX_SIZE, Network
 from cave_git.interpret.policy import Policy
 from cave_git.interpret.projection import project
 from cave_git.language import ids
@@ -70,11 +70,11 @@ def analyses(
             help=f"Show this many results.  [default: {_SHOWN}, or with --json all]",
         )
         @click.option(
-            "--max-claims",
+            "--max-size",
             type=click.IntRange(1),
-            default=MAX_CLAIMS,
+            default=MAX_SIZE,
             show_default=True,
-            help="Refuse a larger graph, before loading it.",
+            help="Refuse more claims and entities than this, before loading them.",
         )
         @click.option("--record", is_flag=True, help="Append a claim that this run was made.")
         @options.dry_run
@@ -98,14 +98,14 @@ def _run(
     min_confidence: float,
     direction: str,
     limit: int | None,
-    max_claims: int,
+    max_size: int,
     record: bool,
     dry_run: bool,
     as_json: bool,
     **own: object,
 ) -> None:
     extras.need("graph", "igraph")
-    projection = source.read(lambda store: project(store, policy, max_claims=max_claims))
+    projection = source.read(lambda store: project(store, policy, max_size))
     links: Json = {"verbs": sorted(set(verbs)), "min_confidence": min_confidence}
     links["direction"] = direction
     with progress.stage("analysing"):

@@ -13,7 +13,8 @@ from cave_git.errors import CaveError
 from cave_git.interpret.projection import Fact, Projection
 
 DIRECTIONS = ("out", "in", "both")
-MAX_CLAIMS = 1_000_000
+MAX_SIZE = 1_200_000  # claims and entities, which keeps memory under 1 GB
+MAX_CLAIMS = MAX_SIZE
 
 
 class Network:

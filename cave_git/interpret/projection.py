@@ -6,7 +6,7 @@ The fingerprint is stored in run claims, so what it covers, and how, must never 
 import hashlib
 import json
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from sys import intern
 from typing import NamedTuple
 
@@ -66,7 +66,7 @@ class Projection(NamedTuple):
         return (fact for fact in self.facts if fact.object)
 
 
-def project(store: Store, policy: Policy, *, max_claims: int | None = None) -> Projection:
+def project(store: Store, policy: Policy, max_claims: int | None = None) -> Projection:
     """Cut at `as_of`, resolve status and supersession, apply `at`, and then hypotheses."""
     policy.check()
     instant = None if policy.at is None else valid_time.instant(policy.at)
@@ -75,7 +75,7 @@ def project(store: Store, policy: Policy, *, max_claims: int | None = None) -> P
     visible = store.narrowed(ceiling=policy.ceiling)
     believed = f"{visible.asserted()} AND NOT {_MACHINERY}"
     if max_claims is not None:
-        _refuse_more(visible, believed, max_claims)
+        _refuse_larger(visible, believed, max_claims)
     with progress.stage("projecting"):
         facts = list(_facts(visible, believed, store.vocabulary))
         resolution = Resolution(store, policy)
@@ -108,18 +108,26 @@ def _holding(facts: list[Fact], instant: int) -> Iterator[Fact]:
             yield fact._replace(value=reading.text) if reading else fact
 
 
-def _refuse_more(store: Store, believed: str, limit: int) -> None:
-    # Counting the rows is much quicker than counting the beliefs, and usually settles it.
-    if store.scalar("count(*)") > limit < (size := store.scalar("count(*)", believed)):
+def _refuse_larger(store: Store, believed: str, limit: int) -> None:
+    """Size is claims plus entities, since one of either takes about as much memory."""
+    if 3 * store.scalar("count(*)") <= limit:  # quick, and a row names two entities at most
+        return
+    ends = "FROM cave_claim c CROSS JOIN (SELECT 1 AS first UNION ALL SELECT 0)"
+    claims, entities = store.connection.execute(
+        f"SELECT total(first), count(DISTINCT iif(first, c.subject, c.object)) {ends}"
+        f" WHERE {believed} AND {store.visible()}"
+    ).fetchone()
+    if claims + entities > limit:
         raise CaveError(
-            f"the graph has {size:,} claims, which is over the limit of {limit:,}",
-            "raise --max-claims, or analyse it elsewhere: cave-git project --out graph.parquet",
+            f"the graph has {claims:,.0f} claims and {entities:,} entities,"
+            f" which together are over the limit of {limit:,}",
+            "raise --max-size, or analyse it elsewhere: cave-git project --out graph.parquet",
         )
 
 
 def _facts(store: Store, where: str, vocabulary: Vocabulary) -> Iterator[Fact]:
     """Equal texts are shared, which halves the memory that a large graph takes."""
-    contexts_of = cache(lambda array: sorted_contexts(json.loads(array)))
+    contexts_of = lru_cache(4096)(lambda array: sorted_contexts(json.loads(array)))
     columns = """c.subject, c.verb, c.object, c.attribute, c.value_text,
         json_extract(c.claim_key, '$[4]'), c.conf, c.id"""
     for subject, verb, target, attribute, value, contexts, conf, id in store.select(columns, where):

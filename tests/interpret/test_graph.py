@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cave_git import extras
+from cave_git import CaveError, KnowledgeBase, extras
 from tests.interpret.reading import projected
 
 pytest.importorskip("igraph")
@@ -76,6 +76,24 @@ def test_analysis_sees_only_the_projection(services):
     assert best() == ["web", "db"]
 
 
+def test_a_star_through_the_api(services):
+    base, asked = KnowledgeBase.repository(services.path), []
+
+    def estimate(entity):
+        asked.append(entity)
+        return 1 if entity == "db" else 0.9
+
+    path = base.path("web", "db", estimate=estimate)
+    assert [step.line for step in path] == ["web USES api @src:cli", "api USES db @src:cli @ 90%"]
+    assert "api" in asked
+    assert base.path("web", "db") == path
+    assert base.path("db", "web", direction="in") == path[::-1]
+    assert base.path("db", "web", estimate=estimate) is None
+    for wrong in ({"statusless": "maybe"}, {"direction": "up"}):
+        with pytest.raises(CaveError, match=next(iter(wrong.values()))):
+            base.path("web", "db", **wrong)
+
+
 def test_a_short_result_says_so(services):
     assert graph(services, "rank", "--limit", "2")["more"]
     assert not graph(services, "rank", "--limit", "4")["more"]
@@ -110,7 +128,7 @@ def test_a_run_holds_any_name(repo):
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
-        (["rank", "--max-claims", "5"], 1, "has 6 claims, which is over the limit of 5"),
+        (["rank", "--max-size", "10"], 1, "has 6 claims and 5 entities"),
         (["walk", "lonley"], 1, "did you mean lonely?"),
         (["paths", "web", "nowhere"], 1, "nowhere is not in the graph"),
         (["paths", "web", ""], 1, "is not in the graph"),
@@ -122,6 +140,11 @@ def test_a_run_holds_any_name(repo):
 )
 def test_refusals(services, arguments, status, message):
     assert message in services.cave("graph", *arguments, status=status).err
+
+
+def test_the_limit_counts_only_what_is_believed_and_visible(services):
+    services.add("x USES y #sensitivity:restricted", "z USES web @ 0%")
+    services.cave("graph", "rank", "--max-size", "11")
 
 
 def test_a_missing_extra_gets_the_install_command(services, monkeypatch):

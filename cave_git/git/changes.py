@@ -30,10 +30,7 @@ class Changes(NamedTuple):
 
 def between(old: Index, new: Index) -> Changes:
     """Looks only at the rows of the blocks that differ."""
-    stated: set[str] = set()
-    for path in old.snapshot.changed(new.snapshot):
-        delta = blocks.compare(old.snapshot.text(path), new.snapshot.text(path))
-        stated.update(id.decode() for part in delta[1:] for id in _ID.findall(part))
+    stated = _stated_differently(old, new)
     before, after = old.get(stated), new.get(stated)
     old_edges, new_edges = old.edges(parents=before), new.edges(parents=after)
     differing = [(row, after[id]) for id, row in before.items() if after.get(id, row) != row]
@@ -51,6 +48,21 @@ def between(old: Index, new: Index) -> Changes:
             *(before[id] for id in rehomed & before.keys()),
         ],
     )
+
+
+def _stated_differently(old: Index, new: Index) -> set[str]:
+    """The ids in the blocks that only one side has, in whichever of its files."""
+    gone: set[bytes] = set()
+    came: set[bytes] = set()
+    for path in old.snapshot.changed(new.snapshot):
+        _, removed, added = blocks.compare(old.text(path), new.text(path))
+        for text, same, other in ((removed, gone, came), (added, came, gone)):
+            for block in blocks.pieces(text, 0):
+                if block in other:
+                    other.remove(block)
+                else:
+                    same.add(block)
+    return {id.decode() for block in gone | came for id in _ID.findall(block)}
 
 
 def _respelled(was: Row, now: Row, *versions: Index) -> bool:

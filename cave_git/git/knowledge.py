@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from cave_git import files
+from cave_git import files, progress
 from cave_git.errors import CaveError
 from cave_git.git import segments
 from cave_git.git.repository import KNOWLEDGE, SEGMENTS, Repository, Version
@@ -96,8 +96,9 @@ def edit(
             version = repository.work_tree()
             result, texts = change(version)
             with suppress(_ChangedMeanwhileError):
-                for path, text in texts.items():
-                    _replace(repository, version, path, text)
+                with progress.stage("writing the text"):
+                    for path, text in texts.items():
+                        _replace(repository, version, path, text)
                 return result
     raise CaveError(
         f"{KNOWLEDGE} keeps changing, so nothing was written",
@@ -152,7 +153,9 @@ def _locked(repository: Repository) -> Iterator[None]:
 
     holder = repository.private / "lock-holder"
     try:
-        with FileLock(repository.private / "lock").acquire(LOCK_WAIT, poll_interval=0.02):
+        with progress.stage("waiting for the write lock"):
+            held = FileLock(repository.private / "lock").acquire(LOCK_WAIT, poll_interval=0.02)
+        with held:
             command = " ".join(["cave-git", *sys.argv[1:2]])
             holder.write_text(f"process {os.getpid()} ({command})", "utf-8", "replace")
             yield

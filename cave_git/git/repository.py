@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from cave_git import progress
 from cave_git.errors import CaveError
 from cave_git.git import settings
 from cave_git.git.command import Git
@@ -116,6 +117,7 @@ class Repository:
         """What a commit would hold. In a hook, git points us at the index that it will use."""
         return self._version("the index", partial(self._blobs, ("ls-files", "--stage")))
 
+    @progress.stage("looking at the work tree")
     def work_tree(self) -> Version:
         """The files as they are now. Sealed ones that git knows to be unchanged are not read."""
         while True:
@@ -166,17 +168,21 @@ class Repository:
             tag, mode, oid, _ = details.split()
             left_out = tag in "Ss" and not (self.root / path).exists()
             if is_knowledge(path) and mode != _SYMLINK and (tag == "H" or left_out):
-                files[path] = File(oid, partial(self._checked_out, path, oid))
+                files[path] = self._checked_out(path, oid)
             else:
                 doubted.add(path)
         if files.keys() == {KNOWLEDGE} and (self.root / KNOWLEDGE).exists():
             return {}  # the one file that people edit is always read
         return {path: file for path, file in files.items() if path not in doubted}
 
-    def _checked_out(self, path: str, oid: str) -> bytes:
-        """From the disk, which is quicker, unless the file has changed since git vouched for it."""
-        file = self._on_disk(path)
-        return (file if file and file.digest == oid else self.blob(oid)).data
+    def _checked_out(self, path: str, oid: str) -> File:
+        """A blob, read from the work tree if that has the same content, which is much quicker."""
+
+        def load() -> bytes:
+            file = self._on_disk(path)
+            return (file if file and file.digest == oid else self.blob(oid)).data
+
+        return File(oid, load)
 
     def _on_disk(self, path: str) -> File | None:
         try:
@@ -199,9 +205,11 @@ class Repository:
                 raise UnmergedError(
                     f"{path} has an unresolved merge conflict", "run: cave-git repair"
                 )
-            file = self.blob(third if command[0] == "ls-tree" else second)
+            staged = command[0] == "ls-files"
+            file = self.blob(oid := second if staged else third)
             if mode != _SYMLINK:
-                files[path] = file
+                likely_on_disk = self.has_work_tree and (staged or path.startswith(SEGMENTS))
+                files[path] = self._checked_out(path, oid) if likely_on_disk else file
             elif follow and (target := _link_target(path, os.fsdecode(file.data))):
                 linked = self._blobs(command, target, follow=False)
                 files |= {path: linked[target]} if target in linked else {}

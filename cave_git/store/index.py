@@ -6,7 +6,8 @@
 import sqlite3
 from collections import Counter
 
-from cave_git import release
+from cave_git import progress, release
+from cave_git.language.vocabulary import Vocabulary
 from cave_git.store import schema, tables
 from cave_git.store.store import Store
 from cave_git.store.tables import IN_LIST, listed
@@ -15,7 +16,8 @@ from cave_git.text.graph import Edge, Graph
 from cave_git.text.reader import Reading
 from cave_git.text.snapshot import Snapshot
 
-_PIECE = 1 << 18
+_PIECE = 1 << 18  # bytes
+_BATCH = 10_000  # rows
 _ALWAYS_CHEAP = 1 << 16  # bytes of change
 
 
@@ -29,6 +31,11 @@ class Index(Store):
         query = "SELECT canonical FROM scratch_file WHERE path = ?"
         return all(flag for (flag,) in self.connection.execute(query, [path]))
 
+    def text(self, path: str) -> bytes:
+        """A file's text. The index has a copy, which is quicker to read than git's."""
+        file = self.snapshot.get(path)
+        return file.text if file and file.is_loaded else self._stored(path)
+
     def stale_paths(self) -> list[str]:
         held = dict(self.connection.execute("SELECT path, digest FROM scratch_file"))
         wanted = {path: file.digest for path, file in self.snapshot.items()}
@@ -39,27 +46,34 @@ class Index(Store):
         canonical = {}
 
         def read(path: str) -> Reading:
-            reading = reader.read(path, self.snapshot.text(path))
-            canonical[path] = _in_layout(self.snapshot.text(path), reading)
+            reading = reader.read(path, self.snapshot.text(path), vocabulary=Vocabulary())
+            canonical[path] = _in_layout(self.snapshot.text(path), reading.graph)
             return reading
 
-        reading = reader.unite((path, read(path)) for path in sorted(self.snapshot))
+        with progress.stage("reading the text"):
+            reading = reader.unite((path, read(path)) for path in sorted(self.snapshot))
         graph = _unforked(reading) if lenient else self.snapshot.located(reading).checked().graph
         connection = self.connection
         schema.create(connection, "store", "TABLE")
         schema.create(connection, "scratch")
-        tables.insert_rows(connection, graph.rows.values(), {})
-        tables.insert_edges(connection, graph.edges)
-        schema.create(connection, "store", "INDEX")
+        with progress.stage("filling the scratch store"):
+            rows = list(graph.rows.values())
+            for done in range(0, len(rows), _BATCH):
+                progress.advance(done, len(rows))
+                tables.insert_rows(connection, rows[done : done + _BATCH], {})
+            tables.insert_edges(connection, graph.edges)
+        with progress.stage("indexing the scratch store"):
+            schema.create(connection, "store", "INDEX")
         self._set_repeats({_item(key): extra for key, extra in reading.repeats.items()})
         for path, verdict in canonical.items():
             self._remember(path, b"", canonical=verdict)
         state = (release.VERSION, reading.respelled)
         connection.execute("INSERT INTO scratch_state VALUES (?, ?)", state)
 
+    @progress.stage("following the text")
     def move(self) -> bool:
         """Catch up with the snapshot. On False, roll back and build instead."""
-        old = {path: self._text(path) for path in self.stale_paths()}
+        old = {path: self._stored(path) for path in self.stale_paths()}
         deltas = {path: blocks.compare(old[path], self.snapshot.text(path)) for path in old}
         changed = sum(len(delta.removed) + len(delta.added) for delta in deltas.values())
         if changed > max(_ALWAYS_CHEAP, self._size() // 2):
@@ -86,7 +100,9 @@ class Index(Store):
                 and blocks.splice(delta.common, gone[path].graph) == old[path]
                 and blocks.splice(delta.common, came[path].graph) == text
             )
-            canonical = kept or _in_layout(text, reader.read(path, text))
+            canonical = kept or _in_layout(
+                text, reader.read(path, text, vocabulary=Vocabulary()).graph
+            )
             self._remember(path, old[path], canonical=canonical)
         return True
 
@@ -137,7 +153,7 @@ class Index(Store):
         query = "SELECT total(length(bytes)) FROM scratch_text"
         return int(self.connection.execute(query).fetchone()[0])
 
-    def _text(self, path: str) -> bytes:
+    def _stored(self, path: str) -> bytes:
         query = "SELECT bytes FROM scratch_text WHERE path = ? ORDER BY piece"
         return b"".join(piece for (piece,) in self.connection.execute(query, [path]))
 
@@ -166,8 +182,11 @@ def is_ours(connection: sqlite3.Connection) -> bool:
     return releases == [(release.VERSION,)]
 
 
-def _in_layout(text: bytes, reading: Reading) -> bool:
-    return writer.first_difference(text, reading.graph) is None
+def _in_layout(text: bytes, graph: Graph) -> bool:
+    """Whether a file is written as its own rows and declarations would have it."""
+    return writer.first_difference(text, graph) is None and not graph.respellings(
+        graph.vocabulary()
+    )
 
 
 def _item(key: str | Edge) -> str:

@@ -90,9 +90,13 @@ class Graph:
                 vocabulary.declare(claim, id)
         return vocabulary
 
+    def respellings(self, vocabulary: Vocabulary) -> dict[str, Row]:
+        """The rows that the vocabulary stores otherwise, as it stores them."""
+        candidates = (row for row in self.rows.values() if row.claim.verb in vocabulary.respelled)
+        return {row.id: new for row in candidates if (new := row.spelled(vocabulary)) != row}
+
     def respell(self, vocabulary: Vocabulary) -> bool:
         """Spell every row as the vocabulary stores it. Returns whether any changed."""
-        candidates = (row for row in self.rows.values() if row.claim.verb in vocabulary.respelled)
-        changed = {row.id: new for row in candidates if (new := row.spelled(vocabulary)) != row}
+        changed = self.respellings(vocabulary)
         self.rows.update(changed)
         return bool(changed)

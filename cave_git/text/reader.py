@@ -14,8 +14,6 @@ from cave_git.language.vocabulary import Vocabulary
 from cave_git.text import blocks
 from cave_git.text.graph import Edge, Graph, Row
 
-_PIECE = 1 << 18  # bytes that are split into lines at once
-
 RUN_FMT = "run: cave-git fmt"
 NO_ID = Problem("the claim has no id", RUN_FMT)
 
@@ -86,18 +84,26 @@ class Reading:
 
 
 def read(
-    path: str, data: bytes, *, vocabulary: Vocabulary | None = None, prelude: bool = True
+    path: str,
+    data: bytes,
+    *,
+    vocabulary: Vocabulary | None = None,
+    prelude: bool = True,
+    piece: int = 1 << 18,
 ) -> Reading:
-    """Read a file. For a part of one, pass the vocabulary of the whole."""
+    """Read a file. For a part of one, pass the vocabulary of the whole.
+
+    To bound memory, only about `piece` bytes are split into lines at a time.
+    """
     reading = Reading()
     line = done = 0
-    for piece in blocks.pieces(data, _PIECE):
+    for part in blocks.pieces(data, piece):
         try:
-            text = decode(path, piece, first_line=line + 1)
+            text = decode(path, part, first_line=line + 1)
         except InputError as error:
             return Reading(faults=error.problems)
         _take(Document(path, text, first_line=line + 1), reading)
-        line, done = line + text.count("\n"), done + len(piece)
+        line, done = line + text.count("\n"), done + len(part)
         if done < len(data):
             progress.advance(done, len(data))
     return reading.settle(vocabulary or reading.graph.vocabulary(prelude=prelude))
@@ -124,12 +130,10 @@ def _take(document: Document, reading: Reading) -> None:
 
 
 def unite(readings: Iterable[tuple[str, Reading]]) -> Reading:
-    """The union by id of several files. The first reading is reused for it."""
+    """The union by id of several files, in its own vocabulary. The first reading is reused."""
     files = iter(readings)
     _, union = next(files, ("", Reading()))
-    grown = False
     for path, reading in files:
-        grown = True
         for row in reading.graph.rows.values():
             union.add_row(Row(*row), path, 0)
         for edge in reading.graph.edges:
@@ -139,7 +143,7 @@ def unite(readings: Iterable[tuple[str, Reading]]) -> Reading:
         union.faults += reading.faults
         union.forks += reading.forks
         union.loose_comments += reading.loose_comments
-    return union.settle(union.graph.vocabulary()) if grown else union
+    return union.settle(union.graph.vocabulary())
 
 
 def identify(statement: Statement) -> Row | Problem:

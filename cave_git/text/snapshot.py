@@ -14,6 +14,10 @@ class File:
         self.digest = digest
         self._load = load
 
+    @property
+    def is_loaded(self) -> bool:
+        return "data" in vars(self)
+
     @cached_property
     def data(self) -> bytes:
         return self._load()

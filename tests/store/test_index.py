@@ -71,3 +71,10 @@ def test_a_branch_switch_is_a_move():
     assert moving.move()
     assert contents(moving) == contents(built(other))
     assert moving.is_canonical("0.cave")
+
+
+def test_a_declaration_that_another_file_overrules_respells_nothing():
+    older = annotate("1 OWNS REVERSE OWNED-BY").encode()
+    newer = annotate("2 OWNS REVERSE HELD-BY\n3 api HELD-BY team").encode()
+    (row,) = built(snapshot(older, newer)).rows("subject = 'api' OR object = 'api'")
+    assert row.claim.fact == "api HELD-BY team"

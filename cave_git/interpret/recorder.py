@@ -67,11 +67,16 @@ def tidy(text: str, what: str) -> str:
 
 def worded(claim: Claim, text: str) -> Claim:
     """With tidy text as its value. A literal has no escapes, so it may need the comment too."""
-    line = text.partition("\n")[0]
-    value = f"`{line}`" if '"' in line and "`" not in line else '"' + line.replace('"', "'") + '"'
+    value = _literal(text)
     return claim._replace(value=value, comment=None if unquote(value) == text else text)
 
 
 def wording(record: Record) -> str:
-    """The text that `worded` was given."""
-    return record.row.claim.comment or unquote(record.says)
+    """The text that `worded` was given. Other comments, such as a revert's, are not that."""
+    comment = record.row.claim.comment
+    return comment if comment and _literal(comment) == record.says else unquote(record.says)
+
+
+def _literal(text: str) -> str:
+    line = text.partition("\n")[0]
+    return f"`{line}`" if '"' in line and "`" not in line else '"' + line.replace('"', "'") + '"'

@@ -122,6 +122,16 @@ def test_refusals_write_nothing(repo, causes, arguments, message):
     assert repo.text == text
 
 
+def test_a_revert_restores_the_judgement_before(repo, causes):
+    a, b, _ = causes
+    repo.cave("judge", a, "--status", "disputed", "-m", "Unsure")
+    repo.save()
+    repo.cave("judge", a, "--superseded-by", b, "-m", "Sure")
+    repo.cave("revert", repo.save())
+    found = judgement(repo, a)
+    assert (found["status"], found["reason"], found["supersededBy"]) == ("disputed", "Unsure", [])
+
+
 def test_a_record_cannot_be_judged(repo, causes):
     repo.cave("judge", causes[0], "--status", "accepted")
     record = judgement(repo, causes[0])["history"][0]["id"]

@@ -1,0 +1,1 @@
+"""Cited reports from Markdown templates (§31)."""

@@ -1,0 +1,86 @@
+"""Finds where things are in Markdown, and puts text there so that it stays text.
+
+The parser tells which lines a block is on, but not where an inline is. So each place of interest
+is tagged with its number, and looked for in the tokens.
+"""
+
+import html
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from cave_git.language.lexical import term_kind, unquote
+from cave_git.wording import code_span, inert
+
+PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
+
+_TAG = re.compile("\ufdd0([0-9]+)\ufdd1")  # Unicode reserves these for such use
+_SPECIAL = re.compile(
+    r"[\\`*\[\]|]"
+    r"|(?<![^\W_])_|_(?![^\W_])"  # but not inside a word
+    r"|(?<=\S)[~$]|[~$](?![0-9])"  # but not at the start of a number
+    r"|^(?=[#>])|^[-+=](?=[-= ]|$)|(?<=[0-9])[.)](?= )"  # where the text starts a line
+)
+_ENTITIES = re.compile(r"<|&(?=#?\w+;)")
+
+
+class Place(NamedTuple):
+    """What an offset is in. For code, `start` and `end` take in the backticks."""
+
+    kind: str  # code_inline, fence, html_block, html_inline or text
+    content: str = ""
+    start: int = 0
+    end: int = 0
+
+
+def places(text: str, offsets: Sequence[int]) -> list[Place]:
+    """The offsets rise, and each is at the end of a word."""
+    cuts = zip([0, *offsets], offsets, strict=False)
+    tagged = "".join(f"{text[a:b]}\ufdd0{n}\ufdd1" for n, (a, b) in enumerate(cuts))
+    found = [Place("text")] * len(offsets)
+    for token in _leaves(PARSER.parse(tagged + text[offsets[-1] :]) if offsets else []):
+        for n in map(int, _TAG.findall(token.content)):
+            if token.type == "code_inline":
+                found[n] = _code(text, offsets[n], token)
+            elif token.type in ("fence", "html_block", "html_inline"):
+                found[n] = Place(token.type)
+    return found
+
+
+def escaped(text: str) -> str:
+    """Entities, where a backslash would do nothing should the text land in HTML."""
+    text = _SPECIAL.sub(lambda match: f"\\{match[0]}", inert(text))
+    return _ENTITIES.sub(lambda match: html.escape(match[0]), text)
+
+
+def value(text: str, kind: str = "text") -> str:
+    """A stored term or value, as it must be written in this kind of place."""
+    if kind == "fence":
+        return inert(text)
+    if kind != "text":
+        return html.escape(inert(text))
+    is_code = term_kind(text) == "code" and unquote(text).strip() and "|" not in text
+    return code(unquote(text)) if is_code else escaped(text)
+
+
+def code(text: str) -> str:
+    return code_span(inert(text))
+
+
+def _leaves(tokens: list[Token]) -> Iterator[Token]:
+    for token in tokens:
+        yield from _leaves(token.children) if token.children else [token]
+
+
+def _code(text: str, offset: int, token: Token) -> Place:
+    """A span holds no run of backticks as long as its own, so the nearest ones are its ends."""
+    ticks = re.compile(f"(?<!`){token.markup}(?!`)")
+    start = text.rindex(token.markup, 0, offset)
+    while not ticks.match(text, start) and not text.startswith("\\`", start - 2):
+        start = text.rindex(token.markup, 0, start)
+    closing = ticks.search(text, offset)
+    assert closing
+    return Place(token.type, _TAG.sub("", token.content), start, closing.end())

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cave_git.errors import InputError, Problem
+from cave_git.language import slips
 from cave_git.language.document import decode
 from cave_git.language.sensitivity import LEVELS, Level
 
@@ -38,9 +39,11 @@ def parse(data: bytes) -> Settings:
     try:
         given = tomllib.loads(text)
     except (ValueError, RecursionError) as error:  # also a huge number, or very deep brackets
-        line = re.search(r"line (\d+)", str(error))
+        found = re.search(r"line (\d+)", str(error))
+        line = int(found[1]) if found else 1
         invalid = Problem(f"not valid TOML: {error}", 'write each setting as name = "value"')
-        raise InputError([invalid.at(FILE, int(line[1]) if line else 1)]) from None
+        cause = slips.hidden_cause(text.split("\n")[line - 1].partition("#")[0].rstrip("\r"))
+        raise InputError([(cause or invalid).at(FILE, line)]) from None
     problems = [
         problem.at(FILE, _line_of(name, text))
         for name, value in given.items()

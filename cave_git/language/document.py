@@ -82,8 +82,10 @@ class Document:
             content = line.lstrip(" \t")
             above, annotation = annotation, None
             statement, known = None, len(self.problems)
-            if not content or ((self._unreadable or len(line) > _MAX_READ) and self._bad(number)):
+            if not content:
                 self._drop_block()
+            elif (self._unreadable or len(line) > _MAX_READ) and self._bad(number):
+                self._skip(number, line, content)
             elif content[0] != ";":
                 statement = self._statement(number, line, content, above)
             elif found := _ANNOTATION.fullmatch(content):
@@ -104,10 +106,7 @@ class Document:
         self, number: int, line: str, content: str, annotation: str | None
     ) -> Statement | None:
         indent = line[: len(line) - len(content)]
-        stack = self._stack
-        while stack and len(stack[-1].indent) >= len(indent):
-            stack.pop()
-        outer = stack[-1] if stack else _MARGIN
+        stack, outer = self._stack, self._close(indent)
         if len(stack) > MAX_DEPTH or (content[0] in "<=>|" and CONFLICT_MARKER.fullmatch(line)):
             self._report(number, _TOO_DEEP if indent else _CONFLICT)
             self._drop_block()
@@ -129,6 +128,21 @@ class Document:
         parent = outer.claim_line if role else None
         return Statement(number, claim, parent, role, annotation, raw, simple)
 
+    def _close(self, indent: str) -> _Open:
+        """Close the lines that one with this indentation is not under, and give its parent."""
+        stack = self._stack
+        while stack and len(stack[-1].indent) >= len(indent):
+            stack.pop()
+        return stack[-1] if stack else _MARGIN
+
+    def _skip(self, number: int, line: str, content: str) -> None:
+        """The lines under an unreadable one must not fall to the claim above it."""
+        self._drop_block()
+        if content[0] != ";":
+            indent = line[: len(line) - len(content)]
+            self._close(indent)
+            self._stack.append(_MARGIN._replace(indent=indent, line=number))
+
     def _incomplete(
         self, number: int, indent: str, text: str, outer: _Open, error: CaveError
     ) -> None:
@@ -145,6 +159,8 @@ class Document:
         if outer.prefix:
             reason = f" (read as the end of line {outer.line}, which is no claim by itself)"
             problem = problem._replace(message=problem.message + reason)
+        elif outer.line and outer.subject is None:
+            problem = Problem(f"this is under line {outer.line}, which cannot be read", "mend that")
         self._report(number, problem)
 
     def _take_block(self, claim: Claim, raw: str) -> tuple[Claim, str]:

@@ -187,3 +187,9 @@ def test_annotated_text_is_refused_with_one_cause(text, line, cause):
     (problem,) = reader.read("in", text.encode()).problems
     assert problem.line == line
     assert cause in problem.message
+
+
+def test_the_lines_under_an_unreadable_one_do_not_fall_to_another_claim():
+    typed = Typed("a IS b\nc IS d\0\n  NEEDS e\nf IS g")
+    assert typed.lines == ["a IS b", "f IS g"]
+    assert str(typed.problems[1]) == "in:3: this is under line 2, which cannot be read"

@@ -61,8 +61,7 @@ def _history(repository: Repository, version: Version) -> Iterator[tuple[str | N
 def _described(repository: Repository, commits: Collection[str]) -> dict[str, Commit]:
     if not commits:
         return {}
-    shallow = repository.git_path("shallow")
-    cut = set(shallow.read_text().split() if shallow.exists() else ())
+    cut = repository.shallow()
     options = ("--stdin", "--no-walk", "--encoding=UTF-8", "--format=%H%x00%aN%x00%aE%x00%at%x00%s")
     listing = repository.git.run("rev-list", *options, input=objects.lines(commits))
     entries = (line.split("\0") for line in listing.decode(errors="replace").split("\n"))

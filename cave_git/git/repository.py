@@ -25,7 +25,7 @@ SEGMENTS = "knowledge.d"
 PATHS = (KNOWLEDGE, SEGMENTS)  # as pathspecs
 
 _IN_SEGMENTS = re.compile(rf"{re.escape(SEGMENTS)}/[^./][^/]*\.cave")
-_SYMLINK = "120000"
+SYMLINK = "120000"
 
 
 class UnmergedError(CaveError):
@@ -137,6 +137,11 @@ class Repository:
         others = merge_head.read_text().split() if merge_head.exists() else merging_heads()
         return [self.head(), *(self.at(commit)._replace(name=commit[:8]) for commit in others)]
 
+    def shallow(self) -> set[str]:
+        """The commits whose parents this clone lacks."""
+        listing = self.git_path("shallow")
+        return set(listing.read_text().split() if listing.exists() else ())
+
     def blob(self, oid: str) -> File:
         return File(oid, partial(self.git.run, "cat-file", "blob", oid))
 
@@ -167,7 +172,7 @@ class Repository:
             details, _, path = entry.partition("\t")
             tag, mode, oid, _ = details.split()
             left_out = tag in "Ss" and not (self.root / path).exists()
-            if is_knowledge(path) and mode != _SYMLINK and (tag == "H" or left_out):
+            if is_knowledge(path) and mode != SYMLINK and (tag == "H" or left_out):
                 files[path] = self._checked_out(path, oid)
             else:
                 doubted.add(path)
@@ -207,10 +212,10 @@ class Repository:
                 )
             staged = command[0] == "ls-files"
             file = self.blob(oid := second if staged else third)
-            if mode != _SYMLINK:
+            if mode != SYMLINK:
                 likely_on_disk = self.has_work_tree and (staged or path.startswith(SEGMENTS))
                 files[path] = self._checked_out(path, oid) if likely_on_disk else file
-            elif follow and (target := _link_target(path, os.fsdecode(file.data))):
+            elif follow and (target := link_target(path, os.fsdecode(file.data))):
                 linked = self._blobs(command, target, follow=False)
                 files |= {path: linked[target]} if target in linked else {}
         return files
@@ -231,7 +236,7 @@ def merging_heads() -> list[str]:
     return sorted(name[8:].lower() for name in os.environ if name.startswith("GITHEAD_"))
 
 
-def _link_target(path: str, link: str) -> str | None:
+def link_target(path: str, link: str) -> str | None:
     """Where a symlink leads, unless that is outside the repository, where git keeps nothing."""
     target = posixpath.normpath(posixpath.join(posixpath.dirname(path), link))
     return None if target.startswith(("/", "../")) else target

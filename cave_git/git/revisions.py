@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from cave_git.git import objects
 from cave_git.git.repository import (
-    _SYMLINK,
     PATHS,
     SEGMENTS,
+    SYMLINK,
     Repository,
-    _link_target,
     is_knowledge,
+    link_target,
 )
 
 _FILE = "100"  # how the modes of ordinary files start
@@ -47,7 +47,7 @@ def revisions(repository: Repository, tips: Sequence[str]) -> list[Revision]:
 
 def _link_targets(repository: Repository, found: list[Revision]) -> Iterator[str]:
     for path, oid in {(one.path, one.link) for one in found if one.link}:
-        if target := _link_target(path, os.fsdecode(repository.blob(oid).data)):
+        if target := link_target(path, os.fsdecode(repository.blob(oid).data)):
             yield target
 
 
@@ -74,4 +74,4 @@ def _changes(repository: Repository, commits: Collection[str], *options: str) ->
         *details, _ = field.lstrip(":").split()  # each parent's mode and ours, then the blobs
         modes, oids = details[: len(details) // 2], details[len(details) // 2 :]
         old, new = (oids[n] if modes[n].startswith(_FILE) else None for n in (0, -1))
-        yield Revision(commit, next(fields), old, new, oids[-1] if modes[-1] == _SYMLINK else None)
+        yield Revision(commit, next(fields), old, new, oids[-1] if modes[-1] == SYMLINK else None)

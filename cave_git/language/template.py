@@ -1,16 +1,18 @@
 """A claim with variables: a rule's conclusion (§24.1), or an action's effect (§25.1)."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping
 
 from cave_git.errors import CaveError, Severity
 from cave_git.language.claim import Claim
 from cave_git.language.lexical import as_term, is_literal, tokens
 from cave_git.language.line import parse_line, reads_back
-from cave_git.language.query import WILDCARD, filled, variable, variables
+from cave_git.language.query import WILDCARD, filled, variables
 from cave_git.language.values import is_scalar
 from cave_git.language.vocabulary import Vocabulary
 
+_MEANT_AS_VARIABLE = re.compile(r"(?:[@#](?:[^ ]*:)?)?\?.")
 _PLAIN_NAME = re.compile(r"[a-z][\w./-]*")  # reads as itself in any slot
 
 
@@ -20,13 +22,12 @@ def slots(template: Claim) -> tuple[str, str | None]:
 
 def parse_template(text: str, known: Collection[str]) -> Claim:
     _, claim, problems, _ = parse_line(text)
-    for message, hint, *_ in (p for p in problems if p.severity > Severity.NOTE):
-        raise CaveError(message, hint or "write it that way")
-    words = [word for word in tokens(text) if re.match(r"[@#]?\?.|[@#][^ ]*:\?.", word)]
-    if len(words) > sum(variable(slot) is not None for slot in slots(claim)):
-        stray = next((word for word in words if word not in slots(claim)), words[-1])
+    if fault := next((problem for problem in problems if problem.severity > Severity.NOTE), None):
+        raise CaveError(fault.message, fault.hint or "write it that way")
+    strays = Counter(filter(_MEANT_AS_VARIABLE.match, tokens(text))) - Counter(slots(claim))
+    if word := next(iter(strays), None):
         hint = "a variable can be the whole subject, object or value"
-        raise CaveError(f"{stray} cannot be filled in there", hint)
+        raise CaveError(f"{word} cannot be filled in there", hint)
     if WILDCARD in slots(claim):
         raise CaveError("_ cannot stand right of =>", "name a variable from the left")
     for name in variables(slots(claim)):

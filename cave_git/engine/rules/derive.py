@@ -6,6 +6,7 @@ watermark" (§24.4) would miss the older rows that a merge brings.
 """
 
 import hashlib
+import json
 from collections.abc import Collection, Mapping
 from functools import partial
 from typing import NamedTuple
@@ -116,9 +117,9 @@ class _Plan:
         options = self._options
         names = self._names(self._facts(LINKS, Names()) if options.aliases else [])
         rules = (stratum.names, stratum.reads, stratum.writes, options.min_conf)
-        digest = hashlib.sha256(repr((rules, sorted(held.items()))).encode())
+        digest = hashlib.sha256(json.dumps([rules, sorted(held.items())]).encode())
         for form in stratum.reads:
-            digest.update(repr(self._facts(form, names)).encode())
+            digest.update(json.dumps(self._facts(form, names)).encode())
         return f"state {digest.hexdigest()[:24]}"
 
     def _reconcile(self, stratum: Stratum, held: dict[str, Held]) -> None:

@@ -200,7 +200,7 @@ def _constraint(words: Words, bound: set[str]) -> Constraint:
     left, operator, *right = (word for _, word in words)
     if not variable(left):
         raise CaveError(f"{left} is not a variable", "write a constraint like ?n >= 5")
-    if len(right) > 1 and any(variable(word) or is_literal(word) for word in right):
+    if len(right) > 1 and any(word[0] == "?" or is_literal(word) for word in right):
         raise CaveError(f"{' '.join(right)} is more than one value", "put a comma between parts")
     for name in variables([left, *right]):
         if name not in bound:

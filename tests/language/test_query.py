@@ -63,6 +63,7 @@ def test_commas_part_patterns_but_not_literals_or_numbers():
         ("?x USES y, ?z", "query:1: something is missing at column 14", "subject VERB object"),
         ("?x HAS n: ?n, ?n>5", "at column 19", "with spaces"),
         ("?n > 5, ?x HAS n: ?n", "no pattern before it binds ?n", "after one"),
+        ("?x HAS n: ?n, ?n > ? 5", "is more than one value", "comma"),
         ("?x USES y, , a IS b", "something is missing at column 12", "stray comma"),
         ("?x USES y WHERE conf > 0.5", "is more than one term", "of its own"),
         ("?x USES y @ 90%", "a pattern has no confidence", "WHERE conf"),

@@ -70,7 +70,7 @@ RULE_FAULTS = [
     ("?x IS \u201ca\u201d => ?x IS b", "double quotation mark", "straight quotes"),
     ("?x IS\u00a0a => ?x IS b", "no-break space", "ordinary space"),
     ("?x IS a => ?x IS b\r?x IS b => ?x IS c", "carriage return", "LF or CRLF"),
-    ("?x IS a\0 => ?x IS b", "NUL", "UTF-8"),
+    ("?x IS a => ?x IS b ; w\0hy", "NUL", "UTF-8"),
     ('?x IS "a" => ?x IS `b`', "both kinds of quote", "one kind"),
     ("?x PART-OF n: ?v => ?x IS b", "is an inverse", "CONTAINS"),
     ("?x IS ?v => ?x PART-OF n: ?v", "is the inverse", "HAS"),

@@ -1,8 +1,9 @@
 """Actions (§25): named writes, with preconditions, that happen whole or not at all."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
+from itertools import count
 from typing import NamedTuple
 
 from cave_git.engine import programs, shapes
@@ -20,6 +21,7 @@ from cave_git.language.claim import Claim
 from cave_git.language.document import MAX_LINE, TOO_LONG
 from cave_git.language.lexical import WHITESPACE, unquote
 from cave_git.language.query import Premise, variables
+from cave_git.language.sensitivity import UNLABELLED, Level
 from cave_git.language.values import is_scalar
 from cave_git.language.vocabulary import is_declaration
 from cave_git.store.store import Source, Store
@@ -86,13 +88,26 @@ def term(parameter: str, argument: str) -> str:
 
 
 def execute(
-    store: Store, offer: Offer, terms: Mapping[str, str], *, aliases: bool, check: bool
+    store: Store,
+    offer: Offer,
+    terms: Mapping[str, str],
+    level: Level = UNLABELLED,
+    *,
+    aliases: bool,
+    check: bool,
 ) -> Acted:
-    """Insert the effects. The hook is left to `notify`, for when they are safely written."""
+    """Insert the effects. The hook is left to `notify`, for when they are safely written.
+
+    `level` is the sensitivity of the terms.
+    """
     action = offer.declared
     _check_arguments(action, terms)
-    solution, values = _justified(store, action, terms, Names.of(store, aliased=aliases))
-    claims = {claim.key: claim for claim in _effects(store, action, {**terms, **values})}.values()
+    solution, values = _justified(store, action, terms, aliases=aliases)
+    level = max(level, effects.secrecy(action.row.claim))
+    while not _hold(store.narrowed(ceiling=level), action.body.premises, terms, aliases=aliases):
+        level = Level(level + 1)  # or the effects would give away a premise
+    written = (effects.raised(c, level) for c in _effects(store, action, {**terms, **values}))
+    claims = {claim.key: claim for claim in written}.values()
     changes = effects.changes(store, claims)
     rows = [Row(store.mint(), claim) for claim in changes]
     edges = {e for row in rows for e in effects.lineage(row.id, row_ids(solution), action.row.id)}
@@ -137,16 +152,32 @@ def _check_arguments(action: Declared[Action], terms: Mapping[str, str]) -> None
         raise CaveError(f"{action.name} {', and '.join(faults)}", f"run: {usage}")
 
 
+def _solutions(
+    store: Store, premises: Iterable[Premise], terms: Mapping[str, str], *, aliases: bool
+) -> tuple[Join, Iterator[Solution]]:
+    names = Names.of(store, aliased=aliases)
+    join = Join([premise.given(terms) for premise in premises], store.vocabulary, names)
+    return join, join.solutions(Matcher(store, names))
+
+
+def _hold(
+    store: Store, premises: Iterable[Premise], terms: Mapping[str, str], *, aliases: bool
+) -> bool:
+    return next(_solutions(store, premises, terms, aliases=aliases)[1], None) is not None
+
+
 def _justified(
-    store: Store, action: Declared[Action], terms: Mapping[str, str], names: Names
+    store: Store, action: Declared[Action], terms: Mapping[str, str], *, aliases: bool
 ) -> tuple[Solution, dict[str, str]]:
     """The earliest solution of the premises, and the one value of each variable of the effects."""
-    premises = [premise.given(terms) for premise in action.body.premises]
-    join, matcher = Join(premises, store.vocabulary, names), Matcher(store, names)
-    solutions = sorted(join.solutions(matcher))
+    premises = action.body.premises
+    join, found = _solutions(store, premises, terms, aliases=aliases)
+    solutions = sorted(found)
     if not solutions:
-        failed = action.body.conditions[_first_failure(store, premises, matcher, names)]
-        failed = template.in_prose(failed, terms)
+        last = next(
+            n for n in count() if not _hold(store, premises[: n + 1], terms, aliases=aliases)
+        )
+        failed = template.in_prose(action.body.conditions[last], terms)
         raise CaveError(
             f"{action.name} needs what is not believed: {failed}", "nothing was written"
         )
@@ -160,13 +191,6 @@ def _justified(
                 f"retract what no longer holds, or make ?{name} a parameter",
             )
     return solutions[0], join.bindings(solutions[0])
-
-
-def _first_failure(
-    store: Store, premises: Sequence[Premise], matcher: Matcher, names: Names
-) -> int:
-    joins = (Join(premises[: n + 1], store.vocabulary, names) for n in range(len(premises)))
-    return next(n for n, join in enumerate(joins) if next(join.solutions(matcher), None) is None)
 
 
 def _effects(store: Store, action: Declared[Action], values: Mapping[str, str]) -> Iterator[Claim]:

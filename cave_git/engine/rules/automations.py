@@ -126,9 +126,8 @@ class Runner:
             if unbound := [name for name in offer.parameters if name not in firing.bindings]:
                 raise CaveError(f"the trigger binds no ?{unbound[0]} for its parameter")
             terms = {name: firing.bindings[name] for name in offer.parameters}
-            return actions.execute(
-                store, offer, terms, aliases=self.aliases, check=self.check
-            ), terms
+            how = {"aliases": self.aliases, "check": self.check}
+            return actions.execute(store, offer, terms, firing.level, **how), terms
 
         _, rows, _, hook = actions.notify(*self.source.write(work), self.commands, self.timeout)
         if hook and hook.failure:
@@ -142,10 +141,8 @@ class Runner:
         outcome = programs.ask(self.agent, prompts.prompt(firing, step), timeout=self.timeout)
         if outcome.failure:
             raise CaveError(f"the agent {outcome.explanation}")
-        name, reply = firing.automation.name, outcome.stdout
-        rows, _, notes = self.source.write(
-            lambda s: prompts.record(s, name, reply, check=self.check)
-        )
+        record = partial(prompts.record, firing=firing, reply=outcome.stdout, check=self.check)
+        rows, _, notes = self.source.write(record)
         yield Step(step, "ran" if rows else "unchanged", tuple(rows))
         yield from notes
 

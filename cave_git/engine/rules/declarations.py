@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from cave_git.engine import append
 from cave_git.engine.append import Appended
+from cave_git.engine.rules import effects
 from cave_git.errors import CaveError, Problem
 from cave_git.language import bodies, ids
 from cave_git.language.bodies import Action, Automation, Rule
@@ -40,10 +41,14 @@ class Kind(Generic[Body]):
         looks_like_one = is_literal(value) and bodies.has_arrow(unquote(value))
         return looks_like_one or claim.subject.startswith(f"{self.noun}/")
 
-    def bookkeeping(self, subject: str, what: str, value: str, comment: str | None = None) -> Claim:
+    def watermark(self, of: "Declared[Body]", newest: str, comment: str) -> Claim:
+        """It names the declaration, and so is as sensitive."""
+        claim = self.bookkeeping(of.name, "watermark", newest)._replace(comment=comment)
+        return effects.raised(claim, effects.secrecy(of.row.claim))
+
+    def bookkeeping(self, subject: str, what: str, value: str) -> Claim:
         attribute = f"{self.command}-{what}"
-        claim = Claim(subject, "HAS", attribute=attribute, value=value, comment=comment)
-        return claim.stamped(self.actor)
+        return Claim(subject, "HAS", attribute=attribute, value=value).stamped(self.actor)
 
 
 RULE = Kind("rule", "derive", bodies.parse_rule)

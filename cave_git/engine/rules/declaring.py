@@ -74,7 +74,7 @@ class _File:
             is_stray = bodies.has_arrow(body) or any(map(variable, tokens(body)))
             rest.append("" if is_rule or is_stray else line)
             with self._reporting(number):
-                if "\r" in line or len(line) > MAX_LINE:
+                if "\r" in line or "\0" in line or len(line) > MAX_LINE:
                     rest[-1] = line  # for the reader of claims to refuse
                 elif is_rule:
                     claim = Claim("", "HAS", attribute=RULE.noun, comment=comment or None)

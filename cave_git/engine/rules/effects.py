@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from cave_git.language import provenance
-from cave_git.language.claim import Claim
+from cave_git.language.claim import Claim, sorted_tags
+from cave_git.language.sensitivity import UNLABELLED, Level, level_of, tag_level
 from cave_git.store.store import Store
 from cave_git.text.graph import Edge
 from cave_git.text.intake import Origin
@@ -17,11 +18,28 @@ def is_unchanged(claim: Claim, value: str | None, conf: float) -> bool:
 
 
 def changes(store: Store, claims: Iterable[Claim]) -> list[Claim]:
-    """Those of the claims that are not what is believed already."""
+    """Those of the claims that are not believed already, or not under as strict a label."""
     claims = list(claims)
-    current = store.latest(claim.key for claim in claims)
-    held = {key: (row.claim.value, row.claim.conf) for key, row in current.items()}
-    return [c for c in claims if c.key not in held or not is_unchanged(c, *held[c.key])]
+    held = {key: row.claim for key, row in store.latest(claim.key for claim in claims).items()}
+    return [
+        claim
+        for claim in claims
+        if (old := held.get(claim.key)) is None
+        or not is_unchanged(claim, old.value, old.conf)
+        or secrecy(claim) > secrecy(old)
+    ]
+
+
+def secrecy(*claims: Claim) -> Level:
+    """The sensitivity that these claims pass on. Being public is not passed on."""
+    return max([UNLABELLED, *(level_of(claim.tags) for claim in claims if claim.tags)])
+
+
+def raised(claim: Claim, level: Level) -> Claim:
+    if level <= secrecy(claim):
+        return claim
+    others = [tag for tag in claim.tags if tag_level(*tag) is None]
+    return claim._replace(tags=sorted_tags([*others, ("sensitivity", str(level))]))
 
 
 def lineage(id: str, premises: Iterable[str], declaration: str) -> Iterator[Edge]:

@@ -42,16 +42,17 @@ def prompt(firing: Firing, step: str) -> str:
     )
 
 
-def record(store: Store, name: str, reply: str, *, check: bool) -> Appended:
+def record(store: Store, firing: Firing, reply: str, *, check: bool) -> Appended:
     """Append the lines of a reply that are faultless claims, and not believed already.
 
     Nothing is repaired, or a sentence like "This is fine" would be kept as a claim.
     """
+    name, level = firing.automation.name, firing.level
     intake = Intake(store.read_vocabulary(), store.mint)
     intake.take("reply", "\n".join(_FENCED.findall(reply) or [reply]).encode())
     faulty = {problem.line for problem in intake.problems if problem.severity > Severity.NOTE}
     sound = {
-        id: claim.stamped(name, always=True)
+        id: effects.raised(claim.stamped(name, always=True), level)
         for id, claim, _ in intake.graph.rows.values()
         if intake.places[id][1] not in faulty
     }

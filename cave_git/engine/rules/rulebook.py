@@ -1,7 +1,7 @@
 """The rules of a store, and the conclusions that each of them holds (§24.1, §24.5)."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from cave_git.engine import append
@@ -78,9 +78,10 @@ class Rulebook:
         )
         return {id for id, c, _ in suspects if is_declaration(c) or vocabulary.canonical(c) != c}
 
-    def retractions(self, ids: Iterable[str], reason: str) -> Iterator[Row]:
-        rows = self._store.get(ids).values()
-        return (append.retraction(self._store, row, f"retracted: {reason}") for row in rows)
+    def retractions(self, ids: Iterable[str], reason: str) -> dict[str, Row]:
+        """For each of these rows, by its id, a new one that withdraws it."""
+        store, comment = self._store, f"retracted: {reason}"
+        return {id: append.retraction(store, row, comment) for id, row in store.get(ids).items()}
 
     def orphans(self, names: list[str]) -> set[str]:
         """What is left to retract of these rules' conclusions, once the rules are gone."""
@@ -90,7 +91,7 @@ class Rulebook:
         """Withdraw a rule and its output. `wanted` is its subject, or the start of its digest."""
         name = self._find(wanted)
         gone = declarations.withdraw(self._store, RULE, self._believed.get(name, []))
-        rows = list(self.retractions(self.orphans([name]), "rule retracted"))
+        rows = list(self.retractions(self.orphans([name]), "rule retracted").values())
         if not gone.rows and not rows:
             raise CaveError(f"{name} is retracted already", "there is nothing to do")
         self._store.insert(Graph({row.id: row for row in rows}))

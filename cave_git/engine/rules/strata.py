@@ -14,10 +14,13 @@ from cave_git.errors import CaveError, Problem
 from cave_git.language.bodies import Rule
 from cave_git.language.claim import Claim
 from cave_git.language.query import WILDCARD, Pattern, is_term
+from cave_git.language.sensitivity import LEVELS
 from cave_git.language.vocabulary import Vocabulary
 
 #: The rows that make aliases. Like the hops of a path, they lend a solution no confidence.
 LINKS = Pattern(WILDCARD, "ALIAS", transitive=True, target=WILDCARD)
+
+_LABELS = [("sensitivity", name) for name in LEVELS]  # any conclusion may be given one
 
 
 class Stratum(NamedTuple):
@@ -54,6 +57,7 @@ def stratify(
 def _feeds(one: Stratum, other: Stratum, *, aliases: bool) -> bool:
     """It errs towards yes, which costs only time."""
     (claim,) = one.writes
+    claim = claim._replace(tags=(*claim.tags, *_LABELS))
     is_fixed = is_term(claim.object) and not aliases
     return any(
         may_fit(form, claim)

@@ -13,10 +13,12 @@ from cave_git.engine import paths
 from cave_git.engine.facts import WIDTH, Names
 from cave_git.engine.join import Join, Solution, row_ids
 from cave_git.engine.matching import Matcher
+from cave_git.engine.rules import effects
 from cave_git.engine.rules.declarations import ACTION, AUTOMATION, RULE, Declared
 from cave_git.engine.rules.tables import Table
 from cave_git.language import ids
 from cave_git.language.bodies import Automation
+from cave_git.language.sensitivity import Level
 from cave_git.store.store import Store
 from cave_git.store.tables import IN_LIST, listed
 from cave_git.text.graph import Edge, Graph, Row
@@ -26,6 +28,11 @@ class Firing(NamedTuple):
     automation: Declared[Automation]
     bindings: dict[str, str]
     rows: list[Row]
+
+    @property
+    def level(self) -> Level:
+        """The sensitivity of whatever its steps append."""
+        return effects.secrecy(*(row.claim for row in (self.automation.row, *self.rows)))
 
 
 def fire(store: Store, automation: Declared[Automation], *, aliases: bool) -> list[Firing]:
@@ -39,7 +46,7 @@ def fire(store: Store, automation: Declared[Automation], *, aliases: bool) -> li
     used = [rows_of(solution) for solution in due]
     rows = store.get({id for solution in used for id in solution})
     summary = f"fired {len(due)} solution(s), {len(due) * len(automation.body.steps)} step(s)"
-    claim = AUTOMATION.bookkeeping(automation.name, "watermark", store.newest() or "", summary)
+    claim = AUTOMATION.watermark(automation, store.newest() or "", summary)
     mark = Row(store.mint(), claim)
     edges = {Edge(mark.id, "BECAUSE", id) for id in rows if ledger.is_event(id)}
     store.insert(Graph({mark.id: mark}, edges))

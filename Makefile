@@ -20,10 +20,16 @@ lint: .venv/everything
 # Files that are made from the code. A test fails when one is out of date.
 generated: .venv/everything
 	$(BIN)/python -m docs.reference
+	$(BIN)/python -m docs.inventory
 
 # For a part: make bench ARGS='--rows 100000 --case warm'
 bench: .venv/everything
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# The simulated team, at length. TEAM_SEED=N picks other histories.
+soak: .venv/everything
+	$(BIN)/python -m compileall -q cave_git
+	TEAM_OPERATIONS=10000 $(BIN)/pytest -n auto tests/faults/test_team.py
 
 .venv/product: pyproject.toml
 	$(PYTHON) -m venv .venv

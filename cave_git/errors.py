@@ -46,6 +46,10 @@ class InputError(CaveError):
         self.problems = sorted(problems, key=lambda problem: (problem.path, problem.line))
         super().__init__("\n".join(map(str, self.problems)))
 
+    def __reduce__(self) -> tuple[type, tuple[list[Problem]]]:
+        """So that it survives the way back from a worker process."""
+        return type(self), (self.problems,)
+
 
 def refuse(problems: list[Problem], at_least: Severity = Severity.WARNING) -> None:
     """Raise with all the problems if any of them is serious enough."""

@@ -18,6 +18,8 @@ from typing import NamedTuple
 
 import pytest
 
+from cave_git.cli import cli
+from docs import reference
 from tests.support import PROJECT
 
 PAGES = sorted([PROJECT / "README.md", *PROJECT.glob("docs/*.md")])
@@ -85,3 +87,30 @@ def test_transcript(page, repo):
 )
 def test_a_transcript_that_differs_is_noticed(shown, printed, verdict):
     assert matches(shown, printed) == verdict
+
+
+def test_the_command_reference_is_current():
+    assert reference.PAGE.read_text("utf-8") == reference.page(), "run: make generated"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"(?ms)^(`{3,}).*?^\1$|`[^`\n]*`", "", page.read_text("utf-8"))
+    for target, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose):
+        path = page.parent / (target or page.name)
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_readme_lists_every_page():
+    readme = (PROJECT / "README.md").read_text("utf-8")
+    assert [
+        p.name for p in PAGES if p.parent.name == "docs" and f"(docs/{p.name})" not in readme
+    ] == []
+
+
+def test_help_lists_every_command(folder):
+    listed = re.findall(r"(?m)^  ([a-z-]+)  ", folder.cave("--help").out)
+    assert sorted(name for name in listed if name[0] != "-") == cli.list_commands(None)

@@ -15,6 +15,15 @@ from cave_git.cli import output, stages
 from cave_git.errors import CaveError
 
 _TIMINGS = "cave_git.timings"
+_AREAS = {
+    "Set up": "init status doctor template completion",
+    "Write": "add retract import sync fmt derive act automate",
+    "Read": "query search check resolve suggest-alias export parse",
+    "Review and history": "diff gate log blame why repair revert pack",
+    "Interpret": "judge hypothesis project graph",
+    "Publish and connect": "report serve generate mcp backup restore",
+    "Run by git": "merge-driver textconv",
+}
 
 
 class _Commands(click.Group):
@@ -32,6 +41,12 @@ class _Commands(click.Group):
             _take_timings(command)
             return command
         return None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for area, names in _AREAS.items():
+            commands = ((name, self.get_command(ctx, name)) for name in names.split())
+            with formatter.section(area):
+                formatter.write_dl([(n, c.get_short_help_str(200)) for n, c in commands if c])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

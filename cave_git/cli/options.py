@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import click
 from click.core import ParameterSource
 
+from cave_git.cli import completing
 from cave_git.errors import CaveError, InputError, Problem, Severity
 from cave_git.git.knowledge import Knowledge
 from cave_git.git.repository import Repository
@@ -58,7 +59,12 @@ def writes(command: Command) -> Command:
 
 def reads(command: Command) -> Command:
     """As `writes`, and the source may be a revision."""
-    rev = click.option("--rev", metavar="REV", help="Read this commit, not the work tree.")
+    rev = click.option(
+        "--rev",
+        metavar="REV",
+        help="Read this commit, not the work tree.",
+        shell_complete=completing.revisions,
+    )
     return rev(writes(command))
 
 

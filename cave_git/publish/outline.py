@@ -2,28 +2,22 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from cave_git.engine.compare import governs
-from cave_git.engine.moves import Move, Moved
+from cave_git.engine.moves import Move
 from cave_git.engine.review import (
     ATTENTION,
     Change,
-    Dispute,
-    Item,
     Kind,
     Review,
-    Rewrite,
-    Setting,
     Side,
-    Verdict,
 )
-from cave_git.language import ids
 from cave_git.language.claim import Claim
 from cave_git.language.sensitivity import Level
 from cave_git.publish import spans
-from cave_git.publish.spans import ARROW, Line, Span, Tone, aside
+from cave_git.publish.entries import Entry, item_entry, moved_entry
+from cave_git.publish.spans import Line, Span, aside
 from cave_git.text.graph import Row
 from cave_git.wording import count
 
@@ -54,25 +48,8 @@ _NOUNS = {
 }
 _READABLE = 30  # additions that need no digest
 _COMMONEST = 8
-_MARKS = {"new": "+", "reasserted": "+", "mended": "+", "retracted": "-"}
 _ADDITIONS = (Kind.NEW, Kind.RESTATED)
 _FOLDED = (Kind.ACTION, Kind.DERIVED, Kind.BOOKKEEPING)
-_DISPUTES = {
-    Kind.CONFLICT: "one id has two contents, so the merge will stop",
-    Kind.DIVERGENCE: "both sides moved this belief",
-    Kind.CONTRADICTION: "sources disagree",
-}
-
-
-class Entry(NamedTuple):
-    mark: str  # + came, - went, ~ changed, ! is in doubt
-    label: str
-    line: Line
-    below: tuple[tuple[int, Line], ...] = ()  # each with its depth
-
-    @property
-    def tone(self) -> Tone:
-        return {"+": Tone.NEW, "-": Tone.OLD, "~": Tone.CHANGED, "!": Tone.ALERT}[self.mark]
 
 
 class Group(NamedTuple):
@@ -94,7 +71,7 @@ def sections(review: Review) -> list[Section]:
     rules = (Kind.SETTING, Kind.GOVERNANCE)
 
     def listing(*kinds: Kind) -> list[Group]:
-        entries = [_entry(item, review) for item in review.items if item.kind in kinds]
+        entries = [item_entry(item, review) for item in review.items if item.kind in kinds]
         return [Group([], entries)] if entries else []
 
     changes = [i for i in review.items if isinstance(i, Change) and i.kind not in ATTENTION]
@@ -102,7 +79,9 @@ def sections(review: Review) -> list[Section]:
     runs = _grouped((c for c in changes if c.kind in _FOLDED), _run)
     grown = {name for name, own in entities.items() if all(c.kind in _ADDITIONS for c in own)}
     about = {
-        name: Group([spans.term(name)], [_moved(change.moved, subject=False) for change in own])
+        name: Group(
+            [spans.term(name)], [moved_entry(change.moved, subject=False) for change in own]
+        )
         for name, own in entities.items()
     }
     found = [
@@ -158,10 +137,6 @@ def _named(side: Side) -> str:
     if side.commit is None or side.commit.startswith(side.name):
         return side.commit[:8] if side.commit else side.name
     return f"{side.name} ({side.commit[:8]})"
-
-
-def _short_id(row: Row) -> Span:
-    return aside(f"[{ids.short(row.id)}]")
 
 
 def _subject(change: Change) -> str:
@@ -231,64 +206,6 @@ def _under_its_run(change: Change) -> Entry:
         moved.old and unstamped(moved.old),
         (q for q in moved.qualifiers if q.row != via),
     )
-    return _moved(moved._replace(old=old, new=unstamped(moved.new), qualifiers=tuple(premises)))
-
-
-def _entry(item: Item, review: Review) -> Entry:
-    match item:
-        case Change(_, moved):
-            entry = _moved(moved)
-            claims = (row.claim for row in (moved.new, *(q.row for q in moved.qualifiers)))
-            topic = next(filter(None, map(governs, claims)))
-            return entry._replace(line=[aside(f"{topic}:"), *entry.line])
-        case Setting(kind, name, old, new):
-            line = [Span(f"{name}:"), Span(old, Tone.OLD), ARROW, Span(new, Tone.NEW)]
-            return Entry("~", kind, line)
-        case Rewrite(kind, old, new, None):
-            line = spans.difference(old.claim, new.claim) if new else spans.claim(old.claim)
-            return Entry("!" if new else "-", kind, [_short_id(old), *line])
-        case Rewrite(kind, old, _, (parent, role)):
-            line = [aside("the line under"), *spans.claim(parent.claim)]
-            return Entry("-", kind, line, ((0, spans.claim(old.claim, role=role)),))
-        case Verdict(kind, violation):
-            line = [Span(violation.problem().message)]
-            if kind is not Kind.VIOLATION:
-                how = "now met" if kind is Kind.MENDED else "no longer applies"
-                line = [aside("was:"), *line, aside(f"(shape {how})")]
-            return Entry(_MARKS.get(kind, "!"), kind, line)
-        case Dispute(Kind.CLASH, (row,), _, reason):
-            return Entry("!", item.kind, [*spans.claim(row.claim), aside(f"(no effect: {reason})")])
-        case Dispute(Kind.FORK, (row, *successors)):
-            line = [*spans.claim(row.claim), aside("has rival successors:")]
-            rivals = ((0, [_short_id(rival), *spans.claim(rival.claim)]) for rival in successors)
-            return Entry("!", item.kind, [_short_id(row), *line], tuple(rivals))
-    assert isinstance(item, Dispute)
-    line = [Span(_DISPUTES[item.kind])]
-    return Entry("!", item.kind, line, tuple((0, rival) for rival in _rivals(item, review)))
-
-
-def _rivals(dispute: Dispute, review: Review) -> Iterator[Line]:
-    sided = dispute.kind in (Kind.CONFLICT, Kind.DIVERGENCE)
-    for n, row in enumerate(dispute.rows):
-        side = [aside(f"{(review.old, review.new)[n].name}:")] if sided else []
-        standing = [Span("(current)" if sided else "(wins)", Tone.NEW)] * (row == dispute.current)
-        yield [*side, *spans.claim(row.claim), *standing]
-    if dispute.current and dispute.current not in dispute.rows:
-        yield [aside("current:"), *spans.claim(dispute.current.claim)]
-
-
-def _moved(moved: Moved, *, subject: bool = True) -> Entry:
-    move, old, new, steps, qualifiers = moved
-    below = [(q.depth, spans.claim(q.row.claim, role=q.role)) for q in qualifiers]
-    line = spans.claim(new.claim, subject=subject)
-    if old and move is Move.SUPERSEDED:
-        below.append((0, [aside("a later row stands:"), *spans.claim(old.claim, subject=subject)]))
-    elif old and old.claim.conf:
-        was = old.claim._replace(comment=new.claim.comment)  # a comment is about its own row
-        now = was if move is Move.RETRACTED else new.claim
-        line = spans.difference(was, now, subject=subject)
-    elif move is Move.RETRACTED:
-        line.append(aside("(was not believed before)"))
-    if len(steps) > 1:
-        line.append(aside(f"(in {len(steps):,} steps)"))
-    return Entry(_MARKS.get(move, "~"), move, line, tuple(below))
+    return moved_entry(
+        moved._replace(old=old, new=unstamped(moved.new), qualifiers=tuple(premises))
+    )

@@ -9,7 +9,8 @@ from html import escape
 
 from cave_git.engine.review import ATTENTION, Review
 from cave_git.publish import outline, spans
-from cave_git.publish.outline import Entry, Group, Section
+from cave_git.publish.entries import Entry
+from cave_git.publish.outline import Group, Section
 from cave_git.publish.review_text import entry_lines, label_width
 from cave_git.wording import backticks, code_span, count, inert
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from cave_git.engine.review import Kind, Review
 from cave_git.publish import outline
-from cave_git.publish.outline import Entry, Group, Section
+from cave_git.publish.entries import Entry
+from cave_git.publish.outline import Group, Section
 from cave_git.publish.spans import Line, Span, Tone, aside
 
 _SAMPLES = 3  # entries that show of a folded group

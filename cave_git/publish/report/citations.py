@@ -9,7 +9,7 @@ from cave_git.git.blame import Commit
 from cave_git.language import ids
 from cave_git.language.provenance import source_span
 from cave_git.publish.report import markdown
-from cave_git.publish.web.figures import source_address
+from cave_git.publish.spans import source_address
 from cave_git.text.graph import Row
 
 

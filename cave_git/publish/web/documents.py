@@ -10,7 +10,7 @@ from cave_git.engine.shapes import Violation
 from cave_git.language import ids
 from cave_git.language.provenance import source_span
 from cave_git.publish import review_json
-from cave_git.publish.web.figures import source_address
+from cave_git.publish.spans import source_address
 from cave_git.publish.web.views import Belief
 from cave_git.store.store import Store
 from cave_git.text.graph import Row

@@ -1,9 +1,8 @@
-"""What the pages draw and link, worked out from the views."""
+"""What the pages draw, worked out from the views."""
 
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
-from cave_git.language.provenance import source_span
 from cave_git.language.values import percent
 from cave_git.publish import picture
 from cave_git.publish.picture import Link, Picture
@@ -66,14 +65,6 @@ def timeline(history: History) -> Timeline:
     steps = "".join(f"H{point.x}V{point.y}" for point in points[1:])
     path = f"M{points[0].x} {points[0].y}{steps}H{_LEFT + _WIDTH}"
     return Timeline(path, points, [(_level(conf), percent(conf)) for conf in (0, 0.5, 1)])
-
-
-def source_address(context: str) -> str | None:
-    """Where a source can be read, if that is on the web (§9.8). No other scheme is linked."""
-    span = source_span(context)
-    if span and span.source.lower().startswith(("http://", "https://")):
-        return span.source + "".join(context.partition("#")[1:])
-    return None
 
 
 def _tone(runs: tuple[str, ...]) -> str:

@@ -3,7 +3,8 @@
 
 CREATE TABLE scratch_state (
   release TEXT NOT NULL,
-  respelled INTEGER NOT NULL  -- whether the text may spell a row otherwise than it is stored
+  respelled INTEGER NOT NULL,  -- whether the text may spell a row otherwise than it is stored
+  era BLOB NOT NULL  -- renewed when a row is removed, so within one, rowids only grow
 );
 
 CREATE TABLE scratch_file (

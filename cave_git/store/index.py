@@ -68,7 +68,7 @@ class Index(Store):
         for path, verdict in canonical.items():
             self._remember(path, b"", canonical=verdict)
         state = (release.VERSION, reading.respelled)
-        connection.execute("INSERT INTO scratch_state VALUES (?, ?)", state)
+        connection.execute("INSERT INTO scratch_state VALUES (?, ?, randomblob(16))", state)
 
     @progress.stage("following the text")
     def move(self) -> bool:
@@ -119,6 +119,8 @@ class Index(Store):
         extra.subtract(_statements(reading))
         ids = [id for id in graph.rows if extra[id] < 0]
         tables.delete(self.connection, ids, (e for e in graph.edges if extra[_item(e)] < 0))
+        if ids:
+            self.connection.execute("UPDATE scratch_state SET era = randomblob(16)")
         self._set_repeats(extra)
 
     def _add(self, reading: Reading) -> bool:

@@ -17,12 +17,12 @@ from typing import TypeVar
 
 from cave_git.errors import InputError
 from cave_git.store.index import Index, is_ours
+from cave_git.store.sidecar import is_sealed, seal
 from cave_git.text.snapshot import Snapshot
 
 T = TypeVar("T")
 
 _BUSY_WAIT = 1.0  # seconds, after which a private copy is quicker than waiting
-_SEAL = 1_000_000_000  # the modification time that we leave on a store; any write changes it
 _RACES = 3  # times that others may move the store away before we stop sharing it
 
 
@@ -83,9 +83,9 @@ class Scratch:
 
     def _open_shared(self) -> sqlite3.Connection | None:
         newest = max(self._directory.glob("*.db"), default=None) if self._directory else None
-        if newest is None or not _is_sealed(newest):
+        if newest is None or not is_sealed(newest):
             return None
-        self._cleanup.callback(_seal, newest)  # runs once the connection has closed
+        self._cleanup.callback(seal, newest)  # runs once the connection has closed
         with suppress(sqlite3.DatabaseError):
             if is_ours(connection := self._connect(f"{newest.as_uri()}?mode=rw")):
                 connection.execute("PRAGMA synchronous = NORMAL")
@@ -105,7 +105,7 @@ class Scratch:
                 Index(connection, snapshot).build()
                 connection.execute("COMMIT")
                 connection.execute("PRAGMA journal_mode = WAL")
-            _seal(draft)
+            seal(draft)
             draft.rename(path)
         except OSError:
             return None
@@ -129,19 +129,6 @@ def run(directory: Path, work: Callable[[Scratch], T]) -> T:
         discard(directory)
     with ExitStack() as cleanup:
         return work(Scratch(None, cleanup))
-
-
-def _seal(store: Path) -> None:
-    with suppress(OSError):
-        if store.stat().st_mtime != _SEAL:
-            os.utime(store, (_SEAL, _SEAL))
-
-
-def _is_sealed(store: Path) -> bool:
-    """False once another program has written to it: SQLite would miss damage inside a page."""
-    with suppress(OSError):
-        return store.with_suffix(".db-wal").exists() or store.stat().st_mtime == _SEAL
-    return False
 
 
 def discard(directory: Path, *, but: Path | None = None) -> None:

@@ -5,13 +5,12 @@ betray them through the order of the visible ones (§9.7). Each ceiling therefor
 its own. Those of a scratch store lie beside it, and only a search builds or updates them.
 """
 
-import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from cave_git import progress, release
+from cave_git import progress
 from cave_git.errors import CaveError
 from cave_git.store import schema, sidecar
 from cave_git.store.store import Store
@@ -43,7 +42,7 @@ def matching(store: Store, query: str) -> list[Scored]:
             found = sidecar.using(path, lambda index: _ask_shared(index, store, query))
             if found is not None:
                 return found
-        _catch_up(private, store)
+        _add(private, store)
         return _ranked(private, query)
 
 
@@ -74,33 +73,43 @@ def _shows_everything(store: Store) -> bool:
 def _shared_path(store: Store) -> Path | None:
     """Where the index is kept, if this is a view of the whole of a shared scratch store."""
     _, _, file = store.connection.execute("PRAGMA database_list").fetchone()
-    if file and store.as_of is None and schema.has_table(store.connection, "scratch_file"):
-        return Path(file).parent / "search" / f"{store.ceiling}-{release.VERSION}.db"
+    if file and store.as_of is None and schema.has_table(store.connection, "scratch_state"):
+        return Path(file).parent / "search" / f"{store.ceiling}.db"
     return None
 
 
 def _ask_shared(index: sqlite3.Connection, store: Store, query: str) -> list[Scored]:
-    texts = store.connection.execute("SELECT path, digest FROM scratch_file ORDER BY path")
-    state = json.dumps([texts.fetchall(), store.newest()])
-    index.execute("CREATE TABLE IF NOT EXISTS indexed (state TEXT)")
+    """The index remembers the store's last row. If that stands, only later ones can be new."""
+    index.execute("CREATE TABLE IF NOT EXISTS mark (era, position, id)")
     schema.create(index, "store", "VIRTUAL TABLE")
     index.execute("BEGIN")
-    if index.execute("SELECT state FROM indexed").fetchall() != [(state,)]:
-        index.execute("REPLACE INTO indexed (rowid, state) VALUES (1, ?)", [state])
-        _catch_up(index, store)
+    marks = "SELECT era, c.rowid, c.id FROM scratch_state, cave_claim c WHERE c.rowid ="
+    now = store.connection.execute(f"{marks} (SELECT max(rowid) FROM cave_claim)").fetchone()
+    then = index.execute("SELECT era, position, id FROM mark").fetchone()
+    if then != now:
+        index.execute("DELETE FROM mark")
+        if then and then == store.connection.execute(f"{marks} ?", [then[1]]).fetchone():
+            _add(index, store, "c.rowid > ?", then[1])
+        else:
+            _reconcile(index, store)
+        index.executemany("INSERT INTO mark VALUES (?, ?, ?)", [now] if now else [])
     return _ranked(index, query)
 
 
-def _catch_up(index: sqlite3.Connection, store: Store) -> None:
-    """Index the rows that are new or changed, and drop those that are gone."""
-    with progress.stage("indexing for search"):
-        held = index.execute("SELECT claim_id || raw_line, rowid FROM cave_fts")
-        gone = {hash(content): rowid for content, rowid in held}
-        if gone:
-            shown = store.select("c.id, c.id || c.raw_line")
-            new = listed(id for id, content in shown if gone.pop(hash(content), None) is None)
-            rows = store.select(f"c.id, {_COLUMNS}", f"c.id {IN_LIST}", [new])
-        else:
-            rows = store.select(f"c.id, {_COLUMNS}")
-        index.executemany("DELETE FROM cave_fts WHERE rowid = ?", zip(gone.values()))
-        index.executemany("INSERT INTO cave_fts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+def _reconcile(index: sqlite3.Connection, store: Store) -> None:
+    """Compare every row, to drop those that are gone and to index those that are new or changed."""
+    held = index.execute("SELECT claim_id || raw_line, rowid FROM cave_fts")
+    gone = {hash(content): rowid for content, rowid in held}
+    if not gone:
+        _add(index, store)
+        return
+    shown = store.select("c.id, c.id || c.raw_line")
+    new = listed(id for id, content in shown if gone.pop(hash(content), None) is None)
+    index.executemany("DELETE FROM cave_fts WHERE rowid = ?", zip(gone.values()))
+    _add(index, store, f"c.id {IN_LIST}", new)
+
+
+@progress.stage("indexing for search")
+def _add(index: sqlite3.Connection, store: Store, where: str = "1", *parameters: object) -> None:
+    rows = store.select(f"c.id, {_COLUMNS}", where, parameters)
+    index.executemany("INSERT INTO cave_fts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)

@@ -134,17 +134,33 @@ def test_a_followed_index_answers_as_a_new_one(repo, tmp_path):
     words = ["red", "green", "blue", "cyan"]
     rows = {}
     for step in range(12):
-        for n in rng.sample(range(1, 30), 8):
+        only_adds = step % 3 != 2
+        for n in rng.sample([n for n in range(1, 70) if not (only_adds and n in rows)], 6):
             tag = rng.choice(["", "", " #sensitivity:restricted"])
             remark = " ".join(rng.choices(words, k=rng.randint(1, 4)))
             rows[n] = f"{n} s{n % 9} IS {rng.choice(words)}{tag} ; {remark}"
-        del rows[rng.choice(sorted(rows))]
+        if not only_adds:
+            del rows[rng.choice(sorted(rows))]
         repo.text = annotate("\n".join(rows[n] for n in sorted(rows)))
         question = ("search", "--json", "--all", "--raw", "red OR blue")
         warm = repo.cave(*question).json("search")
         kept = shutil.move(repo.path / ".git/cave/search", tmp_path / str(step))
         assert warm["hits"] and repo.cave(*question).json("search") == warm
         shutil.copytree(kept, repo.path / ".git/cave/search", dirs_exist_ok=True)
+
+
+def test_an_append_is_indexed_without_comparing_every_row(repo, monkeypatch):
+    repo.text = TEXT
+    repo.cave("search", "postgres")
+    monkeypatch.delattr("cave_git.store.search._reconcile")
+    repo.add("wiki USES postgres")
+    assert len(repo.cave("search", "postgres").lines) == 3
+
+
+def test_an_emptied_store_has_no_matches(repo):
+    for text, matches in ((TEXT, 2), ("", 0), ("", 0), (TEXT, 2)):
+        repo.text = text
+        assert len(repo.cave("search", "postgres").lines) == matches
 
 
 def test_a_damaged_busy_or_unwritable_index_changes_no_answer(repo):

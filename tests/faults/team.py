@@ -13,7 +13,7 @@ SERVICES = ("api", "auth", "db", "cache", "café")
 RULE = "?x NEEDS ?y, ?y NEEDS ?z => ?x NEEDS ?z"
 ACTION = "action/deploy HAS action: `?service, ?version => ?service HAS version: ?version`"
 WEIGHTS = {
-    "add": 20, "retract": 4, "derive": 6, "act": 0,
+    "add": 20, "retract": 4, "derive": 6, "act": 3,
     "type_a_line": 3, "edit_a_row": 3, "delete_a_row": 3,
     "commit": 6, "switch": 4, "merge": 5, "criss_cross": 2, "squash": 3, "rebase": 3,
     "cherry_pick": 4, "stash": 3, "pack": 2, "push": 4, "pull": 4,

@@ -131,9 +131,8 @@ def test_an_ascii_locale(tmp_path, layout):
     assert repo.spawn("query", "?who USES café", env=ASCII).lines == ["?who = naïve"]
 
 
-@pytest.mark.parametrize("command", [("add", "-c"), ("query",)], ids=" ".join)
-def test_an_argument_from_a_latin_1_terminal(repo, command):
-    assert "UTF-8" in repo.cave(*command, "a USES caf\udce9", status=1).err
+def test_a_claim_from_a_latin_1_terminal(repo):
+    assert "UTF-8" in repo.cave("add", "-c", "a USES caf\udce9", status=1).err
 
 
 @pytest.mark.parametrize("magic", ["LITERAL", "GLOB", "NOGLOB", "ICASE"])

@@ -13,10 +13,10 @@ SERVICES = ("api", "auth", "db", "cache", "café")
 RULE = "?x NEEDS ?y, ?y NEEDS ?z => ?x NEEDS ?z"
 ACTION = "action/deploy HAS action: `?service, ?version => ?service HAS version: ?version`"
 WEIGHTS = {
-    "add": 20, "retract": 4, "derive": 6, "act": 3,
+    "add": 20, "retract": 4, "derive": 6, "act": 3, "revert": 2,
     "type_a_line": 3, "edit_a_row": 3, "delete_a_row": 3,
     "commit": 6, "switch": 4, "merge": 5, "criss_cross": 2, "squash": 3, "rebase": 3,
-    "cherry_pick": 4, "stash": 3, "pack": 2, "push": 4, "pull": 4,
+    "cherry_pick": 4, "stash": 3, "pack": 2, "push": 4, "pull": 4, "merge_as_text": 3,
 }  # fmt: skip
 
 
@@ -122,6 +122,12 @@ class Team:
         clone.cave("act", "deploy", f"service={service}", f"version={version}")
         assert clone.appended() == [f"{service} HAS version: {version} @src:action/deploy"]
 
+    def revert(self, clone):
+        self.add(clone)
+        self.commit(clone)
+        clone.cave("revert", "HEAD")
+        clone.appended()
+
     def type_a_line(self, clone):
         typed, stored = self._claim()
         clone.repo.text += f"{typed}\n"
@@ -191,6 +197,16 @@ class Team:
 
     def merge(self, clone):
         self._merge(clone, *self._fetch(clone))
+
+    def merge_as_text(self, clone):
+        """As in a clone where nobody ran `init`; `repair` clears up after git."""
+        commit, held = self._fetch(clone)
+        clone.git("config", "--rename-section", "merge.cave", "merge.unused")
+        clone.git("merge", "--no-commit", "--no-ff", commit, status=None)
+        clone.git("config", "--rename-section", "merge.unused", "merge.cave")
+        clone.cave("repair")
+        clone.must_hold(clone.work | held)
+        self.commit(clone, even_so=True)
 
     def criss_cross(self, clone):
         """Two merge each other at once, so that their next merge has two bases."""

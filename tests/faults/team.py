@@ -24,7 +24,7 @@ class Team:
     def __init__(self, path, layout, seed):
         self.random, self.entropy = Random(seed), Random(f"ids {seed}")
         self.layout, self.clock = layout, START
-        self.log = []
+        self.log, self.rival_packs = [], False
         self.operations = 0  # commands after which a work tree was checked against the model
         founder = Clone(texts.set_up(path / "founder", layout), self, 0)
         founder.cave("add", "-c", ACTION)
@@ -190,8 +190,19 @@ class Team:
         clone.git("fetch", peer.repo.path, branch)
         return clone.repo.git("rev-parse", "FETCH_HEAD").out.strip(), peer.branches[branch]
 
+    def _combine(self, clone, *command, resume=None):
+        """Git may stop only where two branches both packed, which it takes for rival renames."""
+        result = clone.git(*command, status=None)
+        while result.status:
+            assert self.rival_packs and "CONFLICT" in result.out, result.out + result.err
+            clone.cave("repair")
+            clone.git("add", "--all")
+            if not resume:
+                return
+            result = clone.git(*resume, status=None)
+
     def _merge(self, clone, commit, held):
-        clone.git("merge", "--no-edit", commit)
+        self._combine(clone, "merge", "--no-edit", commit, resume=("commit", "--no-edit"))
         clone.must_hold(clone.work | held)
         clone.committed()
 
@@ -221,12 +232,12 @@ class Team:
 
     def squash(self, clone):
         commit, held = self._fetch(clone)
-        clone.git("merge", "--squash", commit)
+        self._combine(clone, "merge", "--squash", commit)
         clone.must_hold(clone.work | held)
         self.commit(clone, even_so=True)
 
     def _rebase(self, clone, commit, held):
-        clone.git("rebase", commit)
+        self._combine(clone, "rebase", commit, resume=("rebase", "--continue"))
         clone.must_hold(clone.work | held)
         clone.committed()
 
@@ -262,15 +273,19 @@ class Team:
         clone.must_hold(clone.work | work)
 
     def pack(self, clone):
+        """Mostly on an up-to-date main, as the manual advises, and now and then anywhere."""
         if self.layout != "segments":
             return False
-        self._switch(clone, "main")
-        self.pull(clone)
+        if as_advised := self.random.random() < 0.7:
+            self._switch(clone, "main")
+            self.pull(clone)
+        self.rival_packs |= not as_advised
         options = self.random.choice([(), (), ("--all",), ("--all", "--max-bytes", "2000")])
         clone.cave("pack", *options)
         clone.must_hold(clone.work)
         self.commit(clone, even_so=True)
-        self.push(clone)
+        if as_advised:
+            self.push(clone)
         return True
 
     def pull(self, clone):

@@ -12,6 +12,12 @@ from cave_git.store.store import Store
 from cave_git.text.graph import Graph, Row
 from cave_git.text.intake import Input, Intake
 
+_MISSES = Problem(
+    "this retracts nothing: no earlier row has the same claim, source and contexts",
+    "cave-git retract finds the right series",
+    Severity.NOTE,
+)
+
 
 class Appended(NamedTuple):
     rows: list[Row]
@@ -37,6 +43,8 @@ def add(
     if refuse_from is not None:
         refuse(intake.problems, refuse_from)
     rows = list(intake.graph.rows.values())
+    if actor:
+        intake.problems += (_MISSES.at(*intake.places[id]) for id in _misses(store, rows))
     with shapes.gate(store, rows, intake.places) if check else nullcontext():
         store.insert(intake.graph, intake.origins)
     notes = sorted(intake.problems, key=lambda problem: (problem.path, problem.line))
@@ -72,6 +80,15 @@ def retraction(store: Store, row: Row, reason: str | None) -> Row:
     lines = (line.rstrip(WHITESPACE) for line in (reason or "").splitlines())
     comment = "\n".join(lines).strip("\n") or None
     return Row(store.mint(), row.claim._replace(conf=0.0, comment=comment))
+
+
+def _misses(store: Store, rows: list[Row]) -> list[str]:
+    """The ids of the rows at 0% that start a series, most likely beside the one that was meant."""
+    if all(row.claim.conf for row in rows):
+        return []
+    first = {row.claim.key: row for row in reversed(rows)}
+    zeros = {key: row.id for key, row in first.items() if row.claim.conf == 0}
+    return [zeros[key] for key in zeros.keys() - store.latest(zeros).keys()]
 
 
 def _believed(store: Store, target: str, *, every: bool) -> list[Row]:

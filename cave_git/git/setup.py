@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cave_git import files
-from cave_git.git import hooks
+from cave_git.git import hooks, settings
 from cave_git.git.repository import KNOWLEDGE, Repository
+
+_ATTRIBUTES = ".gitattributes"
 
 # Shipped folders, each with a `config` and an `attributes` file.
 _DRIVER = "merge-driver"
@@ -110,6 +112,12 @@ def uninstall(repository: Repository) -> list[Step]:
     ]
 
 
+def unstaged(repository: Repository) -> list[str]:
+    """Those of the files that set other clones up, too, that a commit would leave out."""
+    shared = (KNOWLEDGE, _ATTRIBUTES, settings.FILE)
+    return sorted(set(repository.git.entries("ls-files", "--others", "--modified", "--", *shared)))
+
+
 def _is_bare(repository: Repository) -> bool:
     question = ("rev-parse", "--is-bare-repository")
     return not repository.has_work_tree and repository.git.text(*question) == "true"
@@ -121,7 +129,7 @@ def _lines(repository: Repository, *, textconv: bool) -> Iterator[_Line]:
         return
     info = repository.git_path("info")
     merge, diff = (files.shipped(f"{folder}/attributes").strip() for folder in (_DRIVER, _TEXTCONV))
-    yield _Line("the merge attribute", repository.root / ".gitattributes", merge)
+    yield _Line("the merge attribute", repository.root / _ATTRIBUTES, merge)
     yield _Line("the merge attribute", info / "attributes", merge)
     yield _Line("the pattern of unfinished writes", info / "exclude", files.DRAFTS)
     if textconv:

@@ -6,7 +6,7 @@ typed input is searched for them. Rows that already have an id are history, and 
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import takewhile
 
 from cave_git.errors import Problem, Severity
@@ -37,6 +37,11 @@ _PERCENT = re.compile(r"[0-9]+(?:\.[0-9]+)?%")
 _LIKE_A_NAME = re.compile(
     r"[0-9]+(?!(?:[KMGT]?i?[BWV]|[kMG]?Hz|[KMTA])$)([A-Z][A-Za-z]*|[a-z]{3,})"
 )
+_VARIABLE = re.compile(r"\?\w[\w-]*")
+_PLACEHOLDER = re.compile(r"…[A-Za-z%/]*|\.\.\.")  # as in our own hints
+_INFLECTED = {
+    form: verb for verb in KNOWN_VERBS for form in (verb + "S", verb + "ES", verb.removesuffix("S"))
+}
 _MEASURING_VERBS = frozenset({"IS", "BECOMES", *COMPARISON_VERBS.values()})
 
 
@@ -66,6 +71,18 @@ def find(body: str, claim: Claim) -> Iterator[Problem]:
         yield _note(message, f"for a confidence, write @ {context}")
     if payload and (slip := _in_number(payload, claim) or _in_phrase(payload, claim)):
         yield slip
+
+
+def in_new_claim(claim: Claim, verbs: Container[str]) -> Iterator[Problem]:
+    """The slips of a claim that is about to be stored, as opposed to one inside a rule."""
+    for term in (claim.subject, claim.object or claim.value or ""):
+        if _VARIABLE.fullmatch(term):
+            yield _note(f"{term} is stored as a name", "to match a pattern, use cave-git query")
+        elif _PLACEHOLDER.fullmatch(term):
+            yield _warning(f"{term} is a placeholder", "write what belongs there")
+    if claim.verb not in verbs and (known := _INFLECTED.get(claim.verb)):
+        hint = f"if that is meant, declare it: {claim.verb} IS verb"
+        yield _note(f"{claim.verb} is a new verb, which a query for {known} will not find", hint)
 
 
 def _payload_words(words: list[str], claim: Claim) -> list[str]:

@@ -96,6 +96,7 @@ class Intake:
 
     def _problems(self, text: str, written: Claim, stored: Claim) -> Iterable[Problem]:
         yield from slips.find(split_comment(text)[0], written)
+        yield from slips.in_new_claim(written, self._vocabulary)
         primary, still_inverse = self._vocabulary.resolve(stored.verb)
         if still_inverse and stored.attribute is not None:
             message = f"{written.verb} is the inverse of {primary}, so it cannot take an attribute"

@@ -50,6 +50,12 @@ def test_a_new_id_sorts_after_a_row_from_the_future(repo):
     assert repo.add("c IS d")[0] > future
 
 
+def test_a_burst_does_not_run_ahead_of_the_next_clone(repo, tmp_path):
+    repo.cave("add", input="".join(f"s{n} IS up\n" for n in range(5000)))
+    (later,) = Repo.create(tmp_path / "other").add("a IS b")
+    assert max(reader.read("", repo.text.encode()).graph.rows) < later
+
+
 @pytest.mark.parametrize("command", ["add", "import", "parse"])
 def test_every_problem_of_every_input_in_one_run_and_nothing_written(repo, command):
     repo.add("a IS b")
@@ -112,6 +118,15 @@ def test_check_refuses_new_violations_only(repo):
     assert refused.err.startswith("<stdin>:2: web has no owner, but service EXPECTS owner\n")
     assert repo.text == before
     repo.cave("add", "--check", input="web IS service\nweb HAS owner: red")
+
+
+def test_a_retraction_that_misses_its_series_gets_a_note(repo):
+    repo.add("api USES db @src:scan", "api USES cache")
+    claims = "api USES db @ 0%\napi USES cache @ 0%\nweb IS up\nweb IS up @ 0%"
+    notes = repo.cave("add", "--json", input=claims).json("append")["problems"]
+    assert [(note["line"], note["message"][:21]) for note in notes] == [
+        (1, "this retracts nothing")
+    ]
 
 
 def test_import_does_not_stamp_and_gives_new_ids(repo):

@@ -130,6 +130,18 @@ def test_a_provenance_payload_survives_two_stores(folder):
     assert folder.cave("export", "--db", "b.db", "--tx").out == text
 
 
+def test_between_stores_the_raw_line_and_the_actor_travel_too(folder):
+    added = folder.cave("add", "--db", "a.db", "--json", "-c", "db  USED-BY api @src:wiki")
+    folder.cave("sync", "--db", "b.db", "a.db", "--no-record")
+    found = folder.cave("query", "--db", "b.db", "--json", "api USES _").json("query")
+    (row,) = added.json("append")["rows"]
+    assert found["matches"][0]["claim"] == row
+    assert (row["claim"]["raw"], row["provenance"]["actors"]) == (
+        "db  USED-BY api @src:wiki",
+        ["cli"],
+    )
+
+
 def test_an_older_declaration_that_arrives_respells_later_rows(repo):
     repo.text = theirs = annotate("2 api OWNED-BY red")
     repo.cave("sync", "-", "--no-record", input=annotate("1 OWNS REVERSE OWNED-BY"))

@@ -49,6 +49,11 @@ def test_a_second_run_changes_nothing(plain):
     assert everything(plain) == before
 
 
+def test_init_and_status_say_what_to_commit(plain):
+    for command in ("init", "status"):
+        assert "run: git add .gitattributes knowledge.cave\n" in plain.cave(command).out
+
+
 def test_a_dry_run_changes_nothing(plain):
     before = everything(plain)
     assert plain.cave("init", "--dry-run").lines[0] == "would create knowledge.cave"

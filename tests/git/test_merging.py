@@ -98,11 +98,29 @@ def test_a_squash(repo):
     assert repo.text == text(BASE, "2 a IS b", "3 c IS d")
 
 
-def test_a_branch_older_than_the_attributes_file(repo):
-    repo.git("rm", ".gitattributes")
-    diverge(repo, [BASE, "2 a IS b"], [BASE, "3 c IS d"])
+@pytest.mark.parametrize("attributes", ["", "* merge=union"])
+def test_whatever_attributes_a_branch_has(repo, attributes):
+    repo.write(".gitattributes", attributes)
+    diverge(repo, [BASE, "2 a IS b"], [BASE, "3 a IS b"])
     repo.git("merge", "--no-verify", "other")
-    assert repo.text == text(BASE, "2 a IS b", "3 c IS d")
+    assert repo.text == text(BASE, "2 a IS b", "3 a IS b")
+
+
+def test_a_clone_without_init_gets_markers_that_repair_settles(repo, tmp_path):
+    diverge(repo, [BASE, "2 a IS b"], [BASE, "3 a IS b"])
+    clone = repo.clone(tmp_path / "clone")
+    clone.git("merge", "origin/other", status=1)
+    clone.cave("init")
+    clone.cave("repair")
+    assert clone.text == text(BASE, "2 a IS b", "3 a IS b")
+
+
+def test_a_refusing_hook_leaves_the_file_and_the_index_as_they_were(repo):
+    repo.text = staged = "typed IS here\n"
+    repo.git("add", "knowledge.cave")
+    repo.text = unstaged = staged + "more IS typed\n"
+    repo.git("commit", "--message", "Bad", status=1)
+    assert (repo.git("show", ":knowledge.cave").out, repo.text) == (staged, unstaged)
 
 
 @pytest.mark.parametrize(

@@ -65,6 +65,8 @@ def test_the_same_claims(saved):
         ('api HAS note: "slow', "never closes"),
         ("api is not slow", "may or may not be a negation"),
         ("api IS up\n    db IS up\n\tWHEN peak", "tabs and spaces are mixed"),
+        ("api HAS p99: …ms", "placeholder"),
+        ("api USES ...", "placeholder"),
         ("# Services", "start a comment with ;"),
     ],
 )
@@ -92,6 +94,11 @@ def test_refused_by_cause(saved, cause):
         ("api HAS p99: 5 → 9", "->"),
         ("cafe\u0301 IS open", "NFC"),
         ("team–red IS team", "hyphen"),
+        ("deploy CAUSES outage", "CAUSES IS verb"),
+        ("patch FIXES bug", "FIXES IS verb"),
+        ("?who OWNS api", "cave-git query"),
+        ("api HAS owner: ?who", "cave-git query"),
+        ("api USE db", "USE IS verb"),
     ],
 )
 def test_valid_but_doubtful_is_stored_with_a_note(line, advice):
@@ -106,6 +113,8 @@ def test_valid_but_doubtful_is_stored_with_a_note(line, advice):
         "api IS up ; it’s “fine”\u00a0— 2,5",
         "api CAUSE slow page loads",
         "api HAS disk: 2TB",
+        "red OWNS api\napi CALLS db\napi DEPENDS-ON db\napi READS db\napi FEEDS db",
+        "CAUSES IS verb\ndeploy CAUSES outage",
         "api HAS usage: about 90%",
         "l’api IS 東京",
     ],

@@ -40,4 +40,6 @@ def command(
     if not steps:
         output.say("nothing to remove" if uninstall else "already set up")
     elif repository.has_work_tree and not (uninstall or dry_run):
+        if unstaged := setup.unstaged(repository):
+            output.say(f"to share this, run: git add {' '.join(unstaged)}", bold=True)
         output.say("ready; try: cave-git add -c 'api HAS owner: team-red'", dim=True)

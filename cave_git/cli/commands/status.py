@@ -15,6 +15,7 @@ def command(as_json: bool) -> None:
     """Show the uncommitted claims, and whether the gate would pass with all of them staged."""
     repository = Repository.find()
     changes, unstaged, found = status(repository)
+    unstaged = sorted({*unstaged, *setup.unstaged(repository)})
     added = changes.added if changes else []
     if as_json:
         rows = [record(row) for row in added]

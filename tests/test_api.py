@@ -1,5 +1,6 @@
 """What docs/python-api.md does not already run."""
 
+import pickle
 import sys
 
 import pytest
@@ -67,6 +68,7 @@ def test_refused_text_writes_nothing_and_tells_every_problem(knowledge):
     with pytest.raises(InputError) as raised:
         knowledge.add("fine IS good\nweb\napi USES db @ 90")
     assert [problem.line for problem in raised.value.problems] == [2, 3]
+    assert pickle.loads(pickle.dumps(raised.value)).problems == raised.value.problems
     assert knowledge.export() == "a IS b @src:cli\n"
 
 

@@ -95,7 +95,7 @@ class KnowledgeBase:
         chosen = policy.Policy(statusless, branches, unselected, as_of, at, ceiling)
 
         def search(store: Store) -> list[Belief] | None:
-            graph = projection.project(store, chosen, max_claims=network.MAX_CLAIMS)
+            graph = projection.project(store, chosen, network.MAX_SIZE)
             links = network.Network(
                 graph, verbs=verbs, min_confidence=min_confidence, direction=direction
             )

@@ -30,6 +30,7 @@ class Kind(StrEnum):
     FUTURE = "future"
     SENSITIVITY = "sensitivity"
     UNDERIVED = "underived"
+    DIVERGENCE = "divergence"
 
 
 class Finding(NamedTuple):

@@ -88,8 +88,7 @@ def _history(repository: Repository, range: Range) -> dict[str, list[str]]:
     order = ("--parents", "--topo-order", "--reverse")
     listing = repository.git.text("rev-list", *order, range.tip, *left_out, "--")
     history = {commit: parents for commit, *parents in map(str.split, listing.splitlines())}
-    shallow = repository.git_path("shallow")
-    if shallow.exists() and (cut := history.keys() & shallow.read_text().split()):
+    if cut := history.keys() & repository.shallow():
         raise CaveError(
             f"this clone is shallow, and lacks the commits before {min(cut)[:8]}",
             "run: git fetch --unshallow",

@@ -1,3 +1,5 @@
+from random import Random
+
 import pytest
 
 from tests.gate.faults import (
@@ -62,6 +64,33 @@ def test_sound_commits_pass(topic, revisions, commits):
     topic.save("Code only")
     assert topic.cave("gate", revisions, "--format", "json").json("gate")["commits"] == commits
     assert topic.cave("gate", revisions).out == f"the gate passes {commits} commits\n"
+
+
+@pytest.mark.parametrize("name", ["row gone", "edge gone", "row edited"])
+def test_the_hinted_repair_can_be_committed_and_clears_the_finding(topic, name):
+    save(topic, FAULTS[name].text)
+    topic.record("job IS app")
+    [finding] = findings(topic, "main..")
+    topic.cave(*finding["hint"].removeprefix("run: cave-git ").split())
+    topic.git("add", "--all")
+    assert findings(topic) == []
+    topic.save()
+    assert blame(topic, "main..") == []
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_range_passes_just_when_its_end_has_every_row_as_it_first_was(topic, seed):
+    random = Random(seed)
+    first, rows = {}, {}
+    for _ in range(7):
+        n, colour = random.choice([7, 8]), random.choice(["red", "blue", None])
+        rows[n] = colour
+        if colour:
+            first.setdefault(n, colour)
+        text = "".join(annotate(f"{n} job{n} IS {rows[n]}") for n in sorted(rows) if rows[n])
+        save(topic, SOUND + text)
+        lost = [n for n in first if rows[n] != first[n]]
+        assert bool(findings(topic, "main..")) == bool(lost), (first, rows)
 
 
 def test_rows_that_the_base_gained_meanwhile_are_not_missed(topic):

@@ -197,6 +197,14 @@ def test_no_tool_tells_of_a_row_above_the_ceiling(repo):
     assert "xyzzy" not in call(repo, "cave_export", Level.RESTRICTED)
 
 
+def test_a_rule_cannot_copy_an_internal_row_out_to_a_public_server(repo):
+    repo.add("api HAS key: xyzzy")
+    before = repo.text
+    rule = "?a HAS key: ?k => ?a HAS copy: ?k #sensitivity:public"
+    assert "rows above public" in call(repo, "cave_derive", Level.PUBLIC, rules=rule)
+    assert repo.text == before
+
+
 def test_a_long_answer_can_be_paged(repo):
     repo.add("a IS x", "b IS x")
     *first, more = call(repo, "cave_query", pattern="?s IS x", limit=1).splitlines()

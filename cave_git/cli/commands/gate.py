@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import click
 
 from cave_git.cli import completing, findings, options, output
-from cave_git.git import gate, pushes, ranges
+from cave_git.git import gate, pushes, ranges, unnoticed
 from cave_git.git.gate import Finding
 from cave_git.git.repository import Repository
 
@@ -26,7 +26,7 @@ _HOOKS = {"pre-push": pushes.sent, "pre-receive": pushes.received}
     type=click.Choice(list(_HOOKS)),
     help="Judge a push, from the lines that git gives this hook on standard input.",
 )
-@click.option("-q", "--quiet", is_flag=True, help="Print nothing when the gate passes.")
+@click.option("-q", "--quiet", is_flag=True, help="Do not say that the gate passes.")
 @options.as_json
 def command(revisions: str | None, form: str, hook: str | None, quiet: bool, as_json: bool) -> None:
     """Judge what is staged, or commits: their syntax, layout, history and shapes.
@@ -48,7 +48,7 @@ def command(revisions: str | None, form: str, hook: str | None, quiet: bool, as_
         found = {ref: verdict.findings for ref, verdict in verdicts.items()}
         commits = sum(verdict.commits for verdict in verdicts.values())
     else:
-        found[None] = gate.judge(repository, repository.staged(), repository.parents())
+        found[None] = _staged(repository)
     if as_json or form == "json":
         listed = [item for ref, some in found.items() for item in findings.as_json(some, ref)]
         counted = {} if commits is None else {"commits": commits}
@@ -69,6 +69,13 @@ def _asked(
     if hook:
         return _HOOKS[hook](repository, os.fsdecode(sys.stdin.buffer.read()).split("\n"))
     return [ranges.parse(repository, revisions or "")]
+
+
+def _staged(repository: Repository) -> list[Finding]:
+    version, parents = repository.staged(), repository.parents()
+    notes, conflicts = unnoticed.diverged(repository, version, parents)
+    output.problems([*unnoticed.untracked(repository), *notes])
+    return conflicts + gate.judge(repository, version, parents)
 
 
 def _refuse(found: list[Finding], ref: str | None, form: str) -> None:

@@ -89,7 +89,7 @@ class Derive(_Write):
         options = derive.Options(**self.model_dump(exclude={"rules", "dry_run"}))
         foreseen = derive.pending(scope.visible(store), options)
         rows = derive.derive(store, options).rows
-        # A conclusion has the label that its rule gives it, so a rule could copy a hidden row out.
+        # A conclusion inherits no label below confidential, so a rule could copy such a row out.
         shown = scope.visible(store).get(row.id for row in rows if row.claim.conf > 0).values()
         if {row.claim for row in shown} - {row.claim for row in foreseen.rows}:
             message = f"a conclusion would tell of rows above {scope.ceiling}"

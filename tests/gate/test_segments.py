@@ -1,0 +1,62 @@
+import pytest
+
+from tests.gate.faults import blame
+
+
+@pytest.fixture
+def segmented(repo):
+    repo.cave("init", "--layout", "segments")
+    repo.record("api HAS owner: team-red")
+    return repo
+
+
+@pytest.fixture
+def diverging(segmented):
+    segmented.branch("topic")
+    segmented.record("api HAS owner: team-blue", "db IS store")
+    segmented.switch("main")
+    segmented.record("api HAS owner: team-green", "db IS store")
+    return segmented
+
+
+def test_a_pack_passes_once_its_new_file_is_added(segmented):
+    base = segmented.record("db IS store")
+    segmented.cave("pack", "--all")
+    refused = segmented.git("commit", "-am", "Pack", status=1).err
+    assert "rows are not in the commit\n  hint: run: git add knowledge.d\n" in refused
+    assert segmented.commit().err == ""
+    assert blame(segmented, f"{base}..") == []
+
+
+def test_a_commit_that_leaves_new_rows_out_is_told_so(segmented):
+    segmented.add("db IS store")
+    told = segmented.git("commit", "--allow-empty", "-am", "Add the db").err
+    assert ".cave: note: git does not track this file" in told
+
+
+def test_a_merge_tells_of_a_belief_that_both_sides_moved(diverging):
+    assert diverging.git("merge", "topic").err.partition(".cave:2: ")[2].splitlines() == [
+        "note: both sides changed one belief",
+        "  ours:    api HAS owner: team-green @src:cli",
+        "  theirs:  api HAS owner: team-blue @src:cli",
+        "  current: api HAS owner: team-green @src:cli",
+    ]
+
+
+def test_on_divergence_stops_that_merge_for_a_person_to_finish(diverging):
+    diverging.write(".cave.toml", diverging.read(".cave.toml") + 'on-divergence = "conflict"\n')
+    diverging.save()
+    assert 'on-divergence is "conflict"' in diverging.git("merge", "topic", status=1).err
+    diverging.add("api HAS owner: team-blue")
+    diverging.commit("Merge")
+    assert len(diverging.git("rev-parse", "HEAD^@").lines) == 2
+
+
+def test_what_the_driver_has_told_is_not_told_again(repo):
+    repo.write("knowledge.d/old.cave", "")
+    repo.save()
+    repo.branch("topic")
+    repo.record("api HAS owner: team-blue")
+    repo.switch("main")
+    repo.record("api HAS owner: team-green")
+    assert repo.git("merge", "topic").err.count("both sides changed") == 1

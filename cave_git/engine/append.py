@@ -1,6 +1,6 @@
 """Appending typed claims (§9.5), and retracting believed ones (§9.3)."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ from cave_git.engine import lookup, shapes
 from cave_git.errors import CaveError, InputError, Problem, Severity, refuse
 from cave_git.language import ids
 from cave_git.language.lexical import WHITESPACE
+from cave_git.language.vocabulary import is_declaration
 from cave_git.store.store import Store
 from cave_git.text.graph import Graph, Row
 from cave_git.text.intake import Input, Intake
@@ -47,6 +48,7 @@ def add(
         intake.problems += (_MISSES.at(*intake.places[id]) for id in _misses(store, rows))
     with shapes.gate(store, rows, intake.places) if check else nullcontext():
         store.insert(intake.graph, intake.origins)
+    intake.problems += (note.at(*intake.places[id]) for id, note in _stranding(store, rows))
     notes = sorted(intake.problems, key=lambda problem: (problem.path, problem.line))
     return Appended(rows, len(intake.graph.edges), notes)
 
@@ -77,9 +79,35 @@ def retract(
 
 def retraction(store: Store, row: Row, reason: str | None) -> Row:
     """A new row that copies this one at 0%, with its contexts and its sensitivity."""
+    require_open(store, row)
     lines = (line.rstrip(WHITESPACE) for line in (reason or "").splitlines())
     comment = "\n".join(lines).strip("\n") or None
     return Row(store.mint(), row.claim._replace(conf=0.0, comment=comment))
+
+
+def require_open(store: Store, row: Row) -> None:
+    """Refuse a row whose verb has since been respelled: a copy would land in another series."""
+    now = store.vocabulary.canonical(row.claim)
+    if now != row.claim:
+        raise CaveError(
+            f"{row.claim.fact} is older than the declaration that makes it read {now.fact},"
+            " so no new row can replace it",
+            f"mark it instead: cave-git judge {ids.short(row.id)} --status rejected",
+        )
+
+
+def _stranding(store: Store, rows: list[Row]) -> Iterator[tuple[str, Problem]]:
+    """The declarations among these new rows that come after their verb was already in use."""
+    for id, claim, _ in rows:
+        if is_declaration(claim) and claim.object in store.vocabulary.respelled:
+            where = f"c.verb = ? AND +c.id < ? AND {store.believed()}"
+            if store.select("1", where, [claim.object, id], "LIMIT 1").fetchone():
+                message = (
+                    f"earlier {claim.object} rows are not converted:"
+                    f" a query for {claim.object} misses them, and they cannot be retracted"
+                )
+                hint = "before you commit, delete this row, retract those, and add them after it"
+                yield id, Problem(message, hint, Severity.NOTE)
 
 
 def _misses(store: Store, rows: list[Row]) -> list[str]:

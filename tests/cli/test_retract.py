@@ -70,3 +70,12 @@ def test_check_and_dry_run(repo):
     assert "api has no owner" in repo.cave("retract", "--check", uid(3), status=1).err
     assert repo.cave("retract", "--dry-run", uid(3)).lines[-1] == "would add 1 row"
     assert repo.text == before
+
+
+def test_a_row_older_than_the_declaration_of_its_verb_is_not_retracted_into_another_series(repo):
+    (id,) = repo.add("api OWNED-BY red")
+    note = repo.cave("add", "-c", "OWNS REVERSE OWNED-BY", "-c", "red OWNS api").err
+    assert note.startswith("-c:1: note: earlier OWNED-BY rows are not converted")
+    before = repo.text
+    assert "makes it read red OWNS api" in repo.cave("retract", id, status=1).err
+    assert repo.text == before

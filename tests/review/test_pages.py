@@ -26,7 +26,8 @@ def test_from_the_overview_to_an_entity_its_timeline_and_its_lineage(repo, serve
     uses = page.locator("li", has_text="USES payments").first
     assert uses.locator(".web").get_attribute("href") == "https://example.com/a b.md#L4-L9"
     uses.get_by_role("link", name="lineage").click()
-    assert "WHEN paying EXISTS" in page.locator("section", has_text="Rests on").inner_text()
+    cited = page.locator("section", has_text="Rests on").locator("li")
+    assert cited.inner_text().split()[:3] == ["WHEN", "paying", "EXISTS"]
 
 
 def test_by_keyboard_alone(repo, serve, page):
@@ -64,7 +65,7 @@ def test_pick_a_branch_and_review_it(repo, serve, page):
     page.get_by_role("link", name="topic", exact=True).click()
     page.get_by_role("searchbox").fill("tier")
     page.get_by_role("searchbox").press("Enter")
-    page.get_by_role("link", name="api").click()
+    page.locator("section", has_text="Best matches").get_by_role("link", name="api").click()
     assert "tier: 2" in page.locator("section", has_text="Facts").inner_text()
     page.locator(".revision", has_text="topic").click()
     page.get_by_role("link", name="review against main").click()

@@ -14,7 +14,6 @@ from cave_git.interpret.projection import Fact, Projection
 
 DIRECTIONS = ("out", "in", "both")
 MAX_SIZE = 1_200_000  # claims and entities, which keeps memory under 1 GB
-MAX_CLAIMS = MAX_SIZE
 
 
 class Network:

@@ -66,7 +66,7 @@ class Projection(NamedTuple):
         return (fact for fact in self.facts if fact.object)
 
 
-def project(store: Store, policy: Policy, max_claims: int | None = None) -> Projection:
+def project(store: Store, policy: Policy, max_size: int | None = None) -> Projection:
     """Cut at `as_of`, resolve status and supersession, apply `at`, and then hypotheses."""
     policy.check()
     instant = None if policy.at is None else valid_time.instant(policy.at)
@@ -74,8 +74,8 @@ def project(store: Store, policy: Policy, max_claims: int | None = None) -> Proj
         store = store.narrowed(as_of=boundary(policy.as_of))
     visible = store.narrowed(ceiling=policy.ceiling)
     believed = f"{visible.asserted()} AND NOT {_MACHINERY}"
-    if max_claims is not None:
-        _refuse_larger(visible, believed, max_claims)
+    if max_size is not None:
+        _refuse_larger(visible, believed, max_size)
     with progress.stage("projecting"):
         facts = list(_facts(visible, believed, store.vocabulary))
         resolution = Resolution(store, policy)

@@ -1,6 +1,7 @@
 """Rows beside the commits that brought them, the same way for `log` and `blame`."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from cave_git.cli import output
@@ -10,6 +11,7 @@ from cave_git.engine.records import Json, records
 from cave_git.engine.timeline import Chosen
 from cave_git.git.blame import Commit, blame
 from cave_git.git.knowledge import Knowledge
+from cave_git.git.repository import PATHS
 from cave_git.language import ids
 from cave_git.store.store import Source, Store
 from cave_git.text.graph import Row
@@ -23,10 +25,16 @@ class _Entry(NamedTuple):
     commit: Commit | None
 
 
+def argument(lines: Sequence[str]) -> str | None:
+    """What to look for. Git's commands of these names take the file, which here means all."""
+    text = "\n".join(lines)
+    return None if not text or text.removeprefix("./").rstrip("/") in PATHS else text
+
+
 def run(
     name: str, source: Source, choose: Callable[[Store], Chosen], *, grouped: bool, as_json: bool
 ) -> None:
-    """`grouped` puts a blank line between one series and the next."""
+    """`grouped` sets off each series of several rows with blank lines."""
 
     def read(store: Store) -> tuple[list[_Entry], bool, dict[str, Json]]:
         rows, complete = choose(store)
@@ -58,9 +66,12 @@ def run(
 def _show(entries: list[_Entry], *, in_git: bool, grouped: bool) -> None:
     origins = [_origin(entry) if in_git else ids.timestamp(entry.row.id)[:10] for entry in entries]
     width = max(map(len, origins))
+    keys = [entry.row.claim.key for entry in entries]
+    lengths = Counter(keys)
     lines = []
     for n, (row, standing, _) in enumerate(entries):
-        if grouped and n and entries[n - 1].row.claim.key != row.claim.key:
+        pair = keys[n - 1 : n + 1]
+        if grouped and len(set(pair)) > 1 and any(lengths[key] > 1 for key in pair):
             lines.append("")
         mark = f"  ({standing})" if standing != Standing.CURRENT and row.claim.conf else ""
         lines.append(f"{origins[n]:<{width}}  {labelled(row)}{mark}")

@@ -67,10 +67,10 @@ def standings(store: Store, rows: Iterable[Row]) -> dict[str, Standing]:
 
 def _tree(store: Store, root: str, deepest: int | None, limit: int | None, *, inward: bool) -> Tree:
     def below(id: str, depth: int) -> list[tuple[str, str, int]]:
-        """Last first, as a stack takes them."""
+        """Last first, as a stack takes them. A rule or an action comes after its premises."""
         edges = store.edges(children=[id]) if inward else store.edges(parents=[id])
         ends = ((edge.parent if inward else edge.child, edge.role, depth + 1) for edge in edges)
-        return sorted(ends, reverse=True)
+        return sorted(ends, key=lambda end: (end[1] == "VIA", end), reverse=True)
 
     visits: list[tuple[str, str, int, bool, bool]] = []
     pending, opened, complete = below(root, 0), {root}, True

@@ -61,9 +61,10 @@ def choices(rows: Sequence[Row]) -> str:
 
 def _saying(store: Store, claim: Claim) -> list[Row]:
     question = claim._replace(contexts=()).key
+    alike = list(store.rows("c.subject = ? AND +c.verb = ?", [claim.subject, claim.verb]))
     history = [
         row
-        for row in store.rows("c.subject = ? AND +c.verb = ?", [claim.subject, claim.verb])
+        for row in alike
         if row.claim._replace(contexts=()).key == question
         and set(claim.contexts) <= set(row.claim.contexts)
     ]
@@ -71,7 +72,8 @@ def _saying(store: Store, claim: Claim) -> list[Row]:
     in_scope = [row for row in saying if row.claim.scope == claim.scope]
     found = list(latest(in_scope or saying).values())
     if not found:
-        near = list(latest(history).values())
+        valueless = (row for row in alike if claim.object and row.claim.attribute == claim.object)
+        near = list(latest(history or valueless).values())
         hint = f"there is: {choices(near)}" if near else f"try: cave-git query '{claim.subject} _'"
         raise CaveError(f"no row says {claim.body()}", hint)
     current = {row.id for row in latest(history).values()}

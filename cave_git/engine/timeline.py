@@ -1,5 +1,6 @@
 """Chooses the rows that `log` and `blame` show."""
 
+import re
 from typing import NamedTuple
 
 from cave_git.engine import lookup
@@ -11,7 +12,8 @@ from cave_git.store.tables import IN_LIST, listed
 from cave_git.text.graph import Row
 from cave_git.text.series import is_bookkeeping
 
-_ABOUT = "c.rowid IN (SELECT rowid FROM cave_claim WHERE subject = ?1 OR object = ?1)"
+_ABOUT = "?1 IN (c.subject, c.object, c.value_text)"
+_NO_VALUE = re.compile(r"\s*\S+\s+HAS\s+[^\W_][\w/-]*:?\s*")
 
 
 class Chosen(NamedTuple):
@@ -38,6 +40,10 @@ def series(store: Store, text: str | None, limit: int | None = None) -> Chosen:
 
 
 def _matching(store: Store, text: str, *, history: bool) -> list[Row]:
+    if _NO_VALUE.fullmatch(text):  # `api HAS owner` most likely names an attribute
+        as_attribute = _matching(store, f"{text.strip().removesuffix(':')}: _", history=history)
+        if as_attribute or ":" in text.split()[-1]:
+            return as_attribute
     if len(text.split()) != 1:
         matches = query(store, parse_query(text), history=history).matches
         if matches and not matches[0].rows:

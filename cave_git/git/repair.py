@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from cave_git import progress
+from cave_git.errors import Problem, Severity
 from cave_git.git import segments
 from cave_git.git.first import first_committed
 from cave_git.git.knowledge import edit, existing
@@ -16,6 +17,11 @@ from cave_git.text.snapshot import Snapshot
 
 _PICKING = ("CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
 _MERGING = ("MERGE_HEAD", "SQUASH_MSG")
+_REVERTING = Problem(
+    "the rows that git revert would delete are kept, so it undoes nothing",
+    "run: git revert --abort, then: cave-git revert <commit>",
+    Severity.NOTE,
+)
 
 
 class Repaired(NamedTuple):
@@ -39,6 +45,8 @@ def repair(
         files = version.files if is_lost else existing(repository, version).files
         with progress.stage("repairing"):
             mended = mend(files, past, lambda: segments.target(repository, version))
+        if past.merged and (repository.git_dir / "REVERT_HEAD").exists():
+            mended.notes.append(_REVERTING)
         if is_lost:
             mended.files.setdefault(KNOWLEDGE, b"")
         return Repaired(mended, sorted(past.merged)), mended.files

@@ -43,7 +43,8 @@ def forks(damage: Damage, past: Past, vocabulary: Vocabulary) -> list[Fork]:
     parents = [contents(_around(version, ids)) for version in past.parents]
     others = [contents(_around(version, ids)) for version in (past.merged, *past.earlier)]
     versions = [*parents, *others, contents(damage.there())]
-    seen = contents(damage.here())
+    # Of a row that is not committed yet, the citations show what it said before an edit.
+    seen = contents(sorted(damage.here(), key=lambda one: not one.is_citation))
     homes = [contents(s for s in file if not s.is_citation) for file in damage.files.values()]
     originals = {id: row.spelled(vocabulary) for id, row in past.originals(ids).items()}
     found = []

@@ -5,7 +5,7 @@ those of the damaged text: what its editor meant stands, and is now a part of hi
 """
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from enum import StrEnum
 from itertools import chain
 from typing import NamedTuple
@@ -53,19 +53,11 @@ def mend(snapshot: Snapshot, past: Past, target: Callable[[], str]) -> Mended:
     """`target` gives the path that takes new rows. Raises InputError rather than guess."""
     damage = Damage(snapshot, past)
     mending = _Mending(damage, past)
-    graphs: dict[str | None, Graph] = mending.graphs
-    if new := graphs.pop(None):
-        path = target()
-        old = graphs.pop(path, Graph())
-        graphs = {path: Graph(old.rows | new.rows, old.edges | new.edges), **graphs}
-    files = {}
-    for name, graph in graphs.items():
-        ids = {*graph.rows, *(id for edge in graph.edges for id in (edge.parent, edge.child))}
-        whole = Graph({id: mending.content(id, graph) for id in ids}, graph.edges)
-        whole.respell(whole.vocabulary())
-        text = writer.write(whole)
-        if name and (snapshot[name].data != text if name in snapshot else text):
-            files[name] = text
+    files = {
+        path: text
+        for path, text in mending.texts(target)
+        if (snapshot[path].data != text if path in snapshot else text)
+    }
     return Mended(files, damage.conflicted, mending.steps, damage.notes)
 
 
@@ -80,9 +72,8 @@ class _Mending:
         self._kept = {fork.kept.id: fork.kept for fork in found}
         self._check({row for fork in found for row in fork.typed})
         self._adopt()
-        #: What each file is to hold, where None stands for the one that takes new rows.
-        self.graphs: dict[str | None, Graph] = {p: graph_of(f) for p, f in damage.files.items()}
-        self._new = self.graphs[None] = Graph()
+        self._files = {path: graph_of(stated) for path, stated in damage.files.items()}
+        self._new = Graph()  # for the file that takes new rows
         self._text = graph_of(damage.here())
         self._children = self._text.children()
         self._rows = known.rows | self._text.rows | self._kept
@@ -94,9 +85,19 @@ class _Mending:
         self._append(found, known)
         self._settle(withdrawn)
 
-    def content(self, id: str, graph: Graph) -> Row:
-        """A file keeps its own spelling of a row."""
-        return self._kept.get(id) or graph.rows.get(id) or self._rows[id]
+    def texts(self, target: Callable[[], str]) -> Iterator[tuple[str, bytes]]:
+        """Each file in its layout. It keeps its own spelling of a row, and states what it cites."""
+        graphs = self._files
+        if self._new:
+            path = target()
+            graphs = {path: Graph(), **graphs}  # so that it comes first
+            _extend(graphs[path], self._new)
+        for path, graph in graphs.items():
+            ends = (id for edge in graph.edges for id in (edge.parent, edge.child))
+            graph.rows = {id: self._rows[id] for id in ends} | graph.rows
+            graph.rows |= {id: row for id, row in self._kept.items() if id in graph.rows}
+            graph.respell(graph.vocabulary())
+            yield path, writer.write(graph)
 
     def _check(self, typed: set[Row]) -> None:
         """What was typed over a row is held to what `add` accepts."""
@@ -128,11 +129,11 @@ class _Mending:
             had = graph_of(stated)
             ids, edges = had.rows.keys() - self._text.rows.keys(), had.edges - self._text.edges
             lost = Graph({id: had.rows[id] for id in ids - back.rows.keys()}, edges - back.edges)
-            if ids or edges:
-                graph, more = self.graphs.setdefault(path, Graph()), had if path else lost
-                graph.rows, graph.edges = more.rows | graph.rows, more.edges | graph.edges
-            back.rows |= lost.rows
-            back.edges |= lost.edges
+            if path is None:
+                _extend(self._new, lost)
+            elif ids or edges:
+                _extend(self._files.setdefault(path, Graph()), had)
+            _extend(back, lost)
         restored = withdrawn | back.rows.keys()
         relinked = {edge.parent for edge in back.edges if restored.isdisjoint(edge)}
         self.steps += [Step(Action.RESTORED, self._rows[id]) for id in sorted(restored)]
@@ -144,14 +145,17 @@ class _Mending:
         copies = {row for fork in found if not fork.is_edit for row in fork.typed}
         self._series |= {row.claim.key for fork in found for row in (fork.kept, *fork.others)}
         homes = known.homes()
-        pending = [*versions, *self._damage.deleted]
+        deleted = self._damage.deleted
+        pending = [*versions, *deleted]
         while pending:
             home = homes.get(pending.pop())
-            stays = home and home.parent not in versions and home.parent not in self._damage.deleted
-            if home and stays and home.role != GROUPED:
-                versions[home.parent] = [self._spelled(self._rows[home.parent])]
-                self._series.add(versions[home.parent][0].claim.key)
-                pending.append(home.parent)
+            if home is None or home.role == GROUPED or home.parent in versions:
+                continue
+            if home.parent not in deleted:
+                parent = self._spelled(self._rows[home.parent])
+                versions[parent.id] = [parent]
+                self._series.add(parent.claim.key)
+                pending.append(parent.id)
         successors: dict[str, list[str]] = defaultdict(list)
         for row in chain.from_iterable(versions[id] for id in sorted(versions)):
             new = self._add(Action.APPENDED, row)
@@ -190,3 +194,9 @@ class _Mending:
 
     def _spelled(self, row: Row) -> Row:
         return row.spelled(self._vocabulary)
+
+
+def _extend(graph: Graph, more: Graph) -> None:
+    for id, row in more.rows.items():
+        graph.rows.setdefault(id, row)
+    graph.edges |= more.edges

@@ -48,7 +48,10 @@ def test_a_match_shows_its_whole_series_with_each_commit(kb):
         (["0002"], [2, 5]),
         (["cafe"], [7]),
         (["rule/x"], [6]),
-        (["api", "--rev", "HEAD^"], [1, None, 2]),
+        (["api", "--rev", "HEAD^"], [1, 2]),
+        (["api HAS owner"], [1, 4]),
+        (["blue"], [1, 4]),
+        (["knowledge.cave"], [1, 2, 3, 4, 5, 7]),
         (["nothing"], []),
     ],
 )

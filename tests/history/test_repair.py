@@ -154,6 +154,11 @@ def test_uncommitted_rows_may_be_edited(kb):
     assert appended(kb) == ["a USES c @src:cli"]
 
 
+def test_editing_an_uncommitted_row_that_is_cited_is_an_update(kb):
+    kb.text += annotate("8 a HAS n: 2\n9 b IS c\n  8 BECAUSE a HAS n: 1")
+    assert appended(kb) == ["a HAS n: 1", "b IS c", "  BECAUSE a HAS n: 1", "a HAS n: 2"]
+
+
 def test_a_dry_run_writes_nothing(kb):
     edit(kb, "owner: red", "owner: blue")
     text = kb.text

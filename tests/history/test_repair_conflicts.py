@@ -86,6 +86,13 @@ def test_a_half_resolved_conflict(plain, marker):
     assert facts(plain) == UNION
 
 
+def test_a_conflicted_revert_is_sent_to_our_own(plain):
+    text = plain.text
+    plain.git("revert", "HEAD^", status=1)
+    assert "cave-git revert" in plain.cave("repair").err
+    assert plain.text == text
+
+
 def test_committed_markers(plain):
     plain.git("merge", "topic", status=1)
     plain.save("Markers and all")
@@ -136,6 +143,23 @@ def test_an_id_that_both_sides_edited_loses_neither(repo):
     repo.git("merge", "one", status=1)
     mended(repo)
     assert facts(repo) == ["api HAS owner: blue", "api HAS owner: green"]
+
+
+def test_a_segment_edited_on_one_side_and_packed_on_the_other(repo):
+    repo.cave("init", "--layout", "segments")
+    repo.record("api HAS owner: red")
+    (segment,) = (repo.path / "knowledge.d").iterdir()
+    repo.record(*(f"a USES b{n}" for n in range(9)))
+    repo.branch("topic")
+    segment.write_text(segment.read_text().replace("red", "blue"))
+    repo.save()
+    repo.switch("main")
+    repo.cave("pack")
+    repo.save()
+    before = beliefs(repo)
+    repo.git("merge", "topic", status=1)
+    mended(repo)
+    assert beliefs(repo) ^ before == {f"api HAS owner: {o} @src:cli" for o in ("red", "blue")}
 
 
 def test_a_side_that_does_not_parse_is_merged_once_its_line_is_mended(repo):

@@ -109,3 +109,24 @@ def test_a_lineage_ten_thousand_deep_prints_in_linear_space(repo):
 def test_a_claim_with_ten_thousand_children(repo):
     repo.text = annotate("\n".join(["0 a IS x", *(f"  {n} WHEN c{n}" for n in range(1, 10_001))]))
     assert len(repo.cave("why", uid(0), "--limit", 0).lines) == 10_003
+
+
+def test_a_conclusion_shows_its_premises_and_then_its_rule(repo):
+    repo.add("a NEEDS b", "b NEEDS c", "c NEEDS d")
+    repo.cave("derive", "-c", "?x NEEDS ?y, ?y NEEDS ?z => ?x NEEDS ?z")
+    (item,) = repo.cave("why", "a NEEDS d", "--json", "--depth", 1).json("why")["rows"]
+    assert [node["role"] for node in item["cites"]["nodes"]] == ["BECAUSE", "BECAUSE", "VIA"]
+
+
+def test_an_effect_shows_its_action_and_a_judgement_of_it(repo):
+    repo.add("api IS service", "action/ship HAS action: `?s, ?s IS service => ?s IS live`")
+    repo.cave("act", "ship", "s=api")
+    repo.cave("judge", "api IS live", "--status", "rejected")
+    lines = repo.cave("why", "api IS live").lines
+    assert [line.split()[0] for line in lines[1:5]] == ["judged", "rests", "BECAUSE", "VIA"]
+    assert repo.cave("why", "api IS live", "--json").json("why")["rows"][0]["judged"] == "rejected"
+
+
+def test_an_attribute_without_its_value_is_offered(repo):
+    repo.add("api HAS owner: red")
+    assert "api HAS owner: red" in repo.cave("why", "api HAS owner", status=1).err

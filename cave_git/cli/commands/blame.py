@@ -25,5 +25,5 @@ def command(source: Source, lines: list[str], limit: int | None, as_json: bool) 
     """
     if not isinstance(source, Knowledge):
         raise CaveError("a --db store has no commits", "leave out --db, or use: cave-git log")
-    choose = partial(timeline.beliefs, text="\n".join(lines) or None, limit=limit or None)
+    choose = partial(timeline.beliefs, text=blamed.argument(lines), limit=limit or None)
     blamed.run("blame", source, choose, grouped=False, as_json=as_json)

@@ -28,5 +28,6 @@ def command(source: Source, lines: list[str], limit: int, as_json: bool) -> None
     cave-git log 'api HAS owner: ?team'
     cave-git log api
     """
-    choose = partial(timeline.series, text="\n".join(lines) or None, limit=limit or None)
-    blamed.run("log", source, choose, grouped=bool(lines), as_json=as_json)
+    text = blamed.argument(lines)
+    choose = partial(timeline.series, text=text, limit=limit or None)
+    blamed.run("log", source, choose, grouped=bool(text), as_json=as_json)

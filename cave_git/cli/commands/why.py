@@ -5,8 +5,11 @@ import click
 from cave_git.cli import options, output
 from cave_git.cli.appended import labelled
 from cave_git.engine import lookup
+from cave_git.engine.families import STATUS, SUPERSESSION
+from cave_git.engine.judgements import Judgements
 from cave_git.engine.lineage import Lineage, Node, Standing, Tree, lineage
-from cave_git.engine.records import Json, records
+from cave_git.engine.records import Json, present, records
+from cave_git.language import ids
 from cave_git.language.claim import GROUPED
 from cave_git.store.store import Source, Store
 from cave_git.text.graph import Row
@@ -34,23 +37,27 @@ def command(source: Source, target: str, depth: int | None, limit: int, as_json:
     sources assert gets one tree for each.
     """
 
-    def explain(store: Store) -> tuple[list[Lineage], dict[str, Json]]:
+    def explain(store: Store) -> tuple[list[Lineage], dict[str, str], dict[str, Json]]:
         roots = lookup.rows(store, target)
         found = [lineage(store, row, depth=depth, limit=limit or None) for row in roots]
         rows = [*roots, *(n.row for one in found for n in one.cites.nodes + one.cited_by.nodes)]
-        return found, records(store, rows) if as_json else {}
+        judgements = Judgements(store, (STATUS, SUPERSESSION))
+        judged = {r.id: says for r in roots if (says := judgements.status(judgements.head(r.id)))}
+        return found, judged, records(store, rows) if as_json else {}
 
-    found, by_id = source.read(explain)
+    found, judged, by_id = source.read(explain)
     if as_json:
-        output.as_json(output.versioned("why", rows=[_json(one, by_id) for one in found]))
+        output.as_json(output.versioned("why", rows=[_json(one, judged, by_id) for one in found]))
     else:
-        output.say("\n\n".join("\n".join(_lines(one)) for one in found))
+        output.say("\n\n".join("\n".join(_lines(one, judged)) for one in found))
     if not all(one.cites.complete and one.cited_by.complete for one in found):
         output.note("note: the lineage goes on; see --limit and --depth")
 
 
-def _lines(found: Lineage) -> Iterator[str]:
+def _lines(found: Lineage, judged: dict[str, str]) -> Iterator[str]:
     yield _shown(found.row, found.standing)
+    if status := judged.get(found.row.id):
+        yield f"judged {status}; see: cave-git judge {ids.short(found.row.id)}"
     if found.cites.nodes:
         yield "rests on:"
         yield from (
@@ -75,10 +82,11 @@ def _shown(row: Row, standing: Standing) -> str:
     return labelled(row) + (f"  ({standing})" if standing != Standing.CURRENT else "")
 
 
-def _json(found: Lineage, by_id: dict[str, Json]) -> Json:
+def _json(found: Lineage, judged: dict[str, str], by_id: dict[str, Json]) -> Json:
     def tree(tree: Tree) -> Json:
         nodes = [node._asdict() | {"row": by_id[node.row.id]} for node in tree.nodes]
         return {"nodes": nodes, "complete": tree.complete}
 
     trees = {"cites": tree(found.cites), "citedBy": tree(found.cited_by)}
-    return {"row": by_id[found.row.id], "standing": found.standing, **trees}
+    root = {"row": by_id[found.row.id], "standing": found.standing}
+    return present(root | {"judged": judged.get(found.row.id), **trees})

@@ -1,18 +1,26 @@
 import pytest
 
+from tests.faults.sabotage import copy_of
 from tests.faults.texts import LAYOUTS, set_up
 
 
-@pytest.fixture(params=LAYOUTS)
+@pytest.fixture(scope="session", params=LAYOUTS)
 def layout(request):
     return request.param
 
 
-@pytest.fixture
-def stocked(tmp_path, layout):
-    """In each layout: two committed claims, about `a` and `b`, and a warm scratch store."""
-    repo = set_up(tmp_path / "repo", layout)
+@pytest.fixture(scope="session")
+def _stock(tmp_path_factory, layout):
+    repo = set_up(tmp_path_factory.mktemp(layout) / "repo", layout)
     repo.record("a USES db")
     repo.record("b USES db")
     repo.cave("query", "a USES ?x")
+    return repo
+
+
+@pytest.fixture
+def stocked(_stock, tmp_path):
+    """In each layout: two committed claims, about `a` and `b`, and a warm scratch store."""
+    repo = copy_of(_stock, tmp_path / "repo")
+    repo.git("update-index", "--refresh")
     return repo

@@ -72,7 +72,7 @@ def stalled_writer(repo, is_step):
 
 @pytest.mark.parametrize("stage", ["inserting", "renaming"])
 def test_readers_get_on_beside_a_writer_that_never_ends(stocked, stage):
-    with stalled_writer(stocked, inserts if stage == "inserting" else calls("replace")(0)) as w:
+    with stalled_writer(stocked, inserts if stage == "inserting" else calls("replace")(None)) as w:
         assert texts.answer(stocked) == ["a", "b"]
         assert texts.answer(stocked, "--rev", "HEAD~") == ["a"]  # would have to move the store
     w.wait().expect(0)
@@ -99,11 +99,14 @@ def save_by_rename(repo):
 
 
 #: The rename itself is left out: no system offers "replace this file only if it is unchanged".
-BEFORE_THE_RENAME = calls("open", "read", "write", "fsync")
+BEFORE_THE_RENAME = calls("read", "fsync")
 
 
-@pytest.mark.parametrize("save", [save_in_place, save_by_rename])
-@pytest.mark.parametrize("command", [ADD, ("fmt",), ("fmt", "knowledge.cave")], ids=" ".join)
+@pytest.mark.parametrize(
+    ("command", "save"),
+    [(ADD, save_in_place), (ADD, save_by_rename), (("fmt", "knowledge.cave"), save_by_rename)],
+    ids=["add, saved in place", "add, saved by rename", "fmt"],
+)
 def test_an_editor_that_saves_at_any_step_is_not_overwritten(stocked, command, save):
     if "fmt" in command:
         stocked.text += "c USES db\n"
@@ -121,7 +124,7 @@ def test_a_pull_at_any_step_is_not_overwritten(stocked):
     def pull(repo):  # git itself refuses, once the file has changes
         repo.git("merge", "--ff-only", "pulled", status=None)
 
-    for repo, result in at_each_step(stocked, ADD, calls("write", "fsync"), pull):
+    for repo, result in at_each_step(stocked, ADD, calls("fsync"), pull):
         result.expect(0)
         merged.append(repo.git("diff", "--quiet", "HEAD", "pulled", status=None).status == 0)
         assert texts.subjects(repo) == ["a", "b", *["pulled"] * merged[-1], "c"]

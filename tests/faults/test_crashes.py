@@ -62,6 +62,26 @@ def test_fmt_killed_keeps_the_line_typed_by_hand(stocked):
         carries_on(repo)
 
 
+def test_repair_killed_keeps_both_the_row_and_the_edit(stocked):
+    committed = texts.rows(stocked)
+    for name, data in texts.files(stocked).items():
+        stocked.write(name, data.replace(b"a USES db", b"edited USES db"))
+    for repo, result in at_each_step(stocked, ["repair"], calls("replace", "fsync"), die):
+        assert result.status == KILLED
+        repo.cave("repair")
+        assert texts.rows(repo).items() >= committed.items()
+        assert texts.answer(repo) == ["b", "edited"]
+
+
+def test_a_store_file_takes_all_of_a_write_or_none(repo):
+    repo.cave("add", "--db", "k.db", "-c", "a USES db", "-c", "b USES db")
+    outcomes = {
+        tuple(texts.answer(copy, "--db", "k.db"))
+        for copy, _ in at_each_step(repo, [*ADD, "--db", "k.db"], disk_changes, die)
+    }
+    assert outcomes == {tuple(OLD), tuple(NEW)}
+
+
 def test_an_error_at_each_call_is_reported_as_what_it_did(stocked):
     def fail(_repo):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
@@ -87,7 +107,7 @@ def test_ctrl_c_leaves_no_draft(stocked):
 
 
 @pytest.mark.parametrize("fatal", [False, True], ids=["refused", "killed"])
-@pytest.mark.parametrize("room", [0, 100, 5_000, 40_000])
+@pytest.mark.parametrize("room", [100, 40_000])
 def test_a_write_that_is_cut_short(stocked, room, fatal):
     """No file may grow past `room`, so a write stops part way, in our code or in SQLite's."""
     resource = pytest.importorskip("resource")

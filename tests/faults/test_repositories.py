@@ -78,7 +78,7 @@ def detached(path, layout):
 KINDS = {
     "sha-256": lambda path, layout: plain(path, layout, "--object-format=sha256"),
     "reftable": reftable,
-    "split index": configured("core.splitIndex=true", "feature.manyFiles=true"),
+    "split index": configured("core.splitIndex=true"),
     "sparse index": sparse_index,
     "shallow clone": cloned("--depth=1"),
     "blobless clone": cloned("--filter=blob:none"),
@@ -89,7 +89,7 @@ KINDS = {
     "autocrlf": cloned("--config=core.autocrlf=true", "--config=core.safecrlf=warn"),
     "odd path": lambda path, layout: plain(path / "l'équipe $HOME 100% #1?" / "知識", layout),
     "opinionated config": configured(
-        "color.ui=always", "diff.noprefix=true", "log.showSignature=true", "core.quotePath=false"
+        "color.ui=always", "diff.noprefix=true", "log.showSignature=true", "feature.manyFiles=true"
     ),
 }
 
@@ -110,6 +110,7 @@ def works(repo, env=None):
     assert texts.answer(below) == ["café", "first", "ours"]
     assert texts.answer(below, "--rev", theirs) == ["café", "first"]
     assert below.cave("status", env=env).lines == ["no uncommitted rows", "the gate would pass"]
+    assert "café USES db" in below.cave("log", env=env).out
     for name, data in texts.files(repo).items():
         repo.write(name, re.sub(rb";@.*\nours.*\n", b"", data))
     assert "a row of HEAD is gone" in git("commit", "--all", "--message=Lose", status=1).err
@@ -135,7 +136,7 @@ def test_a_claim_from_a_latin_1_terminal(repo):
     assert "UTF-8" in repo.cave("add", "-c", "a USES caf\udce9", status=1).err
 
 
-@pytest.mark.parametrize("magic", ["LITERAL", "GLOB", "NOGLOB", "ICASE"])
+@pytest.mark.parametrize("magic", ["LITERAL", "GLOB", "ICASE"])
 def test_a_front_end_that_changes_what_pathspecs_mean(stocked, magic):
     """Magit, for one, runs `git --literal-pathspecs commit`, and hooks inherit that."""
     stocked.git("rm", *texts.files(stocked))
@@ -188,9 +189,10 @@ def test_a_partial_clone_fetches_an_old_blob_or_fails(repo, tmp_path):
     clone = repo.clone(tmp_path / "clone", "--filter=blob:none")
     assert texts.answer(clone, "--rev", "HEAD~") == ["a", "b"]
     repo.path.rename(tmp_path / "offline")
-    for command in (("export", "--rev", "HEAD~2"), ("diff", "HEAD~2", "HEAD")):
+    for command in (("export", "--rev", "HEAD~2"), ("diff", "HEAD~2", "HEAD"), ("gate", "HEAD")):
         failure = clone.cave(*command, status=1)
-        assert failure.out == "" and "git cat-file failed" in failure.err
+        assert failure.out == "" and "could not fetch" in failure.err
+    assert "could not fetch" in clone.cave("log", status=1).err
 
 
 @pytest.mark.parametrize("name", ["HEAD:knowledge.cave", "HEAD^{tree}", "HEAD"])

@@ -106,9 +106,13 @@ class _Past:
 
 
 def _in_files_kept(ids: Collection[str], old: Snapshot, new: Snapshot) -> set[str]:
-    """Those of the rows that the old version has in a file which the new one changed, and kept."""
+    """Those of the rows that the old version has in a file which the new one changed, and kept.
+
+    A file of several blocks that is now empty is lost too: a failed write leaves it so.
+    """
     paths = old.keys() & new.keys() & set(old.changed(new))
-    return set(Snapshot({path: old[path] for path in paths}).locate(ids))
+    kept = (path for path in paths if new.text(path).strip() or b"\n;@ " not in old.text(path))
+    return set(Snapshot({path: old[path] for path in kept}).locate(ids))
 
 
 def _stages(repository: Repository) -> dict[str, list[bytes]]:

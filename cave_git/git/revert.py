@@ -4,7 +4,7 @@ from contextlib import nullcontext
 from typing import NamedTuple
 
 from cave_git.engine import shapes
-from cave_git.engine.append import Appended, retraction
+from cave_git.engine.append import Appended, require_open, retraction
 from cave_git.errors import CaveError, Problem, Severity
 from cave_git.git import changes
 from cave_git.git.repository import NOTHING, Repository, Version
@@ -69,6 +69,11 @@ def revert(
         found = held.get(earlier.id, earlier) if earlier and earlier.claim.conf > 0 else None
         now = current[left.claim.key]
         if now.claim == found.claim if found else now.claim.conf == 0:
+            continue
+        try:
+            require_open(store, now)
+        except CaveError as error:
+            notes.append(_note(f"left alone: {error.message}", error.hint))
             continue
         if not (force or same_belief(now.claim, left.claim)):
             message = f"left alone, since it has changed after {moved.commit}: {now.claim.body()}"

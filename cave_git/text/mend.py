@@ -10,10 +10,10 @@ from enum import StrEnum
 from itertools import chain
 from typing import NamedTuple
 
-from cave_git.errors import Problem, refuse
+from cave_git.errors import Problem, Severity, refuse
 from cave_git.language import slips
 from cave_git.language.claim import GROUPED
-from cave_git.language.ids import Minter
+from cave_git.language.ids import Minter, short
 from cave_git.language.lexical import split_comment
 from cave_git.text import reader, writer
 from cave_git.text.damage import Damage, Past
@@ -143,7 +143,7 @@ class _Mending:
         """A claim whose qualifiers were edited or deleted is stated again with those it has now."""
         versions = {fork.kept.id: fork.others for fork in found if fork.others}
         copies = {row for fork in found if not fork.is_edit for row in fork.typed}
-        self._series |= {row.claim.key for fork in found for row in (fork.kept, *fork.others)}
+        self._series |= {fork.kept.claim.key for fork in found}
         homes = known.homes()
         deleted = self._damage.deleted
         pending = [*versions, *deleted]
@@ -152,14 +152,13 @@ class _Mending:
             if home is None or home.role == GROUPED or home.parent in versions:
                 continue
             if home.parent not in deleted:
-                parent = self._spelled(self._rows[home.parent])
-                versions[parent.id] = [parent]
-                self._series.add(parent.claim.key)
-                pending.append(parent.id)
+                versions[home.parent] = [self._spelled(self._rows[home.parent])]
+                pending.append(home.parent)
         successors: dict[str, list[str]] = defaultdict(list)
         for row in chain.from_iterable(versions[id] for id in sorted(versions)):
             new = self._add(Action.APPENDED, row)
             successors[row.id].append(new)
+            self._series.add(self._rows[new].claim.key)
             self._dated[new] = new if row in copies else row.id
         for id, news in successors.items():
             for edge in self._children.get(id, ()):
@@ -178,22 +177,34 @@ class _Mending:
         children = Graph(edges=self._new.edges).children() | self._children
         for key, current in latest(rows).items():
             wanted = meant.get(key)
-            if wanted is None or wanted.claim.conf == 0:
-                if current.claim.conf > 0:
-                    claim = current.claim._replace(conf=0.0, comment=_REASON)
-                    self._add(Action.RETRACTED, Row(current.id, claim))
-            elif wanted.claim != current.claim:
+            wanted = wanted if wanted and wanted.claim.conf > 0 else None
+            if wanted.claim == current.claim if wanted else current.claim.conf == 0:
+                continue
+            if self._vocabulary.canonical(current.claim) != current.claim:
+                self._damage.notes.append(_closed(current))
+            elif wanted is None:
+                claim = current.claim._replace(conf=0.0, comment=_REASON)
+                self._add(Action.RETRACTED, Row(current.id, claim))
+            else:
                 new = self._add(Action.REASSERTED, wanted)
                 self._new.edges |= {e._replace(parent=new) for e in children.get(wanted.id, ())}
 
     def _add(self, action: Action, row: Row) -> str:
-        new = row._replace(id=self._mint())
+        new = self._spelled(row._replace(id=self._mint()))
         self._rows[new.id] = self._new.rows[new.id] = new
         self.steps.append(Step(action, new, row.id))
         return new.id
 
     def _spelled(self, row: Row) -> Row:
         return row.spelled(self._vocabulary)
+
+
+def _closed(row: Row) -> Problem:
+    return Problem(
+        f"{row.claim.fact} stays current: its verb has been respelled, so no row can replace it",
+        f"mark it instead: cave-git judge {short(row.id)} --status rejected",
+        Severity.NOTE,
+    )
 
 
 def _extend(graph: Graph, more: Graph) -> None:

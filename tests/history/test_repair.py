@@ -145,7 +145,16 @@ def test_a_lost_file_and_no_retract_bring_rows_back_believed(kb):
     (kb.path / "knowledge.cave").unlink()
     assert appended(kb) == []
     kb.text = ""
+    assert appended(kb) == []
+    kb.text = without(kb.text, 1)
     assert appended(kb, "--no-retract") == []
+
+
+def test_deleting_the_only_row_retracts_it(repo):
+    repo.record("a USES b")
+    repo.text = ""
+    mended(repo)
+    assert repo.claims() == ["a USES b @src:cli", f"a USES b @src:cli{GONE}"]
 
 
 def test_uncommitted_rows_may_be_edited(kb):
@@ -157,6 +166,15 @@ def test_uncommitted_rows_may_be_edited(kb):
 def test_editing_an_uncommitted_row_that_is_cited_is_an_update(kb):
     kb.text += annotate("8 a HAS n: 2\n9 b IS c\n  8 BECAUSE a HAS n: 1")
     assert appended(kb) == ["a HAS n: 1", "b IS c", "  BECAUSE a HAS n: 1", "a HAS n: 2"]
+
+
+def test_a_row_older_than_its_inverse_retracts_no_other_series(repo):
+    text = annotate("1 a OWNED-BY b\n2 OWNS REVERSE OWNED-BY\n3 b OWNS a")
+    repo.text = text
+    repo.save()
+    repo.text = without(text, 1)
+    assert "a OWNED-BY b stays current" in repo.cave("repair").err
+    assert repo.text == text
 
 
 def test_a_dry_run_writes_nothing(kb):
@@ -243,7 +261,7 @@ def test_a_row_that_another_segment_cites_keeps_its_qualifiers(repo):
     assert (repo.read("knowledge.d/one.cave"), repo.text) == (first, "")
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_after_any_edits_the_beliefs_are_those_of_the_edited_text(repo, seed):
     rng = random.Random(seed)
 

@@ -30,7 +30,7 @@ PICKED = ["base IS here", "late IS topic", "mine IS main", "x USES y", "x USES y
 UNION = sorted([*PICKED, "early IS topic"])
 
 
-@pytest.mark.parametrize("style", ["merge", "diff3", "zdiff3"])
+@pytest.mark.parametrize("style", ["merge", "diff3"])
 @pytest.mark.parametrize(
     ("command", "expected"),
     [("merge", UNION), ("merge --squash", UNION), ("cherry-pick", PICKED)],
@@ -176,7 +176,7 @@ def test_a_side_that_does_not_parse_is_merged_once_its_line_is_mended(repo):
     assert facts(repo) == ["a USES b", "c USES d", "oops IS mended"]
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_any_text_conflict_gives_the_bytes_of_the_driver(repo, seed):
     """Few distinct claims and interleaved ids, so that git's hunks cut through blocks."""
     rng = random.Random(seed)

@@ -85,6 +85,13 @@ def test_what_it_cannot_undo_gets_a_note(repo):
     assert "cave-git repair --from" in notes and "a verb stays declared" in notes
 
 
+def test_a_series_that_a_later_inverse_closed_is_left_alone(repo):
+    commit = repo.record("a OWNED-BY b", "c IS new")
+    repo.record("OWNS REVERSE OWNED-BY", "b OWNS a")
+    assert reverted(repo, commit, "-m", "no") == ["c IS new @ 0% ; no"]
+    assert "left alone: a OWNED-BY b" in repo.cave("revert", commit).err
+
+
 def test_check_refuses_a_revert_that_breaks_a_shape(repo):
     commit = repo.record("api HAS owner: red")
     repo.record("service EXPECTS owner", "api IS service")

@@ -41,6 +41,7 @@ def warm(bench: Bench) -> Iterator[Result]:
         bench.reset()
         bench.append("new")
         bench.git("add", "--all")
+        bench.warm()  # as after `add`, so the scratch store must go back for the parent
 
     yield _against_start(bench, "query", "query", BOUND)
     yield _against_start(bench, "add", "add", "-c", "main/service-7 HAS owner: team-0")

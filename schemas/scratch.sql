@@ -26,3 +26,6 @@ CREATE TABLE scratch_repeat (
   item TEXT PRIMARY KEY,
   extra INTEGER NOT NULL
 ) WITHOUT ROWID;
+
+-- For `?x HAS owner: team-red`, which would otherwise visit every owner.
+CREATE INDEX scratch_value ON cave_claim (attribute, value_text) WHERE attribute IS NOT NULL;

@@ -12,13 +12,9 @@ from cave_git import files, progress
 from cave_git.errors import CaveError
 from cave_git.git import segments
 from cave_git.git.repository import KNOWLEDGE, SEGMENTS, Repository, Version
-from cave_git.language.vocabulary import is_declaration
-from cave_git.store.index import Index
 from cave_git.store.scratch import Scratch
 from cave_git.store.store import Store
 from cave_git.text import blocks
-from cave_git.text.append import extended
-from cave_git.text.graph import Graph
 
 T = TypeVar("T")
 
@@ -61,12 +57,14 @@ class Knowledge:
 
         def append(version: Version, scratch: Scratch) -> tuple[T, dict[str, bytes]]:
             index = scratch.at(existing(self.repository, version).files, keep=True, write=True)
-            newest = index.newest() or ""
             result = work(index)
             if not index.added:
                 return result, {}
             path = segments.target(self.repository, version)
-            return result, {path: _appended(index, path, newest)}
+            text, spliced = index.appended(path)
+            if spliced and not dry_run:
+                index.keep(path, self.repository.file(text), spliced)
+            return result, {path: text}
 
         return edit(
             self.repository,
@@ -125,16 +123,6 @@ def _replace(repository: Repository, version: Version, path: str, text: bytes | 
     target.parent.mkdir(exist_ok=True)
     with files.replacing(target, text):
         check()
-
-
-def _appended(index: Index, path: str, newest: str) -> bytes:
-    """A file's text with the rows that were inserted into the index, and those they cite."""
-    added = index.added
-    ends = {id for edge in added.edges for id in (edge.parent, edge.child)}
-    graph = Graph(added.rows | index.get(ends - added.rows.keys()), added.edges)
-    respells = any(id < newest and is_declaration(row.claim) for id, row in added.rows.items())
-    in_place = index.is_canonical(path) and not respells
-    return extended(path, index.snapshot.text(path), graph, index.vocabulary, in_place=in_place)
 
 
 def existing(repository: Repository, version: Version) -> Version:

@@ -1,20 +1,23 @@
 """A store that mirrors a snapshot of the text, and follows it by differences.
 
-`build` is the definition. `move` is the shortcut: it gives the same tables, or declines.
+`build` is the definition. `move` and `keep` are shortcuts: they give the same tables, or decline.
 """
 
 import sqlite3
 from collections import Counter
+from collections.abc import Iterable, Mapping
 
 from cave_git import progress, release
-from cave_git.language.vocabulary import Vocabulary
+from cave_git.language.vocabulary import Vocabulary, is_declaration
 from cave_git.store import schema, tables
 from cave_git.store.store import Store
 from cave_git.store.tables import IN_LIST, listed
 from cave_git.text import blocks, reader, writer
+from cave_git.text.append import Extended, extended
 from cave_git.text.graph import Edge, Graph
+from cave_git.text.intake import Origin
 from cave_git.text.reader import Reading
-from cave_git.text.snapshot import Snapshot
+from cave_git.text.snapshot import File, Snapshot
 
 _PIECE = 1 << 18  # bytes
 _BATCH = 10_000  # rows
@@ -55,7 +58,7 @@ class Index(Store):
         graph = _unforked(reading) if lenient else self.snapshot.located(reading).checked().graph
         connection = self.connection
         schema.create(connection, "store", "TABLE")
-        schema.create(connection, "scratch")
+        schema.create(connection, "scratch", "TABLE")
         with progress.stage("filling the scratch store"):
             rows = list(graph.rows.values())
             for done in range(0, len(rows), _BATCH):
@@ -64,6 +67,7 @@ class Index(Store):
             tables.insert_edges(connection, graph.edges)
         with progress.stage("indexing the scratch store"):
             schema.create(connection, "store", "INDEX")
+            schema.create(connection, "scratch", "INDEX")
         self._set_repeats({_item(key): extra for key, extra in reading.repeats.items()})
         for path, verdict in canonical.items():
             self._remember(path, b"", canonical=verdict)
@@ -106,6 +110,42 @@ class Index(Store):
             self._remember(path, old[path], canonical=canonical)
         return True
 
+    def insert(self, graph: Graph, origins: Mapping[str, Origin] | None = None) -> None:
+        """Without origins: the text keeps none, so no later command could see them."""
+        super().insert(graph)
+
+    def appended(self, path: str) -> Extended:
+        """A file's text with the rows that were inserted, and those that they cite."""
+        added = self.added
+        ends = {id for edge in added.edges for id in (edge.parent, edge.child)}
+        graph = Graph(added.rows | self.get(ends - added.rows.keys()), added.edges)
+        in_place = self.is_canonical(path) and not self._respells_older_rows()
+        return extended(path, self.snapshot.text(path), graph, self.vocabulary, in_place=in_place)
+
+    def keep(self, path: str, file: File, spliced: Reading) -> None:
+        """Commit the inserted rows as the index of a file's next text, to spare the next command.
+
+        If that text is never written, the index is merely stale, and moves back.
+        """
+        added, graph = self.added, spliced.graph
+        if (
+            spliced.respelled
+            or added.edges != graph.edges
+            or added.rows.items() - graph.rows.items()
+        ):
+            return
+        self._count(spliced, added.rows, added.edges)
+        old, self.snapshot = self.snapshot.text(path), Snapshot({**self.snapshot, path: file})
+        self._remember(path, old, canonical=True)
+        self.connection.commit()
+
+    def _respells_older_rows(self) -> bool:
+        rows = self.added.rows
+        first = min((id for id, row in rows.items() if is_declaration(row.claim)), default=None)
+        return first is not None and any(
+            id not in rows for (id,) in self.select("c.id", "c.id > ?", [first])
+        )
+
     def _spelling_holds(self) -> bool:
         """Whether the stored rows are still right, now that the declarations have changed."""
         (respelled,) = self.connection.execute("SELECT respelled FROM scratch_state").fetchone()
@@ -132,11 +172,15 @@ class Index(Store):
         edges = graph.edges - self.edges(parents=held)
         tables.insert_rows(self.connection, rows, {})
         tables.insert_edges(self.connection, edges)
-        extra = self._repeats(graph)
-        extra.update(_statements(reading))
-        extra.subtract([*(row.id for row in rows), *map(_item, edges)])
-        self._set_repeats(+extra)
+        self._count(reading, (row.id for row in rows), edges)
         return True
+
+    def _count(self, reading: Reading, ids: Iterable[str], edges: Iterable[Edge]) -> None:
+        """Note the repeats in new text, of which these rows and edges are new to the store."""
+        extra = self._repeats(reading.graph)
+        extra.update(_statements(reading))
+        extra.subtract([*ids, *map(_item, edges)])
+        self._set_repeats(+extra)
 
     def _repeats(self, graph: Graph) -> Counter[str]:
         query = f"SELECT item, extra FROM scratch_repeat WHERE item {IN_LIST}"

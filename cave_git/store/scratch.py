@@ -37,7 +37,7 @@ class Scratch:
         """An index of the snapshot. Raises InputError if its text cannot be read.
 
         `keep` says that it is worth replacing a distant shared store for. With `write`, rows
-        may be inserted; they are never committed, since only the text can make them true.
+        may be inserted; they are rolled back unless `Index.keep` ties them to a text.
         """
         shared = self._open_shared()
         if shared and (index := self._follow(Index(shared, snapshot), write=write)):

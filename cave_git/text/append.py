@@ -1,29 +1,40 @@
 """Adds rows to the text of one file, and proves that the result reads back."""
 
+from typing import NamedTuple
+
 from cave_git.errors import CaveError
 from cave_git.language.vocabulary import Vocabulary
 from cave_git.text import blocks, reader, writer
 from cave_git.text.graph import Graph
+from cave_git.text.reader import Reading
+
+
+class Extended(NamedTuple):
+    text: bytes
+    spliced: Reading | None  # the new blocks, if the old ones are all as they were
 
 
 def extended(
     path: str, text: bytes, graph: Graph, vocabulary: Vocabulary, *, in_place: bool
-) -> bytes:
+) -> Extended:
     """`text` with the graph in it, which must include both ends of its edges.
 
     `in_place` promises that the text is canonical and that no old row changes its spelling.
     """
-    result = blocks.splice(text, graph) if in_place else None
-    if result is None:
-        whole = reader.read(path, text).rewritable().graph
-        whole = Graph(graph.rows | whole.rows, graph.edges | whole.edges)
-        whole.respell(whole.vocabulary())
-        result = writer.write(whole)
-    _prove(path, blocks.compare(text, result).added, graph, vocabulary)
-    return result
+    spliced = blocks.splice(text, graph) if in_place else None
+    result = spliced or _rewritten(path, text, graph)
+    written = _proved(path, blocks.compare(text, result).added, graph, vocabulary)
+    return Extended(result, written if spliced else None)
 
 
-def _prove(path: str, added: bytes, graph: Graph, vocabulary: Vocabulary) -> None:
+def _rewritten(path: str, text: bytes, graph: Graph) -> bytes:
+    whole = reader.read(path, text).rewritable().graph
+    whole = Graph(graph.rows | whole.rows, graph.edges | whole.edges)
+    whole.respell(whole.vocabulary())
+    return writer.write(whole)
+
+
+def _proved(path: str, added: bytes, graph: Graph, vocabulary: Vocabulary) -> Reading:
     written = reader.read(path, added, vocabulary=vocabulary)
     faults = [problem.message for problem in written.problems] or [
         f"{row.claim.fact} would read back as another claim"
@@ -32,3 +43,4 @@ def _prove(path: str, added: bytes, graph: Graph, vocabulary: Vocabulary) -> Non
     ]
     if faults:
         raise CaveError(f"{path}: nothing was written: {faults[0]}", "reword that claim")
+    return written

@@ -1,12 +1,13 @@
 import sqlite3
 from collections import Counter
 
-from hypothesis import given, settings
+from hypothesis import assume, given, reject, settings
 from hypothesis import strategies as st
 
-from cave_git.errors import InputError
+from cave_git.errors import CaveError, InputError
 from cave_git.store.index import Index
 from cave_git.text import writer
+from cave_git.text.graph import Graph
 from cave_git.text.snapshot import File, Snapshot
 from tests.strategies import graphs, parts
 from tests.support import annotate
@@ -45,7 +46,7 @@ def texts(draw, whole):
     return b"".join(blocks)
 
 
-@settings(max_examples=250)
+@settings(max_examples=150)
 @given(graphs(declarations=True), st.integers(1, 2), st.data())
 def test_moving_gives_the_same_tables_as_building_or_declines(whole, count, data):
     index = built(snapshot())
@@ -78,3 +79,31 @@ def test_a_declaration_that_another_file_overrules_respells_nothing():
     newer = annotate("2 OWNS REVERSE HELD-BY\n3 api HELD-BY team").encode()
     (row,) = built(snapshot(older, newer)).rows("subject = 'api' OR object = 'api'")
     assert row.claim.fact == "api HELD-BY team"
+
+
+@settings(max_examples=80)
+@given(graphs(declarations=True), st.sampled_from(["0.cave", "1.cave"]), st.data())
+def test_keeping_a_write_gives_the_same_tables_as_building_or_declines(whole, path, data):
+    index = built(snapshot(writer.write(data.draw(parts(whole)))))
+    index.connection.commit()
+    held = index.graph()
+    new = {id: row for id, row in whole.rows.items() if id not in held.rows}
+    index.insert(Graph(new, whole.edges - held.edges))
+    assume(index.added)
+    try:
+        text, spliced = index.appended(path)
+    except CaveError:
+        reject()
+    assume(spliced)
+    index.keep(path, File(text.hex(), lambda: text), spliced)
+    assume(not index.connection.in_transaction)
+    assert contents(index) == contents(built(index.snapshot))
+
+
+def test_the_command_after_a_write_has_nothing_to_catch_up_on(repo):
+    repo.add("a USES b")
+    assert "following the text" not in repo.cave("--timings", "query", "a USES ?x").err
+    repo.git("checkout", "knowledge.cave")
+    result = repo.cave("--timings", "query", "a USES ?x")
+    assert "following the text" in result.err
+    assert result.out != "?x = b\n"

@@ -61,6 +61,7 @@ class Join:
     def __init__(self, premises: Sequence[Premise], vocabulary: Vocabulary, names: Names) -> None:
         self.names = names
         self.patterns: list[Pattern] = []  # spelt as their rows are stored
+        self.unit_clashes: dict[Hashable, tuple[str, str]] = {}  # that failed a constraint
         self._constraints = [premise for premise in premises if isinstance(premise, Constraint)]
         self._variables = variables(slot for premise in premises for slot in premise.slots)
         self._places: dict[str, list[_Place]] = {}
@@ -168,7 +169,19 @@ class Join:
             return lambda _: slot
 
         left, right = getter(constraint.left), getter(constraint.right)
-        return lambda solution: _holds(left(solution), constraint.operator, right(solution))
+        return lambda solution: self._holds(left(solution), constraint.operator, right(solution))
+
+    def _holds(self, left: str, comparison: str, right: str) -> bool:
+        """Numbers compare as such, in the right side's unit if it has one. Text has no order."""
+        ours, theirs = parse_value(left), parse_value(right)
+        if ours.num is None or theirs.num is None:
+            return comparison in ("=", "!=") and _OPERATORS[comparison](
+                unquote(left), unquote(right)
+            )
+        if theirs.unit not in (None, ours.unit):
+            self.unit_clashes.setdefault((ours.unit, theirs.unit), (left, right))
+            return False
+        return _OPERATORS[comparison](ours.num, theirs.num)
 
 
 def row_ids(solution: Solution) -> list[str]:
@@ -201,11 +214,3 @@ def _key(positions: list[int], sameness: list[_Sameness]) -> _Getter:
 
 def _all_equal(texts: _Getter) -> _Getter:
     return lambda solution: len(set(texts(solution))) == 1
-
-
-def _holds(left: str, comparison: str, right: str) -> bool:
-    """Numbers compare as numbers, in the right side's unit if it has one. Text is not ordered."""
-    ours, theirs = parse_value(left), parse_value(right)
-    if ours.num is not None and theirs.num is not None:
-        return theirs.unit in (None, ours.unit) and _OPERATORS[comparison](ours.num, theirs.num)
-    return comparison in ("=", "!=") and _OPERATORS[comparison](unquote(left), unquote(right))

@@ -5,7 +5,7 @@ Only the hops that can be reached from a known end are fetched.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from cave_git.engine.components import components
@@ -19,6 +19,7 @@ def hop(pattern: Pattern) -> Pattern:
 
 
 def find_paths(find: Finder, names: Names, pattern: Pattern, bound: Bound) -> Iterator[Fact]:
+    """Sorted by their ends, and found as they are asked for."""
     seen = set()
     for start, end in _pairs(find, names, pattern, bound):
         if names.groups:  # the aliases of a term would each give the same bindings
@@ -39,7 +40,7 @@ def routes(find: Finder, names: Names, pattern: Pattern) -> Callable[[Fact], set
     return lambda path: hops(SUBJECT, path[SUBJECT]) & hops(TARGET, path[TARGET])
 
 
-def _pairs(find: Finder, names: Names, pattern: Pattern, bound: Bound) -> Iterator[tuple[str, str]]:
+def _pairs(find: Finder, names: Names, pattern: Pattern, bound: Bound) -> Iterable[tuple[str, str]]:
     starts = names.wanted(pattern.subject, bound.get(SUBJECT))
     ends = names.wanted(pattern.target, bound.get(TARGET))
     backward = ends is not None and (starts is None or len(ends) < len(starts))
@@ -50,12 +51,15 @@ def _pairs(find: Finder, names: Names, pattern: Pattern, bound: Bound) -> Iterat
     for fact in _hops_from(find, names, pattern, near, starts):
         following[fact[near]].add(fact[far])
     if variable(pattern.subject) and pattern.subject == pattern.target:
-        yield from ((name, name) for name in _on_cycles(following, names))
-        return
-    for start in sorted(following.keys() if starts is None else starts & following.keys()):
-        reached = _reached(following, names, start)
-        for end in sorted(reached if ends is None else reached & ends):
-            yield (end, start) if backward else (start, end)
+        return ((name, name) for name in sorted(_on_cycles(following, names)))
+
+    def reached(start: str) -> list[str]:
+        found = _reached(following, names, start)
+        return sorted(found if ends is None else found & ends)
+
+    origins = sorted(following.keys() if starts is None else starts & following.keys())
+    pairs = ((start, end) for start in origins for end in reached(start))
+    return sorted((end, start) for start, end in pairs) if backward else pairs
 
 
 def _hops_from(

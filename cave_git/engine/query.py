@@ -9,7 +9,7 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from cave_git.engine import valid_time
+from cave_git.engine import lookup, valid_time
 from cave_git.engine.facts import TARGET, Bound, Fact, Finder, Names
 from cave_git.engine.join import Join, Solution, row_ids
 from cave_git.engine.matching import COLUMNS, Matcher
@@ -37,6 +37,7 @@ class Page(NamedTuple):
     matches: list[Match]
     snapshot: str | None  # the newest row that the query could see
     next: str | None  # the cursor for the rest, if there are more matches
+    unit_clashes: list[tuple[str, str]]  # an example of each pair of units that a constraint met
 
     @property
     def more(self) -> bool:
@@ -62,7 +63,7 @@ def query(
     if history and resolve:
         raise CaveError("--resolve picks among current beliefs, and --all shows all", "use one")
     if as_of is not None:
-        store = store.narrowed(as_of=boundary(as_of))
+        store = store.narrowed(as_of=boundary(as_of, store))
     question = repr((query, history, aliases, resolve, as_of, at))
     store, skipped = _resumed(store, question, cursor) if cursor is not None else (store, 0)
     instant = None if at is None else valid_time.instant(at)
@@ -80,22 +81,28 @@ def query(
     rows = store.get({id for solution in page for id in row_ids(solution)})
     matches = [_match(join.bindings(s), [rows[id] for id in row_ids(s)], instant) for s in page]
     more = end is not None and len(solutions) > end
-    return Page(matches, snapshot, f"{snapshot}.{end}.{_seal(store, question)}" if more else None)
+    cursor = f"{snapshot}.{end}.{_seal(store, question)}" if more else None
+    return Page(matches, snapshot, cursor, sorted(join.unit_clashes.values()))
 
 
-def boundary(text: str) -> str:
-    """What `Store.narrowed` takes, to see all that was recorded up to an id or a time (§12.3)."""
+def boundary(text: str, store: Store | None = None) -> str:
+    """What `Store.narrowed` takes, to see all that was recorded up to a time or an id (§12.3).
+
+    Given the store, it also takes the start or the end of a row's id.
+    """
     if ids.is_id(text.lower()):
         return text.lower()
     if period := periods.moment(text):
         return ids.floor(period.end)
-    hint = "write 2026-01-15, 2026-01-15T10:30:00Z or a whole id; for a commit, use --rev"
+    if store and lookup.looks_like_id(text) and not re.match(r"[0-9]{4}-[0-9]{1,2}\b", text):
+        return lookup.by_id(store, text).id
+    hint = "write 2026-01-15, 2026-01-15T10:30:00Z or an id; for a commit, use --rev"
     raise CaveError(f"{text} is neither a time nor an id", hint)
 
 
 def _first(join: Join, find: Finder, count: int | None) -> list[Solution]:
     solutions = join.solutions(find)
-    if len(join.patterns) == 1 and not join.patterns[0].transitive:  # in order already
+    if len(join.patterns) == 1:  # in order already
         return list(islice(solutions, count))
     return sorted(solutions) if count is None else heapq.nsmallest(count, solutions)
 

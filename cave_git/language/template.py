@@ -24,7 +24,9 @@ def parse_template(text: str, known: Collection[str]) -> Claim:
     _, claim, problems, _ = parse_line(text)
     if fault := next((problem for problem in problems if problem.severity > Severity.NOTE), None):
         raise CaveError(fault.message, fault.hint or "write it that way")
-    strays = Counter(filter(_MEANT_AS_VARIABLE.match, tokens(text))) - Counter(slots(claim))
+    strays = Counter(filter(_MEANT_AS_VARIABLE.match, tokens(text))) - Counter(
+        filter(None, slots(claim))
+    )
     if word := next(iter(strays), None):
         hint = "a variable can be the whole subject, object or value"
         raise CaveError(f"{word} cannot be filled in there", hint)

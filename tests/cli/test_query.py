@@ -17,7 +17,15 @@ def test_past_answers_by_commit_and_by_time(repo):
     assert owners() == ["blue", "green"]
     assert owners("--rev", "HEAD") == owners("--as-of", "2025") == ["blue"]
     assert owners("--rev", "HEAD", "--all") == ["red", "blue"]
-    assert owners("--rev", "HEAD", "--as-of", uid(1)) == ["red"]
+    assert owners("--rev", "HEAD", "--as-of", uid(1)) == owners("--as-of", uid(1)[-8:]) == ["red"]
+    assert "neither a time" in repo.cave("query", "a IS b", "--as-of", "2026-02-30", status=1).err
+
+
+def test_a_constraint_says_which_units_it_passed_over(repo):
+    repo.add("a HAS latency: 120ms", "b HAS latency: 300ms", "c HAS latency: 2s")
+    result = repo.cave("query", "?x HAS latency: ?t, ?t > 0.1s")
+    assert result.out == "?x = c  ?t = 2s\n"
+    assert result.err == "note: 120ms cannot be compared with 0.1s, so that unit is left out\n"
 
 
 def test_pages_stay_at_their_snapshot(repo):

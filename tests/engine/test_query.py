@@ -64,6 +64,7 @@ def test_long_and_dense_graphs_cost_names_not_paths():
     clique = [f"k{i} USES k{j}" for i in range(25) for j in range(25) if i != j]
     with holding(*ring, "tail NEEDS n0", *clique) as store:
         assert len(ask(store, "tail NEEDS+ ?x")) == len(ask(store, "?x NEEDS+ ?x")) == 3000
+        assert ask(store, "?x NEEDS+ ?y", limit=2) == ["n0 n0", "n0 n1"]
         assert len(ask(store, "?x USES+ ?y")) == 25 * 25
 
 

@@ -72,6 +72,8 @@ def command(
         output.say("\n".join(_line(match, show_ids, how["at"]) for match in page.matches))
     if not page.matches and not as_json:
         output.note("no matches")
+    for left, right in page.unit_clashes:
+        output.note(f"note: {left} cannot be compared with {right}, so that unit is left out")
     if page.next:
         shown = output.count(len(page.matches), "match", "matches")
         output.note(f"note: stopped after {shown}; for more, add --cursor {page.next}")

@@ -139,13 +139,13 @@ class Fixpoint:
         """Keep the strongest solution for each key, and of equals, the earliest."""
         limits, factor, claims = self._limits, firing.template.conf, firing.claims
         most = limits.max_rows * SOLUTIONS_PER_ROW
-        for solution in solutions:
-            limits.solutions += 1
-            if limits.solutions > most:
+        values_of, settled, tried = firing.values, self._settled, limits.solutions
+        for tried, solution in enumerate(solutions, limits.solutions + 1):
+            if tried > most:
                 raise limits.exceeded(firing.rule)
-            values = firing.values(solution)
+            values = values_of(solution)
             known = claims.get(values)
-            if known and known[0] in self._settled:
+            if known and known[0] in settled:
                 continue
             strength = int(math.prod(solution[CONF::WIDTH], start=factor) * 100 * 100 + 0.5)
             if strength / _CERTAIN < self._floor:
@@ -157,6 +157,7 @@ class Fixpoint:
             elif strength < best.strength or solution >= best.solution:
                 continue
             self._best[key] = _Candidate(strength, solution, claim, firing.rule)
+        limits.solutions = tried
 
     def _instantiate(self, firing: _Firing, values: tuple[str, ...]) -> tuple[str, Claim]:
         self._limits.rows += 1

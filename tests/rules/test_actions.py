@@ -66,6 +66,7 @@ def test_effects_are_stamped_cited_and_appended_once(repo):
         (["scale", "n=12"], "not believed: 12 <= 9"),
         (["launch", "name=web"], "web has no owner, but service EXPECTS owner"),
         (["deplyo"], "did you mean deploy?"),
+        (["actions.cave"], "add --declare"),
         (["note", 'text="`'], "both kinds of quote"),
         (["note", "text=a\x1bb"], "control character"),
         (["note", "text=" + "a" * 100_001], "longer than"),

@@ -1,9 +1,10 @@
 import json
+import shlex
 
 import pytest
 
 from cave_git.cli.commands import automate
-from tests.support import Repo, annotate, uid
+from tests.support import CAVE_GIT, Repo, annotate, uid
 
 LOW = "?item HAS stock: ?n, ?n < 5"
 
@@ -209,3 +210,30 @@ def test_the_loop_sees_older_rows_and_outlasts_a_conflict(repo, monkeypatch):
         ["merged"],
     ]
     assert result.err.count("conflict marker") == 1
+
+
+def test_a_loop_that_cannot_start_fails(repo):
+    declare(repo, f"{LOW} => hook/notify")
+    repo.save()
+    assert "cannot be written" in repo.cave("automate", "--rev", "HEAD", status=1).err
+
+
+def test_a_run_that_starts_during_another_fires_nothing_twice(repo):
+    declare(repo, f"{LOW} => hook/second")
+    repo.add("bolts HAS stock: 2", "nuts HAS stock: 3")
+    second = shlex.join([*CAVE_GIT, "automate", "--once"])
+    path = repo.write("hooks.json", json.dumps({"second": second}))
+    firings = once(repo, "--hooks", path)["firings"]
+    assert [f["steps"][0]["hook"]["output"] for f in firings] == ["nothing fired\n"] * 2
+
+
+def test_two_branches_both_fire_and_their_merge_does_not(repo):
+    declare(repo, f"{LOW} => hook/notify")
+    repo.record("bolts HAS stock: 2")
+    repo.branch("side")
+    for branch in ("side", "main"):
+        repo.switch(branch)
+        assert fired(repo) == ["bolts 2"]
+        repo.save()
+    merge(repo, "side")
+    assert fired(repo) == []

@@ -103,7 +103,6 @@ def _watch(runner: Runner, interval: float, *, as_json: bool) -> None:
     """The state is noted before a cycle, so a write during one brings on the next."""
     settled, trouble = None, None
     reported: set[Problem] = set()
-    runner.state()  # with nothing to watch, it is better to fail than to wait
     output.note("watching for new rows; press Ctrl-C to stop")
     while True:
         try:
@@ -111,6 +110,8 @@ def _watch(runner: Runner, interval: float, *, as_json: bool) -> None:
                 _report(runner, reported, quiet=True, dry_run=False, as_json=as_json)
             settled, trouble = state, None
         except CaveError as error:  # such as conflict markers, which somebody will mend
+            if settled is None:  # it has never worked, so it is better to fail than to wait
+                raise
             if error.message != trouble:
                 output.failure(error)
             trouble = error.message

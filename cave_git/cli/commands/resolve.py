@@ -41,7 +41,7 @@ def command(
         raise click.UsageError("--policy takes no entities.")
 
     def answer(whole: Store) -> tuple[Policy, list[list[Candidate]], dict[str, Json]]:
-        store = whole if as_of is None else whole.narrowed(as_of=boundary(as_of))
+        store = whole if as_of is None else whole.narrowed(as_of=boundary(as_of, whole))
         resolver = Resolver(store, aliases=aliases)
         contested = [] if only_policy else resolver.contested([*map(as_term, entities)])
         rows = [*resolver.policy.ignored, *(c.row for ranked in contested for c in ranked)]

@@ -113,6 +113,8 @@ def definition(store: Store, kind: Kind[Any], name: str) -> Row:
         raise CaveError(f"{subject} has been retracted", hint)
     close = get_close_matches(subject.partition("/")[2], [n.partition("/")[2] for n in known], 1)
     hint = f"did you mean {close[0]}?" if close else f"see: cave-git {kind.command} --list"
+    if name.endswith(".cave"):
+        hint = f"to declare the {kind.noun}s in a file, add --declare"
     raise CaveError(f"there is no {subject}", hint)
 
 

@@ -40,8 +40,19 @@ def parse_template(text: str, known: Collection[str]) -> Claim:
     return claim
 
 
+def check_template(template: Claim, vocabulary: Vocabulary) -> None:
+    """Raise unless it gives a claim that can be stored, with the verbs as they are now."""
+    verb, swaps = vocabulary.resolve(template.verb)
+    if swaps and template.attribute:
+        raise CaveError(
+            f"{template.verb} is the inverse of {verb}, and has no attributes", "use HAS"
+        )
+    if not _is_writable(vocabulary.canonical(template), vocabulary):
+        raise CaveError(f"{template.fact} would read back as another claim", "quote the odd name")
+
+
 def instantiate(template: Claim, values: Mapping[str, str], vocabulary: Vocabulary) -> Claim:
-    """The claim as it is stored. A text that would read as something else there is quoted."""
+    """The stored claim of a checked template. A text that would be misread there is quoted."""
     claim = vocabulary.canonical(_filled(template, values))
     if all(map(_PLAIN_NAME.fullmatch, values.values())) or _is_writable(claim, vocabulary):
         return claim

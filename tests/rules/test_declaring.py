@@ -74,6 +74,8 @@ RULE_FAULTS = [
     ('?x IS "a" => ?x IS `b`', "both kinds of quote", "one kind"),
     ("?x PART-OF n: ?v => ?x IS b", "is an inverse", "CONTAINS"),
     ("?x IS ?v => ?x PART-OF n: ?v", "is the inverse", "HAS"),
+    ("?x IS a => ?x USES x y:z", "would read back as another claim", "quote"),
+    ("?x IS a => ns:x PART-OF ?x", "would read back as another claim", "quote"),
     ("?x IS a => ?x HAS rule: b", "cannot conclude rule:", "another attribute"),
     ("?x IS a => ?x IS b @src:rule/1234", "own stamp", "another source"),
 ]

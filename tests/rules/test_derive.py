@@ -246,3 +246,10 @@ def test_a_broken_stored_rule_is_reported_and_the_others_run(repo):
     assert result.lines[-1] == "added 1 conclusion and retracted 0"
     repo.cave("derive", "--retract", "x")
     repo.cave("derive", "--check")
+
+
+@pytest.mark.parametrize("conclusion", ["?x USES x y:z", "ns:x PART-OF ?x", "?x PART-OF n: 1"])
+def test_a_stored_rule_concludes_nothing_that_cannot_be_written(conclusion):
+    with holding("a IS b", f"rule/x HAS rule: `?x IS b => {conclusion}`") as store:
+        rows, (problem,), _ = derive(store)
+        assert (rows, problem.path) == ([], "rule/x")

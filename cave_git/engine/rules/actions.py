@@ -196,6 +196,7 @@ def _justified(
 def _effects(store: Store, action: Declared[Action], values: Mapping[str, str]) -> Iterator[Claim]:
     vocabulary = store.read_vocabulary()
     for effect in action.body.effects:
+        template.check_template(effect, vocabulary)
         claim = template.instantiate(effect.stamped(action.name, always=True), values, vocabulary)
         if len(claim.body()) > MAX_LINE:
             raise CaveError(f"an effect would be {TOO_LONG.message}", TOO_LONG.hint)

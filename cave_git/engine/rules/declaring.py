@@ -19,7 +19,6 @@ from cave_git.language.claim import Claim
 from cave_git.language.document import MAX_LINE, TOO_LONG, decode
 from cave_git.language.lexical import split_comment, tokens, unquote
 from cave_git.language.query import Piece, variable
-from cave_git.language.vocabulary import Vocabulary
 from cave_git.store.store import Store
 from cave_git.text.graph import Graph, Row
 from cave_git.text.intake import Input, Intake
@@ -105,7 +104,7 @@ class _File:
         body = self._kind.parse(found.body)
         Join(body.premises, self._vocabulary, Names())
         for claim in _templates(body):
-            _check_template(claim, self._vocabulary)
+            template.check_template(claim, self._vocabulary)
             noticed = slips.find(claim.body(), claim)
             self._problems += [slip.at(self._path, found.line, found.body.text) for slip in noticed]
         subject = found.claim.subject or f"rule/{bodies.digest(body.text)}"
@@ -155,12 +154,6 @@ def _templates(body: bodies.Rule | bodies.Action | bodies.Automation) -> tuple[C
     if isinstance(body, bodies.Rule):
         return (body.conclusion,)
     return body.effects if isinstance(body, bodies.Action) else ()
-
-
-def _check_template(claim: Claim, vocabulary: Vocabulary) -> None:
-    verb, swaps = vocabulary.resolve(claim.verb)
-    if swaps and claim.attribute:
-        raise CaveError(f"{claim.verb} is the inverse of {verb}, and has no attributes", "use HAS")
 
 
 def _check_characters(text: str) -> None:

@@ -15,6 +15,7 @@ from cave_git.language.bodies import Rule
 from cave_git.language.claim import Claim
 from cave_git.language.query import WILDCARD, Pattern, is_term
 from cave_git.language.sensitivity import LEVELS
+from cave_git.language.template import check_template
 from cave_git.language.vocabulary import Vocabulary
 
 #: The rows that make aliases. Like the hops of a path, they lend a solution no confidence.
@@ -36,11 +37,12 @@ class Stratum(NamedTuple):
 def stratify(
     rules: Sequence[Declared[Rule]], vocabulary: Vocabulary, *, aliases: bool
 ) -> tuple[list[Stratum], list[Problem]]:
-    """A rule that a later declaration of verbs has made meaningless is left out, as a problem."""
+    """A rule that has no meaning with the verbs as they are now is left out, as a problem."""
     alone, problems = [], []
     for rule in rules:
         try:
             patterns = Join(rule.body.premises, vocabulary, Names()).patterns
+            check_template(rule.body.conclusion, vocabulary)
         except CaveError as error:
             problems.append(declarations.unusable(rule.row, error))
             continue

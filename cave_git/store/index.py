@@ -118,9 +118,15 @@ class Index(Store):
         """A file's text with the rows that were inserted, and those that they cite."""
         added = self.added
         ends = {id for edge in added.edges for id in (edge.parent, edge.child)}
-        graph = Graph(added.rows | self.get(ends - added.rows.keys()), added.edges)
+        text, cited = self.snapshot.text(path), ends - added.rows.keys()
+        nested: set[Edge] = set()
+        if self.snapshot.keys() - {path}:
+            # A row from another file brings its qualifiers, which a cherry-pick must not drop.
+            nested = self._nested(cited - blocks.offsets(text, cited).keys())
+        cited |= {edge.child for edge in nested}
+        graph = Graph(added.rows | self.get(cited), added.edges | nested)
         in_place = self.is_canonical(path) and not self._respells_older_rows()
-        return extended(path, self.snapshot.text(path), graph, self.vocabulary, in_place=in_place)
+        return extended(path, text, graph, self.vocabulary, in_place=in_place)
 
     def keep(self, path: str, file: File, spliced: Reading) -> None:
         """Commit the inserted rows as the index of a file's next text, to spare the next command.
@@ -130,7 +136,7 @@ class Index(Store):
         added, graph = self.added, spliced.graph
         if (
             spliced.respelled
-            or added.edges != graph.edges
+            or added.edges - graph.edges
             or added.rows.items() - graph.rows.items()
         ):
             return
@@ -138,6 +144,15 @@ class Index(Store):
         old, self.snapshot = self.snapshot.text(path), Snapshot({**self.snapshot, path: file})
         self._remember(path, old, canonical=True)
         self.connection.commit()
+
+    def _nested(self, parents: set[str]) -> set[Edge]:
+        """The edges to what was written under these rows, at any depth; not to what they cite."""
+        found: set[Edge] = set()
+        while parents:
+            level = {e for e in self.edges(parents=parents) if e.parent < e.child} - found
+            found |= level
+            parents = {edge.child for edge in level}
+        return found
 
     def _respells_older_rows(self) -> bool:
         rows = self.added.rows

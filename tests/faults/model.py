@@ -33,18 +33,13 @@ def rows(facts):
     return sorted(fact for fact in facts if isinstance(fact, Row))
 
 
-def with_cited(change, whole):
-    """A change, with the rows of `whole` that it names."""
-    ids = {end for fact in change if isinstance(fact, Edge) for end in (fact.parent, fact.child)}
-    return change | {row for row in rows(whole) if row.id in ids}
-
-
-def with_lineage(change, whole):
-    """A change, with all of `whole` that it rests on, however far down."""
+def resting_on(change, whole, *, lineage):
+    """A change, with the rows that it cites and their qualifiers; with `lineage`, theirs too."""
+    edges = [e for e in whole if isinstance(e, Edge) and (lineage or e.parent < e.child)]
     while True:
-        change = with_cited(change, whole)
-        ids = {row.id for row in rows(change)}
-        below = {fact for fact in whole if isinstance(fact, Edge) and fact.parent in ids}
+        ids = {fact.id if isinstance(fact, Row) else fact.child for fact in change}
+        below = {row for row in rows(whole) if row.id in ids}
+        below |= {edge for edge in edges if edge.parent in ids}
         if below <= change:
             return change
         change |= below

@@ -65,6 +65,7 @@ class Team:
         for clone in self.clones:
             self.pull(clone)
             clone.verify()
+            assert "equals a fresh build" in clone.cave("doctor", "--audit").out
         newcomer = self._join(self.remote.path.with_name("newcomer"), 0)
         newcomer.cave("gate", "main")
         for clone in (*self.clones, newcomer):
@@ -256,8 +257,8 @@ class Team:
             return False
         clone.git("cherry-pick", "--keep-redundant-commits", commit)
         clone.must_hold(
-            clone.work | model.with_cited(change, whole),
-            at_most=clone.work | model.with_lineage(change, whole),
+            clone.work | model.resting_on(change, whole, lineage=False),
+            at_most=clone.work | model.resting_on(change, whole, lineage=True),
         )
         clone.committed()
         return True

@@ -4,6 +4,7 @@ import os
 import random
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -129,7 +130,9 @@ def test_a_spoilt_store_is_rebuilt_and_the_remains_are_removed(indexed, tmp_path
         assert connection.execute("SELECT count(*) FROM cave_claim").fetchone() == (80,)
 
 
-def test_an_edit_that_keeps_size_and_time_is_seen(stocked):
+def test_an_edit_that_keeps_size_and_time_is_seen(stocked, layout):
+    if layout == "segments":  # git vouches for those by their ctime, which it knows to the second
+        time.sleep(1.05 - time.time() % 1)
     for name, data in texts.files(stocked).items():
         unnoticed(overwritten(0, data.replace(b"\nb USES", b"\nx USES")), stocked.path / name)
     assert texts.answer(stocked) == ["a", "x"]

@@ -10,7 +10,7 @@ import shutil
 
 import pytest
 
-from tests.faults.team import Team
+from tests.faults.team import RULE, Team
 from tests.faults.texts import LAYOUTS
 
 EPISODE = 100
@@ -34,3 +34,18 @@ def test_no_row_is_lost_and_all_converge(tmp_path, seed, layout):
         error.add_note("\n".join([f"The end of {log}:", *team.log[-12:]]))
         raise
     shutil.rmtree(tmp_path, ignore_errors=True)
+
+
+def test_a_picked_conclusion_brings_the_conditions_of_its_premises(stocked):
+    stocked.branch("topic")
+    stocked.record("x NEEDS y", "  WHEN load EXCEEDS 5", "    BECAUSE peak IS near", "y NEEDS z")
+    stocked.record("unpicked USES db")
+    stocked.cave("derive", "-c", RULE)
+    stocked.save()
+    stocked.switch("main")
+    stocked.git("cherry-pick", "topic")
+    exported = stocked.cave("export").out
+    assert "x NEEDS y @src:cli\n  WHEN load EXCEEDS 5 @src:cli\n    BECAUSE peak" in exported
+    assert "unpicked" not in exported
+    stocked.git("merge", "topic")
+    stocked.cave("gate", "main")

@@ -101,7 +101,7 @@ class Intake:
         if still_inverse and stored.attribute is not None:
             message = f"{written.verb} is the inverse of {primary}, so it cannot take an attribute"
             yield Problem(message, "use HAS for attributes", Severity.WARNING)
-        elif still_inverse and stored.payload:
+        if still_inverse and stored.attribute is None and stored.payload:
             yield reader.unwritable(f"{stored.payload} {primary} {stored.subject}")
         elif not reads_back(stored):
             yield reader.unwritable(stored.fact)

@@ -68,7 +68,9 @@ def revert(
     for left, earlier in series:
         found = held.get(earlier.id, earlier) if earlier and earlier.claim.conf > 0 else None
         now = current[left.claim.key]
-        if now.claim == found.claim if found else now.claim.conf == 0:
+        if _says_the_same(store, now, found) if found else now.claim.conf == 0:
+            continue
+        if now.id != left.id and _is_qualifier(store, now):  # by now, of some later claim
             continue
         try:
             require_open(store, now)
@@ -91,6 +93,21 @@ def revert(
     with shapes.gate(store, rows) if check else nullcontext():
         store.insert(graph)
     return Appended(rows, len(graph.edges), notes)
+
+
+def _says_the_same(store: Store, one: Row, other: Row) -> bool:
+    """The same claim, with the same lines under it."""
+
+    def lines(row: Row) -> set[tuple[str, Claim]]:
+        edges = store.edges(parents=[row.id])
+        children = store.get(edge.child for edge in edges)
+        return {(edge.role, children[edge.child].claim) for edge in edges}
+
+    return one.claim == other.claim and lines(one) == lines(other)
+
+
+def _is_qualifier(store: Store, row: Row) -> bool:
+    return row.id in Graph(edges=store.edges(children=[row.id])).qualifiers()
 
 
 def _parent(repository: Repository, commit: str, mainline: int) -> Version:

@@ -103,3 +103,17 @@ def test_the_edge_of_a_shallow_clone_is_not_taken_for_a_first_commit(repo, tmp_p
     repo.record("b IS new")
     clone = repo.clone(tmp_path / "clone", "--depth", 1)
     assert "git fetch --unshallow" in clone.cave("revert", "HEAD", status=1).err
+
+
+def test_a_claim_gets_its_earlier_qualifiers_back(repo):
+    repo.record("a NEEDS b", "  WHEN load > 5")
+    commit = repo.record("a NEEDS b", "  WHEN load > 9")
+    assert reverted(repo, commit) == ["a NEEDS b", "load EXCEEDS 5"]
+    assert "load EXCEEDS 5" in repo.cave("why", "a NEEDS b").lines[2]
+    assert reverted(repo, commit) == []
+
+
+def test_the_same_condition_on_a_later_claim_stands(repo):
+    commit = repo.record("a NEEDS b", "  WHEN peak")
+    repo.record("c NEEDS d", "  WHEN peak")
+    assert reverted(repo, commit, "-m", "no") == ["a NEEDS b @ 0% ; no"]

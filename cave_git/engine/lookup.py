@@ -31,12 +31,12 @@ def rows(store: Store, text: str) -> list[Row]:
 
 
 def looks_like_id(text: str) -> bool:
-    return _PIECE_OF_ID.fullmatch(text.lower().removeprefix("claim/")) is not None
+    return _PIECE_OF_ID.fullmatch(_bare(text)) is not None
 
 
 def by_id(store: Store, text: str) -> Row:
     """The one row whose id starts or ends with `text`."""
-    piece = text.lower().removeprefix("claim/")
+    piece = _bare(text)
     if not looks_like_id(text):
         raise CaveError(
             f"{text} is neither an id nor a claim",
@@ -57,6 +57,11 @@ def by_id(store: Store, text: str) -> Row:
 def choices(rows: Sequence[Row]) -> str:
     shown = [f"[{ids.short(row.id)}] {row.claim.body()}" for row in rows[:_SHOWN]]
     return ", ".join(shown) + (", and more" if len(rows) > _SHOWN else "")
+
+
+def _bare(text: str) -> str:
+    """Ids are shown in brackets, and named in claims as `claim/ID`."""
+    return text.lower().strip("[]").removeprefix("claim/")
 
 
 def _saying(store: Store, claim: Claim) -> list[Row]:

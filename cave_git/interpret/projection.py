@@ -71,7 +71,7 @@ def project(store: Store, policy: Policy, max_size: int | None = None) -> Projec
     policy.check()
     instant = None if policy.at is None else valid_time.instant(policy.at)
     if policy.as_of is not None:
-        store = store.narrowed(as_of=boundary(policy.as_of))
+        store = store.narrowed(as_of=boundary(policy.as_of, store))
     visible = store.narrowed(ceiling=policy.ceiling)
     believed = f"{visible.asserted()} AND NOT {_MACHINERY}"
     if max_size is not None:

@@ -130,3 +130,8 @@ def test_an_effect_shows_its_action_and_a_judgement_of_it(repo):
 def test_an_attribute_without_its_value_is_offered(repo):
     repo.add("api HAS owner: red")
     assert "api HAS owner: red" in repo.cave("why", "api HAS owner", status=1).err
+
+
+def test_an_id_may_be_pasted_with_its_brackets(repo):
+    (id,) = repo.add("a USES b")
+    assert repo.cave("why", f"[{id[-8:]}]").lines[0] == f"[{id[-8:]}] a USES b @src:cli"

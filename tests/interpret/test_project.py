@@ -35,6 +35,7 @@ def test_statuses_and_the_statusless_policy(repo):
 def test_as_of_cuts_the_records_too(repo):
     repo.text = records(STATUSES)
     assert [subjects(repo, "--as-of", uid(n)) for n in (2, 9, 10)] == ["ab", "abcdef", "abcef"]
+    assert subjects(repo, "--as-of", uid(2)[-8:]) == "ab"
     assert projected(repo, "--as-of", "2020")["nodes"] == []
 
 

@@ -119,6 +119,7 @@ def test_all_else_is_copied_as_it_is(kb, template):
     [
         ("api HAS tier: ?n", ["--resolve"], "1"),
         ("api HAS tier: ?n", ["--as-of", "01977420-0005-7000-8000-000000000005"], "1"),
+        ("api HAS tier: ?n", ["--as-of", "00000005"], "1"),
         ("gateway NEEDS ?x", ["--aliases"], "db"),
         ("db HAS size: ?n", ["--at", "2031"], "20 GB"),
         ("db HAS owner: ?t", ["--max-sensitivity", "restricted"], "PLANTED"),

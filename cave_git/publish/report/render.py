@@ -51,9 +51,11 @@ def render(
     store: Store, templates: Sequence[Input], options: Options, blame: Blame | None
 ) -> Report:
     """One document, with one run of footnotes."""
-    for given, check in ((options.as_of, boundary), (options.at, valid_time.instant)):
-        if given is not None:
-            check(given)  # or else every query would take the blame
+    # Checked here, or else every query would take the blame.
+    if options.as_of is not None:
+        boundary(options.as_of, store)
+    if options.at is not None:
+        valid_time.instant(options.at)
     texts = [(path, _text(path, data)) for path, data in templates]
     filler = _Filler(store, options, Citations(text for _, text in texts))
     body = "\n".join(filler.fill(path, text) for path, text in texts)

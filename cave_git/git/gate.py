@@ -208,7 +208,10 @@ def _new_rows(version: Version, parents: list[_Parent], settings: Settings) -> I
     newest = (ids.milliseconds(id) for parent in parents if (id := parent.store.newest()))
     horizon = max([ids.now(), *newest]) + DAY
     ceiling = settings.max_sensitivity
-    rewrite = "no later commit can undo this; take the row out of this one with: git rebase -i"
+    rewrite = (
+        "no later commit can undo this; stop at this one with git rebase -i, delete the row,"
+        " and run: git commit --all --amend --no-verify"
+    )
     for row in rows:
         if ids.milliseconds(row.id) > horizon:
             message = f"the id is dated {ids.timestamp(row.id)}, which would outrank all until then"
@@ -217,7 +220,7 @@ def _new_rows(version: Version, parents: list[_Parent], settings: Settings) -> I
             yield Finding(Kind.FUTURE, problem, (row.id,), row.id)
         if (level := level_of(row.claim.tags)) > ceiling:
             message = f"the row is {level}, and max-sensitivity is {ceiling}"
-            hint = "delete it and its ;@ line before it becomes history, then run: git add"
+            hint = "delete it and its ;@ line before it becomes history"
             problem = _unplaced(message, rewrite if version.commit else hint)
             yield Finding(Kind.SENSITIVITY, problem, (row.id,), row.id)
 

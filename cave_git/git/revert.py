@@ -1,5 +1,7 @@
 """Undoes a commit by appending: each series that it moved says again what it said before."""
 
+import os
+import shlex
 from contextlib import nullcontext
 from typing import NamedTuple
 
@@ -7,13 +9,14 @@ from cave_git.engine import shapes
 from cave_git.engine.append import Appended, require_open, retraction
 from cave_git.errors import CaveError, Problem, Severity
 from cave_git.git import changes
-from cave_git.git.repository import NOTHING, Repository, Version
+from cave_git.git.repository import NOTHING, PATHS, Repository, Version
 from cave_git.language.claim import Claim
 from cave_git.language.vocabulary import is_declaration
 from cave_git.store.scratch import Scratch
 from cave_git.store.store import Store
 from cave_git.text.graph import Graph, Row
 from cave_git.text.series import is_bookkeeping, same_belief
+from cave_git.wording import count
 
 
 class Moves(NamedTuple):
@@ -43,6 +46,8 @@ def moves(repository: Repository, revision: str, mainline: int = 1) -> Moves:
         if changed.removed or changed.edited:
             mend = f"to bring those back, run: cave-git repair --from {(parent.commit or '')[:8]}"
             notes.append(_note(f"{commit[:8]} also removed or edited rows", mend))
+        if parent.commit:
+            notes += _other_files(repository, commit[:8], parent.commit[:8])
         return Moves(commit[:8], series, notes)
 
     return repository.indexing(compare)
@@ -93,6 +98,19 @@ def revert(
     with shapes.gate(store, rows) if check else nullcontext():
         store.insert(graph)
     return Appended(rows, len(graph.edges), notes)
+
+
+def _other_files(repository: Repository, commit: str, parent: str) -> list[Problem]:
+    """Git refuses to revert such a commit as a whole, so say how to revert the rest of it."""
+    undoing = [commit, parent, "--", ":/", *(f":/^{path}" for path in PATHS)]
+    paths = repository.git.entries("diff-tree", "-r", "--name-only", *undoing)
+    if not paths:
+        return []
+    top = os.path.relpath(repository.root)
+    patch = shlex.join(["git", "diff-tree", "-p", "--binary", *undoing])
+    apply = shlex.join(["git", *(["-C", top] if top != os.curdir else []), "apply", "--3way"])
+    message = f"{commit} also changed {count(len(paths), 'other file')}"
+    return [_note(message, f"to undo that too, run: {patch} | {apply}")]
 
 
 def _says_the_same(store: Store, one: Row, other: Row) -> bool:

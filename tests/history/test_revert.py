@@ -1,6 +1,7 @@
 import pytest
 
 from tests.history.helpers import beliefs, edit
+from tests.support import Repo
 
 
 def reverted(repo, *arguments):
@@ -117,3 +118,17 @@ def test_the_same_condition_on_a_later_claim_stands(repo):
     commit = repo.record("a NEEDS b", "  WHEN peak")
     repo.record("c NEEDS d", "  WHEN peak")
     assert reverted(repo, commit, "-m", "no") == ["a NEEDS b @ 0% ; no"]
+
+
+def test_the_code_of_the_commit_is_undone_by_the_hint(repo):
+    repo.write("app.py", "old\n")
+    repo.save()
+    repo.write("app.py", "new\n")
+    commit = repo.record("app IS new")
+    below = Repo(repo.write("docs/later.md", "later\n").parent)
+    repo.record("app IS documented")
+    note = below.cave("revert", commit).err
+    assert f"{commit[:8]} also changed 1 other file" in note
+    below.run("sh", "-c", note.partition("run: ")[2])
+    assert repo.git("status", "--porcelain").lines == ["M  app.py", " M knowledge.cave"]
+    assert repo.read("app.py") == "old\n"

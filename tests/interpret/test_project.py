@@ -131,6 +131,7 @@ def test_the_projection_is_the_same_in_either_merge_direction_a_clone_and_a_pack
 
 
 def test_records_are_as_sensitive_as_what_they_tell_of(repo):
+    pytest.importorskip("igraph")
     a, secret = repo.add("a CAUSE x", "insider CAUSE x #sensitivity:restricted")
     repo.cave("judge", secret, "--status", "accepted", "--valid", "2025..", "-m", "insider said")
     repo.cave("judge", a, "--superseded-by", secret, "-m", "It was the insider")

@@ -11,6 +11,7 @@ from typing import TypeVar
 from cave_git import files, progress
 from cave_git.errors import CaveError
 from cave_git.git import segments
+from cave_git.git.pathspecs import pasteable
 from cave_git.git.repository import KNOWLEDGE, SEGMENTS, Repository, Version
 from cave_git.store.scratch import Scratch
 from cave_git.store.store import Store
@@ -129,7 +130,8 @@ def existing(repository: Repository, version: Version) -> Version:
     """The work tree's version, unless its knowledge.cave is missing."""
     if KNOWLEDGE not in version.files:
         committed = KNOWLEDGE in repository.head().files
-        mend = f"git checkout HEAD -- {KNOWLEDGE}" if committed else "cave-git init"
+        restore = f"git checkout HEAD -- {pasteable(repository, [KNOWLEDGE])}"
+        mend = restore if committed else "cave-git init"
         raise CaveError(f"{KNOWLEDGE}: no such file in this repository", f"run: {mend}")
     return version
 

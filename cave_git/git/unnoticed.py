@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from cave_git.errors import Problem, Severity
 from cave_git.git import changes
 from cave_git.git.gate import Finding, Kind, settings_of
+from cave_git.git.pathspecs import pasteable
 from cave_git.git.repository import SEGMENTS, Repository, Version, is_knowledge, merging_heads
 from cave_git.store.index import Index
 from cave_git.store.scratch import Scratch
@@ -16,7 +17,7 @@ def untracked(repository: Repository) -> list[Problem]:
     if not (repository.root / SEGMENTS).is_dir():
         return []
     message = "git does not track this file, so its rows are not in the commit"
-    note = Problem(message, f"run: git add {SEGMENTS}", Severity.NOTE)
+    note = Problem(message, f"run: git add {pasteable(repository, [SEGMENTS])}", Severity.NOTE)
     paths = repository.git.entries("ls-files", "--others", "--", SEGMENTS)
     return [note.at(path, 0) for path in paths if is_knowledge(path)]
 

@@ -51,7 +51,7 @@ def _refuse_redirection(source: Source) -> None:
             if os.path.samestat(stdout, file.stat()):
                 raise CaveError(
                     f"the output goes to {file.name}, the very file that export reads",
-                    f"if the shell has emptied it, run: git restore {file.name}",
+                    f"if the shell has emptied it, run: git restore {os.path.relpath(file)}",
                 )
 
 

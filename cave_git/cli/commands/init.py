@@ -2,6 +2,7 @@ import click
 
 from cave_git.cli import options, output
 from cave_git.git import segments, settings, setup
+from cave_git.git.pathspecs import pasteable
 from cave_git.git.repository import Repository
 
 
@@ -41,5 +42,5 @@ def command(
         output.say("nothing to remove" if uninstall else "already set up")
     elif repository.has_work_tree and not (uninstall or dry_run):
         if unstaged := setup.unstaged(repository):
-            output.say(f"to share this, run: git add {' '.join(unstaged)}", bold=True)
+            output.say(f"to share this, run: git add {pasteable(repository, unstaged)}", bold=True)
         output.say("ready; try: cave-git add -c 'api HAS owner: team-red'", dim=True)

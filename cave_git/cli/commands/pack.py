@@ -2,6 +2,7 @@ import click
 
 from cave_git.cli import options, output
 from cave_git.git import pack
+from cave_git.git.pathspecs import pasteable
 from cave_git.git.repository import PATHS, Repository
 
 
@@ -21,9 +22,8 @@ def command(everything: bool, max_bytes: int, dry_run: bool, as_json: bool) -> N
 
     No row changes, and open branches still merge. Pack on one branch only, usually main.
     """
-    result = pack.pack(
-        Repository.find(), everything=everything, max_bytes=max_bytes, dry_run=dry_run
-    )
+    repository = Repository.find()
+    result = pack.pack(repository, everything=everything, max_bytes=max_bytes, dry_run=dry_run)
     if as_json:
         written = [{"path": path, "bytes": size} for path, size in result.written.items()]
         fields = {"dryRun": dry_run, "folded": result.folded, "written": written}
@@ -37,4 +37,4 @@ def command(everything: bool, max_bytes: int, dry_run: bool, as_json: bool) -> N
             f"{'would fold' if dry_run else 'folded'} {output.count(len(result.folded), 'file')}"
         )
         if not dry_run:
-            output.say(f"to commit it, first run: git add {' '.join(PATHS)}", dim=True)
+            output.say(f"to commit it, first run: git add {pasteable(repository, PATHS)}", dim=True)

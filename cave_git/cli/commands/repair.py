@@ -1,10 +1,9 @@
-import shlex
-
 import click
 
 from cave_git.cli import findings, options, output
 from cave_git.cli.appended import labelled
 from cave_git.engine.records import present, record
+from cave_git.git.pathspecs import pasteable
 from cave_git.git.repair import Repaired, repair
 from cave_git.git.repository import Repository
 from cave_git.git.status import status
@@ -45,7 +44,7 @@ def command(revisions: list[str], no_retract: bool, dry_run: bool, as_json: bool
         }
         output.as_json(output.versioned("repair", **fields))
     else:
-        _report(result, dry_run=dry_run)
+        _report(repository, result, dry_run=dry_run)
         if remaining:
             output.note("the gate would still fail:")
             output.problems(finding.problem for finding in remaining)
@@ -53,7 +52,7 @@ def command(revisions: list[str], no_retract: bool, dry_run: bool, as_json: bool
         raise SystemExit(1)
 
 
-def _report(result: Repaired, *, dry_run: bool) -> None:
+def _report(repository: Repository, result: Repaired, *, dry_run: bool) -> None:
     mended = result.mended
     output.problems(mended.notes)
     for path in mended.conflicted:
@@ -64,7 +63,7 @@ def _report(result: Repaired, *, dry_run: bool) -> None:
             output.say(f"{action:<10} {labelled(row)}")
         if not dry_run and len(rows) > _LISTED:
             output.say(f"{action:<10} … and {len(rows) - _LISTED:,} more")
-    paths = shlex.join(sorted({*mended.files, *result.unmerged}))
+    paths = pasteable(repository, [*mended.files, *result.unmerged])
     if not paths:
         output.say("nothing to repair")
     elif dry_run:

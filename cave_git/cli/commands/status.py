@@ -1,10 +1,9 @@
-import shlex
-
 import click
 
 from cave_git.cli import appended, findings, options, output
 from cave_git.engine.records import record
 from cave_git.git import setup
+from cave_git.git.pathspecs import pasteable
 from cave_git.git.repository import Repository
 from cave_git.git.status import status
 
@@ -28,7 +27,7 @@ def command(as_json: bool) -> None:
             )
         appended.show(added)
         if unstaged:
-            output.say(f"not staged; run: git add {shlex.join(unstaged)}")
+            output.say(f"not staged; run: git add {pasteable(repository, unstaged)}")
         output.problems((finding.problem for finding in found), err=False)
         output.say(f"the gate would {'fail' if found else 'pass'}", fg="red" if found else "green")
         if setup.install(repository):

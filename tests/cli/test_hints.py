@@ -1,0 +1,48 @@
+"""A hint's command works when it is pasted, in whichever folder the user is."""
+
+import re
+import shlex
+
+import pytest
+
+from tests.support import Repo
+
+
+@pytest.fixture
+def below(repo):
+    (repo.path / "src").mkdir()
+    return Repo(repo.path / "src")
+
+
+def paste(where, output):
+    where.run(*shlex.split(re.search(r"run: (git .*)", output)[1]))
+
+
+def is_all_staged(repo):
+    return all(line[1] == " " for line in repo.git("status", "--porcelain").lines)
+
+
+def test_what_to_stage(repo, below):
+    paste(below, below.cave("init", "--layout", "segments").out)
+    assert is_all_staged(repo)
+    below.add("a USES b")
+    paste(below, below.cave("status").out)
+    assert is_all_staged(repo)
+    paste(below, below.cave("pack").out)
+    assert is_all_staged(repo)
+    repo.text = "c USES d\n"
+    paste(below, below.cave("repair").out)
+    assert is_all_staged(repo)
+
+
+def test_a_hook_knows_where_the_user_is(repo, below):
+    repo.cave("init", "--layout", "segments")
+    repo.add("a USES b")
+    paste(below, below.git("commit", "--allow-empty", "--message", "Forget it").err)
+    assert repo.git("ls-files", "knowledge.d").lines
+
+
+def test_how_to_get_the_file_back(repo, below):
+    (repo.path / "knowledge.cave").unlink()
+    paste(below, below.cave("log", status=1).err)
+    assert repo.text == ""

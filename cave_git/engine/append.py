@@ -48,7 +48,7 @@ def add(
         intake.problems += (_MISSES.at(*intake.places[id]) for id in _misses(store, rows))
     with shapes.gate(store, rows, intake.places) if check else nullcontext():
         store.insert(intake.graph, intake.origins)
-    intake.problems += (note.at(*intake.places[id]) for id, note in _stranding(store, rows))
+    intake.problems += (note.at(*intake.places[id]) for id, note in stranding(store, rows))
     notes = sorted(intake.problems, key=lambda problem: (problem.path, problem.line))
     return Appended(rows, len(intake.graph.edges), notes)
 
@@ -96,8 +96,8 @@ def require_open(store: Store, row: Row) -> None:
         )
 
 
-def _stranding(store: Store, rows: list[Row]) -> Iterator[tuple[str, Problem]]:
-    """The declarations among these new rows that come after their verb was already in use."""
+def stranding(store: Store, rows: list[Row]) -> Iterator[tuple[str, Problem]]:
+    """The declarations among these rows that come after their verb was already in use."""
     for id, claim, _ in rows:
         if is_declaration(claim) and claim.object in store.vocabulary.respelled:
             where = f"c.verb = ? AND +c.id < ? AND {store.believed()}"

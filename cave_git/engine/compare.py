@@ -6,6 +6,7 @@ Each function looks only at what the given rows can affect, so the cost follows 
 from collections.abc import Collection, Iterator, Sequence
 
 from cave_git.engine import judgements, shapes
+from cave_git.engine.append import stranding
 from cave_git.engine.moves import Move, Moved
 from cave_git.engine.resolution import Resolver
 from cave_git.engine.review import Change, Dispute, Kind, Verdict
@@ -91,12 +92,16 @@ def _contradictions(olds: Sequence[Store], new: Store, rows: Collection[Row]) ->
 
 
 def _clashes(olds: Sequence[Store], new: Store, rows: Collection[Row]) -> Iterator[Dispute]:
-    """The declarations that an older one overrules."""
-    if any(is_declaration(row.claim) for row in rows):
-        refused = new.vocabulary.refused
-        fresh = set(refused).difference(*(old.vocabulary.refused for old in olds))
-        for id, row in new.get(fresh).items():
-            yield Dispute(Kind.CLASH, (row,), reason=refused[id])
+    """The declarations that an older one overrules, or that come after their verb was used."""
+    if any(is_declaration(claim) or claim.verb in new.vocabulary.respelled for _, claim, _ in rows):
+        reasons = _ineffective(new)
+        for id, row in new.get(set(reasons).difference(*map(_ineffective, olds))).items():
+            yield Dispute(Kind.CLASH, (row,), reason=reasons[id])
+
+
+def _ineffective(store: Store) -> dict[str, str]:
+    late = {id: note.message for id, note in stranding(store, store.declarations())}
+    return late | store.vocabulary.refused
 
 
 def _forks(olds: Sequence[Store], new: Store, rows: Collection[Row]) -> Iterator[Dispute]:

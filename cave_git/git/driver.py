@@ -5,6 +5,7 @@ union, the file must hold both sides between markers, or `git add` could drop on
 """
 
 import re
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,12 +16,14 @@ from cave_git.git.command import Git
 from cave_git.git.repository import Repository, merging_heads
 from cave_git.text import merge
 from cave_git.text.merge import Merge, Mode
+from cave_git.wording import count
 
 _ANNOTATED = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*;@[ \t]+[0-9A-Fa-f]{8}-", re.MULTILINE)
 _REPAIR = "run: cave-git repair"
 _REVERT = Problem(
     "a revert would delete rows, and history only grows",
-    "run: git revert --abort, then: cave-git revert <commit>",
+    "run: git revert --abort, then: cave-git revert <commit>"
+    "; in a stash pop or a cherry-pick, keep the rows with: cave-git repair",
 )
 _SAME_LINES = Problem("both sides changed the same lines", "edit the file, then git add it")
 _KEPT = Problem(
@@ -104,6 +107,15 @@ def _describe(result: Merge) -> list[Problem]:
         *(
             Problem(f"{row.claim.fact} has no effect after this merge: {why}", None, Severity.NOTE)
             for row, why in result.clashes
+        ),
+        *(
+            Problem(
+                f"one side declares {verb} too late for {count(number, 'row')},"
+                " which a query for it now misses",
+                "to have such a claim converted, add it again",
+                Severity.NOTE,
+            )
+            for verb, number in sorted(Counter(row.claim.verb for row in result.stranded).items())
         ),
         *(
             Problem(

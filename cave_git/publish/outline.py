@@ -26,7 +26,7 @@ _NOUNS = {
     Kind.REMOVED: "removed row",
     Kind.EDITED: "edited row",
     Kind.DIVERGENCE: "diverged belief",
-    Kind.CLASH: "overruled declaration",
+    Kind.CLASH: "clashing declaration",
     Kind.FORK: "supersession fork",
     Kind.VIOLATION: "new violation",
     Kind.LAPSED: "lapsed violation",

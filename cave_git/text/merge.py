@@ -9,7 +9,7 @@ from cave_git.language.vocabulary import Vocabulary, is_declaration
 from cave_git.text import blocks, reader, writer
 from cave_git.text.graph import Graph, Row
 from cave_git.text.reader import Reading
-from cave_git.text.series import Divergence, divergences
+from cave_git.text.series import Divergence, divergences, latest
 
 
 class Mode(Enum):
@@ -25,6 +25,7 @@ class Merge(NamedTuple):
     forks: tuple[tuple[Row, Row], ...] = ()
     divergences: tuple[Divergence, ...] = ()
     clashes: tuple[tuple[Row, str], ...] = ()  # declarations that this merge switches off
+    stranded: tuple[Row, ...] = ()  # beliefs whose verb the other side respells, too late for them
 
 
 class Change(NamedTuple):
@@ -130,7 +131,17 @@ def _combine(base: bytes, their_text: bytes, sides: _Sides, mode: Mode) -> Merge
         clashes=tuple(
             (union.rows[id], why) for id, why in vocabulary.refused.items() if id not in known
         ),
+        stranded=(
+            *_stranded(a, sides.ours.vocabulary, vocabulary),
+            *_stranded(b, sides.theirs.vocabulary, vocabulary),
+        ),
     )
+
+
+def _stranded(rows: list[Row], before: Vocabulary, after: Vocabulary) -> Iterable[Row]:
+    verbs = after.respelled - before.respelled
+    using = latest(row for row in rows if row.claim.verb in verbs)
+    return (row for row in using.values() if row.claim.conf > 0)
 
 
 def _picked(delta: blocks.Delta, theirs: Graph, ours: Graph) -> Graph:

@@ -295,3 +295,13 @@ def test_declarations_that_clash_are_reported_and_fork_no_row(repo):
     merged, said = merge_both_ways(repo)
     assert merged == text(first, second, "3 red HOLDS api")
     assert "OWNS REVERSE OWNED-BY has no effect after this merge" in said
+
+
+def test_a_row_that_is_older_than_the_other_sides_declaration_is_named(repo):
+    diverge(repo, [BASE, "2 api OWNED-BY red"], [BASE, "3 OWNS REVERSE OWNED-BY"])
+    (clash,) = repo.cave("diff", "--merge", "other", "--json").json("diff")["items"]
+    assert clash["reason"].startswith("earlier OWNED-BY rows are not converted")
+    said = repo.git("merge", "--no-verify", "other").err
+    assert "note: one side declares OWNED-BY too late for 1 row" in said
+    repo.add("api OWNED-BY red")
+    assert repo.cave("query", "?x OWNED-BY red").lines == ["?x = api"]

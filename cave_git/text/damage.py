@@ -69,7 +69,9 @@ class Damage:
                     yield one._replace(parent=None) if is_typed(one.parent) else one
 
     def _reidentify(self) -> None:
-        """Give a row its id back, where only that line was deleted."""
+        """Give a row its id back, where that line was deleted or a claim was typed under it."""
+        committed = graph_of(self.there()).rows
+        self.files = {path: _unshifted(file, committed) for path, file in self.files.items()}
         absent = self._absent()
         ids = {row.claim: row for row, _, _ in self.there() if row.id in absent}
         found: dict[str, Row] = {}
@@ -120,3 +122,20 @@ class Damage:
             ]
             dropped |= len(self.files[path]) < len(file)
         return dropped
+
+
+def _unshifted(file: list[Stated], committed: Mapping[str, Row]) -> list[Stated]:
+    """Swap ids where a row's claim stands without one, and its id above some other claim."""
+    typed = {one.row.claim: one.row.id for one in file if is_typed(one.row.id)}
+    if not typed:
+        return file
+    result = []
+    swaps: dict[str, str] = {}
+    for one in file:
+        id, original = one.row.id, committed.get(one.row.id)
+        if original and original.claim == one.row.claim:
+            swaps.pop(id, None)  # stated again, as it should be
+        elif original and (other := typed.pop(original.claim, None)):
+            swaps |= {id: other, other: id}
+        result.append(one.renamed(swaps))
+    return result

@@ -1,30 +1,39 @@
 """Puts files into the layout, and adopts the lines that were typed into them by hand."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from cave_git.errors import InputError, Problem, Severity, refuse
 from cave_git.language.document import Document, decode
 from cave_git.language.ids import Minter
 from cave_git.text import reader, writer
-from cave_git.text.graph import Row
+from cave_git.text.graph import Graph, Row
 from cave_git.text.intake import Intake
 
 
 class Formatted(NamedTuple):
-    files: dict[str, bytes]  # only those that change
+    files: dict[str, bytes]  # only those that change, and first any that gains rows
     adopted: list[Row]
     notes: list[Problem]
 
 
 def format_files(
-    files: Mapping[str, bytes], *, drop_comments: bool = False, strict: bool = False
+    files: Mapping[str, bytes],
+    *,
+    home: Callable[[str], str] = lambda path: path,
+    drop_comments: bool = False,
+    strict: bool = False,
 ) -> Formatted:
-    """Format files that together hold one store. Raises rather than lose anything."""
+    """Format files that together hold one store. Raises rather than lose anything.
+
+    `home` gives the file that takes the lines which were typed into one.
+    """
     whole = reader.unite((path, reader.read(path, data)) for path, data in files.items())
     mint = Minter(max(whole.graph.rows, default=None))
     problems = reader.Reading(whole.graph, forks=whole.forks).problems
-    result = Formatted({}, [], [])
+    adopted: list[Row] = []
+    graphs: dict[str, Graph] = {}
+    moved: dict[str, Graph] = {}
     for path, data in files.items():
         intake = Intake(whole.vocabulary, mint, actor="cli")
         try:
@@ -40,13 +49,18 @@ def format_files(
             ]
         problems += document.problems + reader.loose_annotations(document) + comments
         problems += intake.problems
-        graph = intake.graph
+        graph = graphs[path] = intake.graph
         graph.respell(graph.vocabulary())
-        result.adopted.extend(graph.rows[id] for id in intake.places)
-        if (text := writer.write(graph)) != data:
-            result.files[path] = text
+        adopted += (graph.rows[id] for id in intake.places)
+        if intake.places and home(path) != path:
+            moved.setdefault(home(path), Graph()).extend(graph.take(intake.places))
     refuse(problems, Severity.REPAIR if strict else Severity.WARNING)
-    return result._replace(notes=problems)
+    for path, graph in moved.items():
+        graph.extend(graphs.pop(path, Graph()))
+        graph.respell(graph.vocabulary())
+    texts = {path: writer.write(graph) for path, graph in (moved | graphs).items()}
+    changed = {path: text for path, text in texts.items() if text != files.get(path)}
+    return Formatted(changed, adopted, problems)
 
 
 def _read_into(intake: Intake, document: Document) -> None:

@@ -72,6 +72,22 @@ class Graph:
                 pending += [edge.child for edge in children.get(id, ())]
         return found
 
+    def take(self, ids: Iterable[str]) -> "Graph":
+        """Remove these rows and their edges, and return them with the rows that they touch."""
+        rows = {id: self.rows.pop(id) for id in ids if id in self.rows}
+        edges = {edge for edge in self.edges if edge.parent in rows or edge.child in rows}
+        self.edges -= edges
+        ends = {id for edge in edges for id in (edge.parent, edge.child)} - rows.keys()
+        taken = Graph(rows, edges)
+        taken.extend(self.reachable(ends))
+        return taken
+
+    def extend(self, more: "Graph") -> None:
+        """A row that is here already keeps its spelling."""
+        for id, row in more.rows.items():
+            self.rows.setdefault(id, row)
+        self.edges |= more.edges
+
     def vocabulary(self, *, prelude: bool = True) -> Vocabulary:
         """What the rows declare when read in id order. Being cited switches nothing off."""
         vocabulary = Vocabulary(prelude=prelude)

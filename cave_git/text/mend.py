@@ -84,6 +84,10 @@ class _Mending:
         self._restore(withdrawn)
         self._append(found, known)
         self._settle(withdrawn)
+        adopted = [step.row.id for step in self.steps if step.action is Action.ADOPTED]
+        for path, graph in self._files.items():
+            if any(path in parent for parent in past.parents):  # a committed segment is sealed
+                self._new.extend(graph.take(adopted))
 
     def texts(self, target: Callable[[], str]) -> Iterator[tuple[str, bytes]]:
         """Each file in its layout. It keeps its own spelling of a row, and states what it cites."""
@@ -91,7 +95,7 @@ class _Mending:
         if self._new:
             path = target()
             graphs = {path: Graph(), **graphs}  # so that it comes first
-            _extend(graphs[path], self._new)
+            graphs[path].extend(self._new)
         for path, graph in graphs.items():
             ends = (id for edge in graph.edges for id in (edge.parent, edge.child))
             graph.rows = {id: self._rows[id] for id in ends} | graph.rows
@@ -130,10 +134,10 @@ class _Mending:
             ids, edges = had.rows.keys() - self._text.rows.keys(), had.edges - self._text.edges
             lost = Graph({id: had.rows[id] for id in ids - back.rows.keys()}, edges - back.edges)
             if path is None:
-                _extend(self._new, lost)
+                self._new.extend(lost)
             elif ids or edges:
-                _extend(self._files.setdefault(path, Graph()), had)
-            _extend(back, lost)
+                self._files.setdefault(path, Graph()).extend(had)
+            back.extend(lost)
         restored = withdrawn | back.rows.keys()
         relinked = {edge.parent for edge in back.edges if restored.isdisjoint(edge)}
         self.steps += [Step(Action.RESTORED, self._rows[id]) for id in sorted(restored)]
@@ -205,9 +209,3 @@ def _closed(row: Row) -> Problem:
         f"mark it instead: cave-git judge {short(row.id)} --status rejected",
         Severity.NOTE,
     )
-
-
-def _extend(graph: Graph, more: Graph) -> None:
-    for id, row in more.rows.items():
-        graph.rows.setdefault(id, row)
-    graph.edges |= more.edges

@@ -3,12 +3,13 @@
 Nothing is united or chosen here. Every statement is kept, however often its id occurs.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from cave_git.errors import InputError, Problem, Severity
 from cave_git.language.document import Document, Statement, decode
-from cave_git.text import markers, reader
+from cave_git.text import blocks, markers, reader
 from cave_git.text.graph import Edge, Graph, Row
 
 _TYPED = "~"  # sorts after every id
@@ -80,6 +81,17 @@ def _read(path: str, side: markers.Side, stated: list[Stated]) -> list[Problem]:
     problems += [_LOOSE_ID.at(path, *place) for place in document.loose_annotations]
     problems += [_LOOSE_COMMENT.at(path, *place) for place in document.loose_comments]
     return [problem._replace(line=side.numbers[problem.line - 1]) for problem in problems]
+
+
+def unnamed(path: str, old: bytes, new: bytes) -> list[tuple[int, Row]]:
+    """The lines of `new` that have no id, and say what a row says that `old` had in their stead."""
+    before, after = (
+        Counter(one.row for one in salvage(path, part).stated)
+        for part in blocks.compare(old, new)[1:]
+    )
+    lost = {row.claim: row for row in before - after if not is_typed(row.id)}
+    typed = (one for one in salvage(path, new).stated if is_typed(one.row.id)) if lost else ()
+    return [(one.statement.line, lost[one.row.claim]) for one in typed if one.row.claim in lost]
 
 
 def is_typed(id: str | None) -> bool:

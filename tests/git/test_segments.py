@@ -238,3 +238,19 @@ def test_a_sparse_checkout_still_holds_every_row(repo):
     assert not segments(repo)
     assert repo.cave("query", "a USES ?x").lines == ["?x = b"]
     assert "git sparse-checkout add knowledge.d" in repo.cave("pack", status=1).err
+
+
+@pytest.mark.parametrize("command", ["fmt", "repair"])
+def test_lines_typed_into_committed_files_go_to_a_new_segment(repo, command):
+    repo.record("a USES b", "  WHEN peak")
+    ((name, text),) = segments(repo).items()
+    repo.write(f"knowledge.d/{name}", text + b"  WHEN cold\nc USES d\n")
+    repo.text = "e USES f\n  VIA g\n"
+    repo.cave(command)
+    (status,) = repo.git("status", "--porcelain").lines
+    assert status.startswith("?? knowledge.d/")
+    assert_each_file_stands_alone(repo)
+    assert [line for line in everything(repo).splitlines() if ";@" not in line] == [
+        f"{line} @src:cli"
+        for line in ("a USES b", "  WHEN peak", "  WHEN cold", "e USES f", "  VIA g", "c USES d")
+    ]

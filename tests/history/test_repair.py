@@ -283,3 +283,22 @@ def test_after_any_edits_the_beliefs_are_those_of_the_edited_text(repo, seed):
 def nested(rows):
     """Two qualifiers under every third row."""
     return annotate("\n".join(f"  {n} WHEN {c}" if n % 3 else f"{n} {c}" for n, c in rows.items()))
+
+
+@pytest.mark.parametrize("row", [1, 2, 5])
+def test_a_claim_typed_under_an_id_line_does_not_take_that_id(kb, row):
+    edit(kb, f"{uid(row)}\n", f"{uid(row)}\nnew IS typed\n")
+    assert "hint: run: cave-git repair" in kb.cave("fmt", status=1).err
+    assert appended(kb) == ["new IS typed @src:cli"]
+
+
+@pytest.mark.parametrize("row", [5, 6])
+def test_fmt_does_not_make_a_new_row_of_one_that_lost_its_id_line(kb, row):
+    edit(kb, f"\n;@ {uid(row)}\n", "\n")
+    text = kb.text
+    refusal = kb.cave("fmt", status=1).err
+    assert refusal.startswith(
+        f"knowledge.cave:{2 * row - 1}: this is the committed row 0000000{row}"
+    )
+    assert kb.text == text
+    assert appended(kb) == []

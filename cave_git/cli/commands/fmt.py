@@ -1,4 +1,3 @@
-from collections.abc import Mapping
 from pathlib import Path
 
 import click
@@ -7,8 +6,9 @@ from cave_git import files
 from cave_git.cli import appended, options, output
 from cave_git.engine.records import record
 from cave_git.errors import CaveError
-from cave_git.git.knowledge import Knowledge, edit
-from cave_git.git.repository import Repository, Version
+from cave_git.git.formatting import format_work_tree
+from cave_git.git.knowledge import Knowledge
+from cave_git.git.repository import Repository
 from cave_git.text.formatter import Formatted, format_files
 
 
@@ -27,19 +27,11 @@ def command(
     With FILEs, formats those instead, as one store, inside a repository or not.
     """
     dry_run = dry_run or check
-
-    def formatted(texts: Mapping[str, bytes]) -> Formatted:
-        return format_files(texts, drop_comments=drop_comments, strict=strict)
-
-    def change(version: Version) -> tuple[Formatted, dict[str, bytes]]:
-        result = formatted({path: file.data for path, file in sorted(version.files.items())})
-        return result, result.files
-
     if "-" in paths:
         raise click.UsageError("fmt rewrites files; for standard input, use: cave-git parse")
     if paths and not _are_knowledge(paths):
         originals = dict(options.read_files(paths))
-        result = formatted(originals)
+        result = format_files(originals, drop_comments=drop_comments, strict=strict)
         for path, text in () if dry_run else result.files.items():
             with files.replacing(Path(path), text):
                 if files.current(Path(path)) != originals[path]:
@@ -47,9 +39,9 @@ def command(
                         f"{path} changed meanwhile, and is left alone", "run this again"
                     )
     else:
-        repository = Repository.find()
-        Knowledge(repository).version()  # says what to do if there is no file
-        result = edit(repository, change, dry_run=dry_run)
+        result = format_work_tree(
+            Repository.find(), drop_comments=drop_comments, strict=strict, dry_run=dry_run
+        )
     _report(result, dry_run=dry_run, as_json=as_json)
     if check and result.files:
         raise SystemExit(1)

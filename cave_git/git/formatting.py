@@ -1,0 +1,44 @@
+"""Formats the work tree's knowledge, where what is committed decides the place of a typed line."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+
+from cave_git.errors import Problem, refuse
+from cave_git.git import segments
+from cave_git.git.knowledge import edit, existing
+from cave_git.git.repository import Repository, Version
+from cave_git.language import ids
+from cave_git.text.formatter import Formatted, format_files
+from cave_git.text.salvage import unnamed
+from cave_git.text.snapshot import Snapshot
+
+
+def format_work_tree(
+    repository: Repository, *, drop_comments: bool, strict: bool, dry_run: bool
+) -> Formatted:
+    """Lines typed into a committed file go where `add` would put them."""
+
+    def change(version: Version) -> tuple[Formatted, dict[str, bytes]]:
+        files = existing(repository, version).files
+        parents = [parent.files for parent in repository.parents()]
+        target = cache(partial(segments.target, repository, version))
+        result = format_files(
+            {path: file.data for path, file in sorted(files.items())},
+            home=lambda path: target() if any(path in parent for parent in parents) else path,
+            drop_comments=drop_comments,
+            strict=strict,
+        )
+        if result.adopted:
+            refuse(list(dict.fromkeys(_not_new(files, parents))))
+        return result, result.files
+
+    return edit(repository, change, dry_run=dry_run)
+
+
+def _not_new(files: Snapshot, parents: Sequence[Snapshot]) -> Iterator[Problem]:
+    """With a new id, an old row would become the current belief of its series."""
+    for parent in parents:
+        for path in files.keys() & files.changed(parent):
+            for line, row in unnamed(path, parent.text(path), files.text(path)):
+                message = f"this is the committed row {ids.short(row.id)}, parted from its id line"
+                yield Problem(message, "run: cave-git repair").at(path, line, row.claim.body())

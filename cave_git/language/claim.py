@@ -9,6 +9,8 @@ from cave_git.language.values import percent, plain
 from cave_git.language.verbs import KNOWN_VERBS, QUALIFIER_WORDS
 
 Tag: TypeAlias = tuple[str, str | None]
+#: The fields of a claim from `delta` to `important`.
+Metadata: TypeAlias = tuple[str | None, float, tuple[str, ...], tuple[Tag, ...], float, bool]
 
 DEFAULT_SIGMA = 2.0
 GROUPED = "QUALIFIES"  # the role of a whole claim indented under another

@@ -11,7 +11,7 @@ from functools import lru_cache
 from cave_git.language.claim import (
     DEFAULT_SIGMA,
     Claim,
-    Tag,
+    Metadata,
     parse_tag,
     sorted_contexts,
     sorted_tags,
@@ -40,8 +40,6 @@ _METADATA = re.compile(
     r"(?: @ ([0-9]{1,2}(?:\.[0-9]{1,20})?)%)?( !)?"
 )
 
-_Metadata = tuple[str | None, float, tuple[str, ...], tuple[Tag, ...], float, bool]
-
 
 def parse(line: str) -> tuple[str | None, Claim] | None:
     """The qualifier role, if any, and the claim of an unindented line."""
@@ -65,19 +63,19 @@ def parse(line: str) -> tuple[str | None, Claim] | None:
     else:
         return None
     return role, Claim(
-        subject,
+        sys.intern(subject),
         sys.intern(verb or "EXISTS"),
         bool(role_not) != bool(verb_not),
-        target,
+        target and sys.intern(target),
         attribute,
-        value,
+        value and sys.intern(value),
         *metadata,
         comment and (comment.rstrip(WHITESPACE) or None),
     )
 
 
 @lru_cache(maxsize=4096)
-def _metadata(text: str) -> _Metadata | None:
+def _metadata(text: str) -> Metadata | None:
     match = _METADATA.fullmatch(text)
     if not match:
         return None

@@ -137,10 +137,10 @@ class Index(Store):
         if (
             spliced.respelled
             or added.edges - graph.edges
-            or added.rows.items() - graph.rows.items()
+            or not added.rows.items() <= graph.rows.items()
         ):
             return
-        self._count(spliced, added.rows, added.edges)
+        self._count(spliced, added)
         old, self.snapshot = self.snapshot.text(path), Snapshot({**self.snapshot, path: file})
         self._remember(path, old, canonical=True)
         self.connection.commit()
@@ -170,8 +170,9 @@ class Index(Store):
 
     def _remove(self, reading: Reading) -> None:
         graph = reading.graph
-        extra = self._repeats(graph)
-        extra.subtract(_statements(reading))
+        statements = _statements(reading)
+        extra = self._repeats(statements)
+        extra.subtract(statements)
         ids = [id for id in graph.rows if extra[id] < 0]
         tables.delete(self.connection, ids, (e for e in graph.edges if extra[_item(e)] < 0))
         if ids:
@@ -187,20 +188,19 @@ class Index(Store):
         edges = graph.edges - self.edges(parents=held)
         tables.insert_rows(self.connection, rows, {})
         tables.insert_edges(self.connection, edges)
-        self._count(reading, (row.id for row in rows), edges)
+        self._count(reading, Graph({row.id: row for row in rows}, edges))
         return True
 
-    def _count(self, reading: Reading, ids: Iterable[str], edges: Iterable[Edge]) -> None:
-        """Note the repeats in new text, of which these rows and edges are new to the store."""
-        extra = self._repeats(reading.graph)
-        extra.update(_statements(reading))
-        extra.subtract([*ids, *map(_item, edges)])
-        self._set_repeats(+extra)
+    def _count(self, reading: Reading, new: Graph) -> None:
+        """Note what a text that has come repeats, given the part of it that the store lacked."""
+        graph = reading.graph
+        extra = Counter({_item(key): count for key, count in reading.repeats.items()})
+        extra.update([*graph.rows.keys() - new.rows.keys(), *map(_item, graph.edges - new.edges)])
+        self._set_repeats(extra + self._repeats(extra))
 
-    def _repeats(self, graph: Graph) -> Counter[str]:
+    def _repeats(self, items: Iterable[str]) -> Counter[str]:
         query = f"SELECT item, extra FROM scratch_repeat WHERE item {IN_LIST}"
-        items = listed([*graph.rows, *map(_item, graph.edges)])
-        return Counter(dict(self.connection.execute(query, [items])))
+        return Counter(dict(self.connection.execute(query, [listed(items)])))
 
     def _set_repeats(self, extra: dict[str, int]) -> None:
         self.connection.executemany(

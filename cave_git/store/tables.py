@@ -4,9 +4,10 @@ import json
 import sqlite3
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
+from sys import intern
 from typing import Any
 
-from cave_git.language.claim import DEFAULT_SIGMA, Claim, Tag, sorted_contexts, sorted_tags
+from cave_git.language.claim import DEFAULT_SIGMA, Claim, Metadata, sorted_contexts, sorted_tags
 from cave_git.language.provenance import DIMENSIONS, Provenance
 from cave_git.language.values import parse_value
 from cave_git.store import schema
@@ -47,9 +48,16 @@ def row_columns(connection: sqlite3.Connection) -> str:
 def to_row(columns: tuple[Any, ...]) -> Row:
     id, subject, verb, negated, target, attribute, value, delta, sigma = columns[:9]
     contexts, tags, conf, important, comment, payload = columns[9:]
+    # Rows share what they have in common, so that a million of them fit in memory.
     claim = Claim(
-        *(subject, verb, bool(negated), target, attribute, value, delta, sigma or DEFAULT_SIGMA),
-        *(_contexts(contexts), _tags(tags), conf, bool(important), comment),
+        intern(subject),
+        intern(verb),
+        bool(negated),
+        target and intern(target),
+        attribute and intern(attribute),
+        value and intern(value),
+        *_metadata(delta, sigma, contexts, tags, conf, important),
+        comment and intern(comment),
     )
     return Row(id, claim, payload)
 
@@ -138,10 +146,10 @@ def _pairs(provenance: Provenance) -> list[tuple[str, str]]:
 
 
 @lru_cache(maxsize=4096)
-def _contexts(array: str) -> tuple[str, ...]:
-    return sorted_contexts(json.loads(array))
-
-
-@lru_cache(maxsize=4096)
-def _tags(array: str) -> tuple[Tag, ...]:
-    return sorted_tags([(key, value) for key, value in json.loads(array)])
+def _metadata(
+    delta: str | None, sigma: float | None, contexts: str, tags: str, conf: float, important: int
+) -> Metadata:
+    return (
+        *(delta, sigma or DEFAULT_SIGMA, sorted_contexts(json.loads(contexts))),
+        *(sorted_tags([(key, value) for key, value in json.loads(tags)]), conf, bool(important)),
+    )

@@ -35,7 +35,7 @@ def _rewritten(path: str, text: bytes, graph: Graph) -> bytes:
 
 
 def _proved(path: str, added: bytes, graph: Graph, vocabulary: Vocabulary) -> Reading:
-    written = reader.read(path, added, vocabulary=vocabulary)
+    written = reader.read(path, added, vocabulary=vocabulary, like=graph.rows)
     faults = [problem.message for problem in written.problems] or [
         f"{row.claim.fact} would read back as another claim"
         for row in graph.rows.values()

@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from cave_git.errors import InputError, Problem, Severity, refuse
-from cave_git.language.document import Document, decode
+from cave_git.language.document import Document
 from cave_git.language.ids import Minter
+from cave_git.language.vocabulary import Vocabulary
 from cave_git.text import reader, writer
 from cave_git.text.graph import Graph, Row
 from cave_git.text.intake import Intake
@@ -28,26 +29,19 @@ def format_files(
 
     `home` gives the file that takes the lines which were typed into one.
     """
-    whole = reader.unite((path, reader.read(path, data)) for path, data in files.items())
-    mint = Minter(max(whole.graph.rows, default=None))
-    problems = reader.Reading(whole.graph, forks=whole.forks).problems
+    vocabulary, mint, problems = _survey(files)
     adopted: list[Row] = []
     graphs: dict[str, Graph] = {}
     moved: dict[str, Graph] = {}
     for path, data in files.items():
-        intake = Intake(whole.vocabulary, mint, actor="cli")
+        intake = Intake(vocabulary, mint, actor="cli")
         try:
-            document = Document(path, decode(path, data), whole.vocabulary)
+            for document in reader.documents(path, data, vocabulary):
+                _read_into(intake, document)
+                problems += _left_over(document, drop_comments=drop_comments)
         except InputError as error:
             problems += error.problems
             continue
-        _read_into(intake, document)
-        comments = reader.loose_comments(document)
-        if drop_comments:
-            comments = [
-                c._replace(message="dropped", hint=None, severity=Severity.NOTE) for c in comments
-            ]
-        problems += document.problems + reader.loose_annotations(document) + comments
         problems += intake.problems
         graph = graphs[path] = intake.graph
         graph.respell(graph.vocabulary())
@@ -61,6 +55,23 @@ def format_files(
     texts = {path: writer.write(graph) for path, graph in (moved | graphs).items()}
     changed = {path: text for path, text in texts.items() if text != files.get(path)}
     return Formatted(changed, adopted, problems)
+
+
+def _survey(files: Mapping[str, bytes]) -> tuple[Vocabulary, Minter, list[Problem]]:
+    """What only the files together tell: their verbs, the next id, and ids with two meanings."""
+    whole = reader.unite((path, reader.read(path, data)) for path, data in files.items())
+    forks = reader.Reading(whole.graph, forks=whole.forks).problems
+    return whole.vocabulary, Minter(max(whole.graph.rows, default=None)), forks
+
+
+def _left_over(document: Document, *, drop_comments: bool) -> list[Problem]:
+    """The lines that gave no row."""
+    comments = reader.loose_comments(document)
+    if drop_comments:
+        comments = [
+            c._replace(message="dropped", hint=None, severity=Severity.NOTE) for c in comments
+        ]
+    return document.problems + reader.loose_annotations(document) + comments
 
 
 def _read_into(intake: Intake, document: Document) -> None:

@@ -1,7 +1,7 @@
 """Reads annotated text into a graph, collecting every problem on the way."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,9 +10,12 @@ from cave_git.errors import InputError, Problem, Severity
 from cave_git.language import ids, provenance
 from cave_git.language.document import Document, Statement, decode
 from cave_git.language.line import reads_back
+from cave_git.language.verbs import KNOWN_VERBS
 from cave_git.language.vocabulary import Vocabulary
 from cave_git.text import blocks
 from cave_git.text.graph import Edge, Graph, Row
+
+_PIECE = 1 << 18
 
 RUN_FMT = "run: cave-git fmt"
 NO_ID = Problem("the claim has no id", RUN_FMT)
@@ -60,11 +63,12 @@ class Reading:
         return self.checked()
 
     def add_row(self, row: Row, path: str, line: int) -> None:
-        first = self.graph.rows.setdefault(row.id, row)
-        if first is not row:
-            self.repeats[row.id] += 1
-            if first != row:
-                self.forks.append(Variant(row, path, line))
+        if row.id not in self.graph.rows:
+            self.graph.rows[row.id] = row
+            return
+        self.repeats[row.id] += 1
+        if self.graph.rows[row.id] != row:
+            self.forks.append(Variant(row, path, line))
 
     def add_edge(self, edge: Edge) -> None:
         if edge in self.graph.edges:
@@ -89,27 +93,35 @@ def read(
     *,
     vocabulary: Vocabulary | None = None,
     prelude: bool = True,
-    piece: int = 1 << 18,
+    like: Mapping[str, Row] | None = None,
+    piece: int = _PIECE,
 ) -> Reading:
     """Read a file. For a part of one, pass the vocabulary of the whole.
 
-    To bound memory, only about `piece` bytes are split into lines at a time.
+    To save memory, a row that equals the one in `like` is that one.
     """
     reading = Reading()
-    line = done = 0
-    for part in blocks.pieces(data, piece):
-        try:
-            text = decode(path, part, first_line=line + 1)
-        except InputError as error:
-            return Reading(faults=error.problems)
-        _take(Document(path, text, first_line=line + 1), reading)
-        line, done = line + text.count("\n"), done + len(part)
-        if done < len(data):
-            progress.advance(done, len(data))
+    try:
+        for document in documents(path, data, piece=piece):
+            _take(document, reading, like or {})
+    except InputError as error:
+        return Reading(faults=error.problems)
     return reading.settle(vocabulary or reading.graph.vocabulary(prelude=prelude))
 
 
-def _take(document: Document, reading: Reading) -> None:
+def documents(
+    path: str, data: bytes, verbs: Container[str] = KNOWN_VERBS, *, piece: int = _PIECE
+) -> Iterator[Document]:
+    """A file in parts of about `piece` bytes, so that not all its lines are in memory at once."""
+    line, done = 1, 0
+    for part in blocks.pieces(data, piece):
+        yield Document(path, decode(path, part, first_line=line), verbs, first_line=line)
+        line, done = line + part.count(b"\n"), done + len(part)
+        if done < len(data):
+            progress.advance(done, len(data))
+
+
+def _take(document: Document, reading: Reading, like: Mapping[str, Row]) -> None:
     path = document.path
     line_ids: dict[int, str] = {}
     for statement in document:
@@ -117,6 +129,8 @@ def _take(document: Document, reading: Reading) -> None:
         if isinstance(row, Problem):
             reading.faults.append(row.at(path, statement.line, last_line(statement)))
             continue
+        if like and like.get(row.id) == row:
+            row = like[row.id]
         line_ids[statement.line] = row.id
         reading.add_row(row, path, statement.line)
         if statement.role and statement.parent in line_ids:
@@ -135,7 +149,7 @@ def unite(readings: Iterable[tuple[str, Reading]]) -> Reading:
     _, union = next(files, ("", Reading()))
     for path, reading in files:
         for row in reading.graph.rows.values():
-            union.add_row(Row(*row), path, 0)
+            union.add_row(row, path, 0)
         for edge in reading.graph.edges:
             union.add_edge(edge)
         union.repeats += reading.repeats

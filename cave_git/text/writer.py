@@ -4,6 +4,7 @@ Top-level rows come in id order. A row's children are written once, at its home;
 it is re-stated alone. Nothing depends on the order in which rows arrived.
 """
 
+import io
 from collections.abc import Callable, Container, Iterator
 from typing import TypeAlias
 
@@ -52,10 +53,9 @@ def blocks(
 
 
 def write(graph: Graph, style: Style = annotated) -> bytes:
-    text = bytearray()
-    for _, block in blocks(graph, style):
-        text += block
-    return bytes(text)
+    text = io.BytesIO()
+    text.writelines(block for _, block in blocks(graph, style))
+    return text.getvalue()
 
 
 def write_plain(graph: Graph) -> bytes:
@@ -66,11 +66,14 @@ def write_plain(graph: Graph) -> bytes:
     """
     last: dict[str, str] = {}
     newest: dict[str, str] = {}
+    # Only a row that is written under another can be out of id order.
+    nested = {graph.rows[edge.child].claim.subject for edge in graph.edges}
 
     def noting(row: Row, role: str | None, depth: int) -> str:
-        key = row.claim.key
-        last[key] = row.id
-        newest[key] = max(row.id, newest.get(key, ""))
+        if row.claim.subject in nested:
+            key = row.claim.key
+            last[key] = row.id
+            newest[key] = max(row.id, newest.get(key, ""))
         return plain(row, role, depth)
 
     text = write(graph, noting)

@@ -67,3 +67,14 @@ def test_effects_and_replies_are_as_sensitive_as_their_causes(repo):
     assert "zebra" not in published(repo, "confidential")
     for fact in ("api HAS copy: zebra", "zebra IS flagged", "zebra IS seen"):
         assert fact in published(repo, "restricted")
+
+
+def test_a_watermark_does_not_tell_that_hidden_rows_matched(repo):
+    repo.cave("automate", "--declare", input="automation/a HAS automation: `api IS down => hook/h`")
+    repo.cave("derive", "-c", "api IS down => shop IS down")
+    before = published(repo, "confidential")
+    repo.add(f"api IS down {SECRET}")
+    repo.cave("automate", "--once")
+    assert published(repo, "restricted").count("-watermark") == 2
+    assert published(repo, "confidential") == before
+    assert repo.cave("automate", "--once").out == "nothing fired\n"

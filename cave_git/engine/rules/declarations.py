@@ -14,6 +14,7 @@ from cave_git.language.bodies import Action, Automation, Rule
 from cave_git.language.claim import Claim
 from cave_git.language.lexical import is_literal, unquote
 from cave_git.language.query import Piece
+from cave_git.language.sensitivity import UNLABELLED, Level
 from cave_git.store.store import Store
 from cave_git.text.graph import Graph, Row
 
@@ -41,10 +42,12 @@ class Kind(Generic[Body]):
         looks_like_one = is_literal(value) and bodies.has_arrow(unquote(value))
         return looks_like_one or claim.subject.startswith(f"{self.noun}/")
 
-    def watermark(self, of: "Declared[Body]", newest: str, comment: str) -> Claim:
-        """It names the declaration, and so is as sensitive."""
+    def watermark(
+        self, of: "Declared[Body]", newest: str, comment: str, level: Level = UNLABELLED
+    ) -> Claim:
+        """It names the declaration and tells of rows at `level`, and so is as sensitive."""
         claim = self.bookkeeping(of.name, "watermark", newest)._replace(comment=comment)
-        return effects.raised(claim, effects.secrecy(of.row.claim))
+        return effects.raised(claim, max(level, effects.secrecy(of.row.claim)))
 
     def bookkeeping(self, subject: str, what: str, value: str) -> Claim:
         attribute = f"{self.command}-{what}"
@@ -88,7 +91,7 @@ def unusable(row: Row, error: CaveError) -> Problem:
 
 def definitions(store: Store, kind: Kind[Any]) -> dict[str, Row]:
     """By name, for actions and automations: the newest row of any series, unless it is at 0%."""
-    newest = {row.claim.subject: row for row in rows(store, kind)}
+    newest = {row.claim.subject: row for row in rows(store, kind, store.current())}
     named = (item for item in sorted(newest.items()) if item[0].startswith(f"{kind.noun}/"))
     return {name: row for name, row in named if row.claim.conf > 0}
 

@@ -7,6 +7,7 @@ watermark" (§24.4) would miss the older rows that a merge brings.
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Mapping
 from itertools import chain
 from typing import NamedTuple
@@ -22,6 +23,7 @@ from cave_git.engine.rules.outlook import Outlook
 from cave_git.engine.rules.rulebook import Held, Rulebook
 from cave_git.engine.rules.strata import Stratum, stratify
 from cave_git.errors import Problem
+from cave_git.language.sensitivity import Level
 from cave_git.language.vocabulary import is_declaration
 from cave_git.store.store import Store
 from cave_git.text.graph import Graph, Row
@@ -56,7 +58,7 @@ def derive(store: Store, options: Options | None = None) -> Derivation:
         rows += new
         if not any(map(_respells, new)):
             after = _Run(store, options or Options())
-            after.mark(set(map(_rule, rows)))
+            after.mark(rows)
             return after.outcome(rows)
 
 
@@ -83,14 +85,20 @@ class _Run:
     def outcome(self, rows: list[Row]) -> Derivation:
         return Derivation(rows, self._book.problems + self._problems, len(self._book.rules))
 
-    def mark(self, fired: set[str]) -> None:
-        """Append a watermark for each of these rules that is in force."""
+    def mark(self, appended: list[Row]) -> None:
+        """Append a watermark for each rule in force that has appended any of these rows.
+
+        It tells that there was one, so it is hidden wherever they all are.
+        """
         store = self._store
+        fired: dict[str, set[Level]] = defaultdict(set)
+        for row in appended:
+            fired[_rule(row)].add(effects.secrecy(row.claim))
         newest, marks = store.newest() or "", []
         for stratum in self._strata:
             if rules := [rule for rule in stratum.rules if rule.name in fired]:
                 state = self._state(stratum, self._book.held(stratum.names))
-                marks += [RULE.watermark(rule, newest, state) for rule in rules]
+                marks += [RULE.watermark(r, newest, state, min(fired[r.name])) for r in rules]
         if marks:
             store.insert(Graph({row.id: row for row in (Row(store.mint(), m) for m in marks)}))
 

@@ -46,7 +46,8 @@ def fire(store: Store, automation: Declared[Automation], *, aliases: bool) -> li
     used = [rows_of(solution) for solution in due]
     rows = store.get({id for solution in used for id in solution})
     summary = f"fired {len(due)} solution(s), {len(due) * len(automation.body.steps)} step(s)"
-    claim = AUTOMATION.watermark(automation, store.newest() or "", summary)
+    level = effects.secrecy(*(row.claim for row in rows.values()))
+    claim = AUTOMATION.watermark(automation, store.newest() or "", summary, level)
     mark = Row(store.mint(), claim)
     edges = {Edge(mark.id, "BECAUSE", id) for id in rows if ledger.is_event(id)}
     store.insert(Graph({mark.id: mark}, edges))

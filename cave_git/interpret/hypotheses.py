@@ -13,6 +13,7 @@ from cave_git.interpret.recorder import Recorder, claim_named, tidy, worded, wor
 from cave_git.language import ids
 from cave_git.language.claim import Claim
 from cave_git.language.sensitivity import UNLABELLED, Level
+from cave_git.language.template import unmarked
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
 
@@ -94,7 +95,7 @@ def open_question(
 ) -> Appended:
     """Open a question, or reword it. Two branches that open one name open one question."""
     name = name.removeprefix(QUESTION)
-    if not _NAME.fullmatch(name):
+    if not _NAME.fullmatch(unmarked(name)):
         raise CaveError(
             f"{name!r} cannot name a question",
             "use one word of letters, digits and . / -, such as checkout-outage",

@@ -10,7 +10,7 @@ from cave_git.language import periods, query_syntax
 from cave_git.language.claim import Tag, parse_tag
 from cave_git.language.lexical import LITERAL, as_term, is_literal, split_comment
 from cave_git.language.query_syntax import PATTERN_HINT, Words
-from cave_git.language.values import parse_percent, parse_value, plain
+from cave_git.language.values import is_scalar, parse_percent, parse_value, plain
 
 WILDCARD = "_"
 
@@ -45,7 +45,7 @@ class Pattern(NamedTuple):
     def given(self, values: Mapping[str, str]) -> "Pattern":
         """With these variables replaced by their values."""
         subject, verb, target = (filled(slot or "", values) for slot in self.slots)
-        return self._replace(subject=as_term(subject), verb=verb, target=target or None)
+        return self._replace(subject=as_subject(subject), verb=verb, target=target or None)
 
 
 class Constraint(NamedTuple):
@@ -94,6 +94,11 @@ def is_term(slot: str | None) -> bool:
 
 def filled(slot: str, values: Mapping[str, str]) -> str:
     return values.get(variable(slot) or "", slot)
+
+
+def as_subject(value: str) -> str:
+    """A number with its unit is quoted there, since `30-ms` would be a name that nobody gave."""
+    return f'"{value}"' if is_scalar(value) and as_term(value) != value else as_term(value)
 
 
 def split(piece: Piece, separator: str) -> list[Piece]:

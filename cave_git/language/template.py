@@ -1,6 +1,7 @@
 """A claim with variables: a rule's conclusion (§24.1), or an action's effect (§25.1)."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping
 
@@ -8,7 +9,7 @@ from cave_git.errors import CaveError, Severity
 from cave_git.language.claim import Claim
 from cave_git.language.lexical import as_term, is_literal, tokens
 from cave_git.language.line import parse_line, reads_back
-from cave_git.language.query import WILDCARD, filled, variables
+from cave_git.language.query import WILDCARD, as_subject, filled, variables
 from cave_git.language.values import is_scalar
 from cave_git.language.vocabulary import Vocabulary
 
@@ -66,7 +67,18 @@ def instantiate(template: Claim, values: Mapping[str, str], vocabulary: Vocabula
 
 def in_prose(text: str, values: Mapping[str, str]) -> str:
     """With each ?variable that has a value replaced. Other ?words stay."""
-    return re.sub(r"\?([\w-]+)", lambda found: values.get(found[1], found[0]), text)
+    return mentions(values).sub(lambda found: values[found[1]], text)
+
+
+def mentions(names: Collection[str]) -> re.Pattern[str]:
+    """Finds these variables in prose. Its group is the name."""
+    longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
+    return re.compile(rf"\?({longest_first})(?![\w-])")
+
+
+def unmarked(text: str) -> str:
+    """Without accents and vowel signs, which are part of a word but no letters to `re`."""
+    return "".join(c for c in text if not unicodedata.category(c).startswith("M"))
 
 
 def quoted(text: str, delimiters: str = '"`') -> str:
@@ -78,7 +90,7 @@ def quoted(text: str, delimiters: str = '"`') -> str:
 
 
 def _filled(template: Claim, values: Mapping[str, str]) -> Claim:
-    subject, target = as_term(filled(template.subject, values)), template.object
+    subject, target = as_subject(filled(template.subject, values)), template.object
     value = template.value and filled(template.value, values)
     if target is not None:
         text = filled(target, values)

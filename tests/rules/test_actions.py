@@ -179,3 +179,20 @@ def test_a_bad_hooks_file_stops_the_action(repo, content, message):
 )
 def test_wrong_usage(folder, words):
     folder.cave("act", "--db", "store.db", *words, status=2)
+
+
+@pytest.mark.parametrize(
+    ("argument", "term"),
+    [
+        ("हिन्दी", "हिन्दी"),
+        (".env", ".env"),  # in use as a name
+        (".other", '".other"'),
+        ("_", '"_"'),  # in use too, but it would match anything
+        ("3 Musketeers", '"3 Musketeers"'),
+    ],
+)
+def test_an_argument_names_the_entity_that_is_meant(repo, argument, term):
+    repo.add(".env IS file", "_ IS file", "action/use HAS action: `?x, ?x IS service => ?x IS on`")
+    assert act(repo, "launch", f"name={argument}", "--no-check")["rows"]
+    [row] = act(repo, "use", f"x={argument}")["rows"]
+    assert row["canonical"] == f"{term} IS on @src:action/use"

@@ -19,8 +19,8 @@ from cave_git.language import template
 from cave_git.language.bodies import Action
 from cave_git.language.claim import Claim
 from cave_git.language.document import MAX_LINE, TOO_LONG
-from cave_git.language.lexical import WHITESPACE, unquote
-from cave_git.language.query import Premise, variables
+from cave_git.language.lexical import WHITESPACE, is_entity, unquote
+from cave_git.language.query import Premise, is_term, variables
 from cave_git.language.sensitivity import UNLABELLED, Level
 from cave_git.language.values import is_scalar
 from cave_git.language.vocabulary import is_declaration
@@ -63,11 +63,12 @@ def act(
     timeout: float = programs.TIMEOUT,
 ) -> Acted:
     """Append an action's effects and then, if they changed anything, run its hook."""
-    terms = {parameter: term(parameter, text) for parameter, text in arguments.items()}
-    acted = source.write(
-        lambda store: execute(store, find(store, name), terms, aliases=aliases, check=check),
-        dry_run=dry_run,
-    )
+
+    def work(store: Store) -> tuple[Acted, dict[str, str]]:
+        terms = terms_of(store, arguments)
+        return execute(store, find(store, name), terms, aliases=aliases, check=check), terms
+
+    acted, terms = source.write(work, dry_run=dry_run)
     return acted if dry_run else notify(acted, terms, hooks or {}, timeout)
 
 
@@ -79,12 +80,16 @@ def find(store: Store, name: str) -> Offer:
         raise InputError([declarations.unusable(row, error)]) from None
 
 
-def term(parameter: str, argument: str) -> str:
-    """An argument as one term, whatever it holds: bare if it is a name or a number, else quoted."""
-    if _UNWRITABLE.search(argument):
-        raise CaveError(f"{parameter}= holds a control character, or is not UTF-8", "retype it")
-    text = " ".join(argument.splitlines()).strip(WHITESPACE)
-    return text if not text or is_scalar(text) or _NAME.fullmatch(text) else template.quoted(text)
+def terms_of(store: Store, arguments: Mapping[str, str]) -> dict[str, str]:
+    """Each as one term, whatever it holds: bare if it is a name or a number, else quoted."""
+    terms = {}
+    for parameter, argument in arguments.items():
+        if _UNWRITABLE.search(argument):
+            raise CaveError(f"{parameter}= holds a control character, or is not UTF-8", "retype it")
+        text = " ".join(argument.splitlines()).strip(WHITESPACE)
+        is_bare = not text or is_scalar(text) or _is_name(store, text)
+        terms[parameter] = text if is_bare else template.quoted(text)
+    return terms
 
 
 def execute(
@@ -129,8 +134,17 @@ def notify(
     return acted._replace(hook=run)
 
 
+def _is_name(store: Store, text: str) -> bool:
+    """Whether it looks like a name, or is in use as one, as `.env` or `ns:api` may be."""
+    if _NAME.fullmatch(template.unmarked(text)):
+        return True
+    used = store.select("1", "c.subject = ?1 OR c.object = ?1", [text], "LIMIT 1").fetchone()
+    return bool(used) and is_entity(text) and is_term(text)
+
+
 def _offer(store: Store, action: Declared[Action]) -> Offer:
     def newest(subject: str, where: str) -> Claim | None:
+        where += f" AND {store.current()}"
         rows = list(store.rows(f"c.subject = ? AND c.negated = 0 AND {where}", [subject]))
         return rows[-1].claim if rows and rows[-1].claim.conf > 0 else None
 

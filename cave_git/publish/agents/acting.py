@@ -8,10 +8,10 @@ from pydantic import Field, create_model
 
 from cave_git.engine.rules import actions
 from cave_git.engine.rules.actions import Acted, Offer
+from cave_git.engine.rules.declarations import ACTION, definitions
 from cave_git.errors import CaveError
-from cave_git.publish.agents.tool import Scope, Tool, line
+from cave_git.publish.agents.tool import Scope, Tool, line, tally
 from cave_git.store.store import Store
-from cave_git.wording import count
 
 PREFIX = "act_"
 _LONGEST = 64  # characters of a tool's name that every client accepts
@@ -25,27 +25,34 @@ class _Action(Tool):
         """It is rehearsed on the visible rows, so that neither result nor refusal tells of more."""
         arguments = self.model_dump(by_alias=True)
 
-        def rehearse(store: Store) -> None:
+        def rehearse(store: Store) -> Offer:
             visible = scope.visible(store)
-            terms = {name: actions.term(name, text) for name, text in arguments.items()}
-            offer = actions.find(visible, self.action)
+            offer, terms = actions.find(visible, self.action), actions.terms_of(visible, arguments)
             actions.execute(visible, offer, terms, aliases=False, check=True)
+            return offer
 
-        scope.source.write(rehearse, dry_run=True)
+        offer = scope.source.write(rehearse, dry_run=True)
         try:
             acted = actions.act(scope.source, self.action, arguments, hooks=scope.hooks)
         except CaveError:
             if scope.source.read(lambda store: _hides_rows(scope, store)):
                 raise CaveError(f"{self.action} is refused, perhaps by a hidden row") from None
             raise
-        told = _told(scope, acted)
+        told = _told(scope, offer, acted)
         if acted.hook and acted.hook.failure:
             raise CaveError(told, "the rows are written; a repeat will not run the hook")
         return told
 
 
 def tools(scope: Scope) -> dict[str, type[Tool]]:
-    offers, _ = scope.read(actions.catalogue)
+    """An action whose newest declaration is hidden is not offered under an older one."""
+
+    def offered(store: Store) -> list[Offer]:
+        in_force = {row.id for row in definitions(store, ACTION).values()}
+        visible, _ = actions.catalogue(scope.visible(store))
+        return [offer for offer in visible if offer.declared.row.id in in_force]
+
+    offers = scope.source.read(offered)
     return {_name(offer.declared.short_name, offers): _tool(offer) for offer in offers}
 
 
@@ -80,10 +87,13 @@ def _hides_rows(scope: Scope, store: Store) -> bool:
     return bool(store.scalar("count(*)") != scope.visible(store).scalar("count(*)"))
 
 
-def _told(scope: Scope, acted: Acted) -> str:
+def _told(scope: Scope, offer: Offer, acted: Acted) -> str:
+    """A hook is not quoted if it is hidden, or if the rows that it was given are."""
     rows = scope.read(lambda store: store.get(row.id for row in acted.rows)).values()
-    lines = [f"added {count(len(rows), 'row')}" if acted.rows else "nothing changed"]
+    hidden = len(acted.rows) - len(rows)
+    lines = [f"added {tally(scope, len(rows), hidden)}" if acted.rows else "nothing changed"]
     lines += map(line, rows)
     if (hook := acted.hook) and hook.status != "skipped":
-        lines += [f"hook {hook.name}: {hook.failure or hook.status}", *hook.output.splitlines()]
+        quoted = [f"hook {hook.name}: {hook.failure or hook.status}", *hook.output.splitlines()]
+        lines += [f"hook: {hook.status}"] if hidden or hook.name != offer.hook else quoted
     return "\n".join(lines)

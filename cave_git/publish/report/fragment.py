@@ -1,8 +1,8 @@
 """The lines of a query block that are written once for each match."""
 
-import re
 from collections.abc import Mapping, Sequence
 
+from cave_git.language.template import mentions
 from cave_git.publish.report import markdown
 
 _CITATION = "[^?]"
@@ -13,8 +13,7 @@ class Fragment:
         text = "".join(f"{line}\n" for line in lines)
         if _CITATION not in text:
             text = _with_citation(text)
-        names = "|".join(map(re.escape, sorted(variables, key=len, reverse=True))) or "(?!)"
-        self._variable = re.compile(rf"\?({names})(?![\w-])")
+        self._variable = mentions(variables)
         self._text = text
         found = list(self._variable.finditer(text))
         places = markdown.places(text, [match.end() for match in found])

@@ -242,3 +242,30 @@ def test_a_mistaken_start_is_refused(repo):
     assert "the tools are cave_query" in repo.cave("mcp", "--tools", "query", status=1).err
     assert "agent/triage" in repo.cave("mcp", "--src", "a @ 0%", status=2).err
     assert "is not a commit" in repo.cave("mcp", "--rev", "nowhere", status=1).err
+
+
+def test_a_hidden_declaration_does_not_revive_the_one_before_it(repo):
+    names = ("same", "other", "kept")
+    repo.add(*(f"action/{name} HAS action: `?x => ?x IS old`" for name in names))
+    repo.add("action/kept HAS hook: old", "action/kept/x IS param ; old")
+    hidden = [
+        "action/same HAS action: `?x => ?x IS new`",
+        "action/other HAS action: `?x => ?x IS new` @src:elsewhere",
+        "action/kept HAS hook: xyzzy",
+        "action/kept/x IS param",
+    ]
+    repo.add(*(f"{claim} #sensitivity:restricted" for claim in hidden))
+    tools = {name: tool for name, tool in toolbox(repo).tools().items() if name.startswith("act_")}
+    assert list(tools) == ["act_kept"]
+    assert "hook" not in tools["act_kept"].__doc__
+    assert "description" not in tools["act_kept"].model_json_schema()["properties"]["x"]
+    assert plain(call(repo, "act_kept", x="a")) == ["added 1 row", "a IS old", "hook: unconfigured"]
+
+
+def test_an_agent_learns_that_its_own_hidden_rows_were_written_and_of_no_others(repo):
+    repo.add("api HAS pin: 42 #sensitivity:restricted")
+    told = call(repo, "cave_add", Level.PUBLIC, text="a IS b")
+    assert told == "added 1 row, 1 of them above public and not shown"
+    for guess in (41, 42):
+        rule = f"api HAS pin: {guess} => api IS guessed"
+        assert call(repo, "cave_derive", rules=rule).startswith("added 1 row\n")

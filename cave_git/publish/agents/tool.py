@@ -13,6 +13,7 @@ from cave_git.language import ids
 from cave_git.language.sensitivity import Level
 from cave_git.store.store import Source, Store
 from cave_git.text.graph import Row
+from cave_git.wording import count
 
 T = TypeVar("T")
 
@@ -49,6 +50,12 @@ class Tool(BaseModel):
 
 def line(row: Row) -> str:
     return f"[{ids.short(row.id)}] {' '.join(row.claim.lines())}"
+
+
+def tally(scope: Scope, shown: int, hidden: int) -> str:
+    """Of the rows that an agent has written, or it would take a hidden one for a failed write."""
+    rest = f", {hidden:,} of them above {scope.ceiling} and not shown" if hidden else ""
+    return count(shown + hidden, "row") + rest
 
 
 def listing(lines: Iterable[str], limit: int = LIMIT, *, more: str = "raise limit") -> str:

@@ -1,6 +1,7 @@
 """The tools that append. They go through the one write path, and never commit."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Annotated, ClassVar
 
 from pydantic import Field
@@ -9,10 +10,9 @@ from cave_git.engine import append, lookup, shapes
 from cave_git.engine.rules import declaring, derive
 from cave_git.engine.rules.declarations import RULE
 from cave_git.errors import CaveError, Problem
-from cave_git.publish.agents.tool import Scope, Tool, explained, line, listing
+from cave_git.publish.agents.tool import Scope, Tool, explained, line, listing, tally
 from cave_git.store.store import Store
 from cave_git.text.intake import Input
-from cave_git.wording import count
 
 _DERIVING = derive.Options()
 
@@ -24,7 +24,8 @@ class _Write(Tool):
     """Show the result, and write nothing."""
 
     def run(self, scope: Scope) -> str:
-        return written(scope, lambda store: self.append(scope, store), dry_run=self.dry_run)
+        work = partial(self.append, scope)
+        return written(scope, work, own=isinstance(self, Add), dry_run=self.dry_run)
 
     def append(self, scope: Scope, store: Store) -> Iterable[Problem]:
         """Insert rows, and return any notes on them."""
@@ -97,8 +98,13 @@ class Derive(_Write):
         return notes + foreseen.problems
 
 
-def written(scope: Scope, work: Callable[[Store], Iterable[Problem]], *, dry_run: bool) -> str:
-    """Do a write, and tell what it appended and which shapes that leaves to be met."""
+def written(
+    scope: Scope, work: Callable[[Store], Iterable[Problem]], *, own: bool, dry_run: bool
+) -> str:
+    """Do a write, and tell what it appended and which shapes that leaves to be met.
+
+    Hidden rows are counted only if they are the agent's `own` words.
+    """
 
     def told(store: Store) -> str:
         before = scope.visible(store).narrowed(as_of=store.newest() or "")
@@ -107,7 +113,8 @@ def written(scope: Scope, work: Callable[[Store], Iterable[Problem]], *, dry_run
         rows = list(after.get(store.added.rows).values())
         unmet = shapes.not_in(before, shapes.check(after, shapes.affected(rows)).violations)
         warnings = (f"a commit will be refused: {v.problem().message}" for v in unmet)
-        done = f"{'would add' if dry_run else 'added'} {count(len(rows), 'row')}"
+        hidden = len(store.added.rows) - len(rows) if own else 0
+        done = f"{'would add' if dry_run else 'added'} {tally(scope, len(rows), hidden)}"
         lists = [lines for lines in ([*map(line, rows)], [*warnings], notes) if lines]
         return "\n".join([done, *(listing(lines, more="see cave_diff") for lines in lists)])
 

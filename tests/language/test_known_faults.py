@@ -28,7 +28,7 @@ def test_a_claim_that_would_read_back_as_another_is_refused(line):
 
 def test_a_warning_does_not_excuse_a_claim_from_reading_back():
     typed = Typed("a FOLLOWS size:#")
-    assert (typed.faults[-1], typed.lines) == ((1, Severity.ERROR), [])
+    assert (max(typed.faults), typed.lines) == ((1, Severity.ERROR), [])
 
 
 def test_a_lone_quote_does_not_pull_the_comment_into_the_value():

@@ -80,6 +80,11 @@ def retract(
 def retraction(store: Store, row: Row, reason: str | None) -> Row:
     """A new row that copies this one at 0%, with its contexts and its sensitivity."""
     require_open(store, row)
+    return copy_at_zero(store, row, reason)
+
+
+def copy_at_zero(store: Store, row: Row, reason: str | None) -> Row:
+    """A retraction for readers that follow a series across a respelling of its verb."""
     lines = (line.rstrip(WHITESPACE) for line in (reason or "").splitlines())
     comment = "\n".join(lines).strip("\n") or None
     return Row(store.mint(), row.claim._replace(conf=0.0, comment=comment))

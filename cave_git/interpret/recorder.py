@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from cave_git.engine import lookup
-from cave_git.engine.append import Appended, retraction
+from cave_git.engine.append import Appended, copy_at_zero
 from cave_git.engine.families import Record, is_record
 from cave_git.engine.judgements import named
 from cave_git.errors import CaveError
@@ -30,7 +30,7 @@ class Recorder:
 
     def withdraw(self, records: Iterable[Record], reason: str | None = None) -> None:
         for record in records:
-            row = retraction(self.store, record.row, reason or record.row.claim.comment)
+            row = copy_at_zero(self.store, record.row, reason or record.row.claim.comment)
             if level_of(row.claim.tags) < self._level:
                 tags = sorted_tags([*row.claim.tags, ("sensitivity", str(self._level))])
                 row = row._replace(claim=row.claim._replace(tags=tags))

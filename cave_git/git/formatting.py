@@ -1,10 +1,9 @@
 """Formats the work tree's knowledge, where what is committed decides the place of a typed line."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
 
 from cave_git.errors import Problem, refuse
-from cave_git.git import segments
+from cave_git.git.adopted import rehome
 from cave_git.git.knowledge import edit, existing
 from cave_git.git.repository import Repository, Version
 from cave_git.language import ids
@@ -20,19 +19,20 @@ def format_work_tree(
 
     def change(version: Version) -> tuple[Formatted, dict[str, bytes]]:
         files = existing(repository, version).files
-        parents = [parent.files for parent in repository.parents()]
-        target = cache(partial(segments.target, repository, version))
         result = format_files(
             {path: file.data for path, file in sorted(files.items())},
-            home=lambda path: target() if any(path in parent for parent in parents) else path,
             drop_comments=drop_comments,
             strict=strict,
         )
         if result.adopted:
+            parents = [parent.files for parent in repository.parents()]
             refuse(list(dict.fromkeys(_not_new(files, parents))))
         return result, result.files
 
-    return edit(repository, change, dry_run=dry_run)
+    result = edit(repository, change, dry_run=dry_run)
+    if not dry_run:
+        result.files.update(rehome(repository, [row.id for row in result.adopted], result.files))
+    return result
 
 
 def _not_new(files: Snapshot, parents: Sequence[Snapshot]) -> Iterator[Problem]:

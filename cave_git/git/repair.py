@@ -7,12 +7,13 @@ from typing import NamedTuple
 from cave_git import progress
 from cave_git.errors import Problem, Severity
 from cave_git.git import segments
+from cave_git.git.adopted import rehome
 from cave_git.git.first import first_committed
 from cave_git.git.knowledge import edit, existing
 from cave_git.git.repository import KNOWLEDGE, PATHS, Repository, Version, is_knowledge
 from cave_git.text import blocks, merge, reader
 from cave_git.text.graph import Row
-from cave_git.text.mend import Mended, mend
+from cave_git.text.mend import Action, Mended, mend
 from cave_git.text.snapshot import Snapshot
 
 _PICKING = ("CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
@@ -51,7 +52,12 @@ def repair(
             mended.files.setdefault(KNOWLEDGE, b"")
         return Repaired(mended, sorted(past.merged)), mended.files
 
-    return edit(repository, change, dry_run=dry_run)
+    result = edit(repository, change, dry_run=dry_run)
+    if not dry_run:
+        written, _, steps, _ = result.mended
+        adopted = [step.row.id for step in steps if step.action is Action.ADOPTED]
+        written.update(rehome(repository, adopted, written))
+    return result
 
 
 class _Past:

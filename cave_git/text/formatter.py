@@ -1,6 +1,6 @@
 """Puts files into the layout, and adopts the lines that were typed into them by hand."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from cave_git.errors import InputError, Problem, Severity, refuse
@@ -8,31 +8,23 @@ from cave_git.language.document import Document
 from cave_git.language.ids import Minter
 from cave_git.language.vocabulary import Vocabulary
 from cave_git.text import reader, writer
-from cave_git.text.graph import Graph, Row
+from cave_git.text.graph import Row
 from cave_git.text.intake import Intake
 
 
 class Formatted(NamedTuple):
-    files: dict[str, bytes]  # only those that change, and first any that gains rows
+    files: dict[str, bytes]  # only those that change
     adopted: list[Row]
     notes: list[Problem]
 
 
 def format_files(
-    files: Mapping[str, bytes],
-    *,
-    home: Callable[[str], str] = lambda path: path,
-    drop_comments: bool = False,
-    strict: bool = False,
+    files: Mapping[str, bytes], *, drop_comments: bool = False, strict: bool = False
 ) -> Formatted:
-    """Format files that together hold one store. Raises rather than lose anything.
-
-    `home` gives the file that takes the lines which were typed into one.
-    """
+    """Format files that together hold one store. Raises rather than lose anything."""
     vocabulary, mint, problems = _survey(files)
     adopted: list[Row] = []
-    graphs: dict[str, Graph] = {}
-    moved: dict[str, Graph] = {}
+    changed: dict[str, bytes] = {}
     for path, data in files.items():
         intake = Intake(vocabulary, mint, actor="cli")
         try:
@@ -43,17 +35,12 @@ def format_files(
             problems += error.problems
             continue
         problems += intake.problems
-        graph = graphs[path] = intake.graph
+        graph = intake.graph
         graph.respell(graph.vocabulary())
         adopted += (graph.rows[id] for id in intake.places)
-        if intake.places and home(path) != path:
-            moved.setdefault(home(path), Graph()).extend(graph.take(intake.places))
+        if (text := writer.write(graph)) != data:
+            changed[path] = text
     refuse(problems, Severity.REPAIR if strict else Severity.WARNING)
-    for path, graph in moved.items():
-        graph.extend(graphs.pop(path, Graph()))
-        graph.respell(graph.vocabulary())
-    texts = {path: writer.write(graph) for path, graph in (moved | graphs).items()}
-    changed = {path: text for path, text in texts.items() if text != files.get(path)}
     return Formatted(changed, adopted, problems)
 
 

@@ -84,10 +84,6 @@ class _Mending:
         self._restore(withdrawn)
         self._append(found, known)
         self._settle(withdrawn)
-        adopted = [step.row.id for step in self.steps if step.action is Action.ADOPTED]
-        for path, graph in self._files.items():
-            if any(path in parent for parent in past.parents):  # a committed segment is sealed
-                self._new.extend(graph.take(adopted))
 
     def texts(self, target: Callable[[], str]) -> Iterator[tuple[str, bytes]]:
         """Each file in its layout. It keeps its own spelling of a row, and states what it cites."""

@@ -51,13 +51,14 @@ def test_killed_while_the_store_catches_up(stocked):
         assert texts.answer(repo, "--rev", "HEAD") == OLD
 
 
-def test_fmt_killed_keeps_the_line_typed_by_hand(stocked):
+@pytest.mark.parametrize("command", ["fmt", "repair"])
+def test_killed_while_adopting_a_line_typed_by_hand(stocked, command):
     stocked.text += "c USES db\n"
     typed = texts.files(stocked)
-    for repo, result in at_each_step(stocked, ["fmt"], disk_changes, die):
+    for repo, result in at_each_step(stocked, [command], disk_changes, die):
         assert result.status == KILLED
         assert texts.files(repo) == typed or texts.subjects(repo) == [*OLD, "c"]
-        repo.cave("fmt")
+        repo.cave(command)
         assert texts.subjects(repo) == [*OLD, "c"]
         carries_on(repo)
 

@@ -1,0 +1,40 @@
+"""Moves rows that were typed into a committed file to where `add` would have put them.
+
+This is a change of its own, after the one that gives the lines their ids. A move touches two files,
+and only by its id can a row that an interruption left in both be known for one row.
+"""
+
+from collections.abc import Collection
+
+from cave_git.git import segments
+from cave_git.git.knowledge import edit
+from cave_git.git.repository import Repository, Version
+from cave_git.text import blocks, reader, writer
+
+
+def rehome(
+    repository: Repository, ids: Collection[str], written: dict[str, bytes]
+) -> dict[str, bytes]:
+    """Move these rows out of the texts that were just written. Returns the texts that changed."""
+    if not ids or repository.work_tree().settings.layout == "single":
+        return {}
+    committed = {path for parent in repository.parents() for path in parent.files}
+    sources = [
+        path
+        for path, text in written.items()
+        if path in committed and blocks.line_numbers(text, set(ids))
+    ]
+
+    def move(version: Version) -> tuple[dict[str, bytes], dict[str, bytes]]:
+        target = segments.target(repository, version)
+        before = {path: version.files.text(path) for path in (target, *sources)}
+        graphs = {path: reader.read(path, text).graph for path, text in before.items()}
+        if any(writer.write(graph) != before[path] for path, graph in graphs.items()):
+            return {}, {}  # more was typed meanwhile, which writing the rows alone would lose
+        for path in sources:
+            graphs[target].extend(graphs[path].take(ids))
+        graphs[target].respell(graphs[target].vocabulary())
+        after = {path: writer.write(graph) for path, graph in graphs.items()}
+        return after, after
+
+    return edit(repository, move) if sources else {}

@@ -63,6 +63,8 @@ def warm(bench: Bench) -> Iterator[Result]:
 
 
 def derive(bench: Bench) -> Iterator[Result]:
+    if bench.rows > 100_000:
+        return  # the closure is past the limit on one run's conclusions
     rules = bench.folder / ".git/rules.cave"
     rules.write_text(TRANSITIVE)
     yield _against_start(bench, "derive", "derive", str(rules), before=bench.reset)
@@ -82,6 +84,26 @@ def whole(bench: Bench) -> Iterator[Result]:
     if bench.layout == "segments":
         packing = bench.time("pack", "--all", "--max-bytes=4000000", before=bench.reset)
         yield Result("pack --all", packing, "rebuild", rebuild.seconds)
+
+
+def bulk(bench: Bench) -> Iterator[Result]:
+    """Work on every row at once, which is where memory runs out first."""
+    rebuild = bench.time("query", BOUND, before=bench.cool).seconds
+    for work in ("export --tx", "doctor --audit", "repair"):
+        yield Result(work, bench.time(*work.split()), "rebuild", rebuild)
+    for work, *arguments in (["gate", "empty..base"], ["diff", "empty", "base"]):
+        yield Result(f"{work} of all rows", bench.time(work, *arguments), "rebuild", rebuild)
+
+    def empty() -> None:
+        bench.git("checkout", "--force", "--detach", "empty")
+        bench.git("clean", "-fd")
+        bench.cool()
+
+    source = bench.folder / ".git/source.cave"
+    source.write_bytes(bench.text)
+    yield Result(
+        "sync of all rows", bench.time("sync", str(source), before=empty), "rebuild", rebuild
+    )
 
 
 def blame(bench: Bench) -> Iterator[Result]:
@@ -112,7 +134,7 @@ def _against_start(
 
 
 CASES: dict[str, Callable[[Bench], Iterator[Result]]] = {
-    case.__name__: case for case in (driver, warm, derive, whole, blame)
+    case.__name__: case for case in (driver, warm, derive, whole, bulk, blame)
 }
 
 

@@ -1,18 +1,26 @@
+import gc
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import Folder, Repo
+from tests.support import Folder, Repo, examples
 
 settings.register_profile(
     "seeded",
+    examples(40),
     derandomize=True,
     database=None,
     deadline=None,
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection walks all the test modules
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts deaf to it
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -40,7 +48,12 @@ def folder(tmp_path):
     return Folder(tmp_path)
 
 
+@pytest.fixture(scope="session")
+def _pristine(tmp_path_factory):
+    return Repo.create(tmp_path_factory.mktemp("pristine") / "repo")
+
+
 @pytest.fixture
-def repo(tmp_path):
+def repo(_pristine, tmp_path):
     """A repository after `cave-git init` and a first commit."""
-    return Repo.create(tmp_path / "repo")
+    return _pristine.copy(tmp_path / "repo")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import chdir
@@ -12,6 +13,7 @@ from textwrap import dedent
 
 import pytest
 from click.testing import CliRunner
+from hypothesis import settings
 from jsonschema import Draft202012Validator
 from referencing import Registry, Resource
 
@@ -28,6 +30,11 @@ def reference(name):
     if not path.exists():
         pytest.skip(f"no reference file {name}", allow_module_level=True)
     return path
+
+
+def examples(n):
+    """Settings for a property test. `make soak` tries TEST_DEPTH times as many."""
+    return settings(max_examples=n * int(os.environ.get("TEST_DEPTH", 1)))
 
 
 def uid(n):
@@ -132,6 +139,12 @@ class Repo(Folder):
         repo.cave("init")
         repo.save("Set up")
         return repo
+
+    def copy(self, path):
+        """As it is now, with an index that vouches for the copied files."""
+        copy = Repo(shutil.copytree(self.path, path, True, shutil.ignore_patterns("*.sample")))
+        copy.git("update-index", "-q", "--refresh")
+        return copy
 
     def clone(self, path, *options):
         self.git("clone", *options, self.path.as_uri(), path)

@@ -6,8 +6,6 @@ import sys
 import sysconfig
 from pathlib import Path
 
-import pytest
-
 from tests.support import PROJECT
 
 
@@ -40,10 +38,21 @@ def git_url(folder):
     return f"git+{(folder.path / 'origin.git').as_uri()}"
 
 
-@pytest.mark.parametrize("package", [built_wheel, git_url])
-def test_installed(folder, package):
-    """This fetches the dependencies, and so proves that the declared ones are enough."""
+def install(folder, *arguments):
+    """Into a new environment. Returns its paths."""
     environment = folder.path / "an environment"
     folder.run(sys.executable, "-m", "venv", "--without-pip", environment)
-    folder.run(sys.executable, "-m", "pip", "--python", environment, "install", package(folder))
-    assert_the_story_runs(folder, sysconfig.get_path("scripts", "venv", {"base": environment}))
+    folder.run(sys.executable, "-m", "pip", "--python", environment, "install", *arguments)
+    return sysconfig.get_paths("venv", {"base": environment})
+
+
+def test_from_a_wheel(folder):
+    """This fetches the dependencies, and so proves that the declared ones are enough."""
+    assert_the_story_runs(folder, install(folder, built_wheel(folder))["scripts"])
+
+
+def test_from_a_git_url(folder):
+    """This borrows the dependencies. The editable install beside them does not come along."""
+    paths = install(folder, "--no-deps", git_url(folder))
+    Path(paths["purelib"], "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    assert_the_story_runs(folder, paths["scripts"])

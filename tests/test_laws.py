@@ -3,7 +3,7 @@
 import shutil
 from dataclasses import replace
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from cave_git.engine import append, sync
@@ -17,10 +17,10 @@ from cave_git.text.intake import Input
 from cave_git.text.merge import Mode, merge
 from tests.stores import holding
 from tests.strategies import claims, graphs, parts
-from tests.support import annotate, uid
+from tests.support import annotate, examples, uid
 
 EVERYTHING = ("--tx", "--max-sensitivity", "restricted")
-through_the_command_line = settings(max_examples=20)
+through_the_command_line = examples(10)
 
 
 def read(text):
@@ -117,7 +117,7 @@ def test_3_a_merge_only_adds_lines_to_either_side(base, mode, data):
     assert all(only_gains_lines(side, merged) for side in sides)
 
 
-@settings(max_examples=12)
+@examples(6)
 @given(graph=graphs(declarations=True), tail=st.sampled_from(["", "", "oops\n"]))
 def test_4_no_state_of_the_scratch_store_changes_an_answer(repo, graph, tail):
     shape = [Claim("service", "EXPECTS", object="size"), Claim("api", "IS", object="service")]

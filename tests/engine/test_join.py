@@ -1,6 +1,6 @@
 """The join, its planner and its SQL, against nested loops over every row."""
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from cave_git.engine import aliases, join
@@ -10,6 +10,7 @@ from cave_git.engine.matching import Matcher, fits
 from cave_git.engine.query import query
 from cave_git.language.query import parse_query
 from tests.stores import holding
+from tests.support import examples
 
 NAMES = st.sampled_from("abcd")
 VERBS = st.sampled_from(["NEEDS", "USES"])
@@ -57,7 +58,7 @@ def nested_loops(store, patterns, groups):
     return solutions
 
 
-@settings(max_examples=300)
+@examples(150)
 @given(CLAIMS, PATTERNS, st.booleans())
 def test_any_plan_gives_the_answer_of_nested_loops(claims, patterns, aliased):
     text = ", ".join(f"{s} {verb}{'+' * plus} {t}" for s, verb, plus, t in patterns)

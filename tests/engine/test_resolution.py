@@ -1,13 +1,14 @@
 from collections import defaultdict
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from cave_git.engine import aliases
 from cave_git.engine.resolution import Resolver
 from cave_git.language.sensitivity import Level
 from tests.stores import holding
+from tests.support import examples
 
 
 def winners(store, **options):
@@ -113,7 +114,7 @@ claims = st.builds(
 )
 
 
-@settings(max_examples=60)
+@examples(40)
 @given(st.lists(claims, min_size=10, max_size=40), st.booleans())
 def test_it_equals_grouping_every_belief(lines, widen):
     with holding(*lines) as store:

@@ -1,6 +1,5 @@
 import pytest
 
-from tests.faults.sabotage import copy_of
 from tests.faults.texts import LAYOUTS, set_up
 
 
@@ -21,6 +20,4 @@ def _stock(tmp_path_factory, layout):
 @pytest.fixture
 def stocked(_stock, tmp_path):
     """In each layout: two committed claims, about `a` and `b`, and a warm scratch store."""
-    repo = copy_of(_stock, tmp_path / "repo")
-    repo.git("update-index", "--refresh")
-    return repo
+    return _stock.copy(tmp_path / "repo")

@@ -5,7 +5,6 @@ it makes to the operating system or to SQLite, and may stop it, fail it or act b
 """
 
 import os
-import shutil
 import signal
 import sys
 import tempfile
@@ -16,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from cave_git.cli import cli
-from tests.support import Repo, Result
+from tests.support import Result
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 
@@ -62,15 +61,11 @@ def _become(folder, arguments, prepare, output):
         os._exit(status)
 
 
-def copy_of(repo, path):
-    return Repo(shutil.copytree(repo.path, path, True, shutil.ignore_patterns("*.sample")))
-
-
 def copies(repo):
     """Copies of a repository as it is now, for as long as they are asked for."""
     while True:
         with tempfile.TemporaryDirectory(dir=repo.path.parent) as parent:
-            yield copy_of(repo, Path(parent, "copy"))
+            yield repo.copy(Path(parent, "copy"))
 
 
 def at_each_step(repo, arguments, steps, harm):

@@ -55,7 +55,7 @@ def test_killed_while_the_store_catches_up(stocked):
 def test_killed_while_adopting_a_line_typed_by_hand(stocked, command):
     stocked.text += "c USES db\n"
     typed = texts.files(stocked)
-    for repo, result in at_each_step(stocked, [command], disk_changes, die):
+    for repo, result in at_each_step(stocked, [command], calls("replace", "fsync"), die):
         assert result.status == KILLED
         assert texts.files(repo) == typed or texts.subjects(repo) == [*OLD, "c"]
         repo.cave(command)

@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 
 from tests.faults import texts
-from tests.faults.sabotage import copies, copy_of
+from tests.faults.sabotage import copies
 from tests.support import Repo, annotate
 
 PAGE = 4096
@@ -35,7 +35,7 @@ def indexed(tmp_path_factory):
     repo.save()
     repo.add("s2 IS service")
     repo.cave("query", "s2 IS ?x")
-    cold = copy_of(repo, repo.path.with_name("cold"))
+    cold = repo.copy(repo.path.with_name("cold"))
     shutil.rmtree(cold.path / ".git" / "cave")
     return repo, answers(cold)
 
@@ -96,7 +96,7 @@ DAMAGE = {
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_answers_and_writes_are_unchanged(indexed, damage, tmp_path):
     original, expected = indexed
-    reading, repo = (copy_of(original, tmp_path / name) for name in ("reading", "writing"))
+    reading, repo = (original.copy(tmp_path / name) for name in ("reading", "writing"))
     unnoticed(DAMAGE[damage], store_of(reading))
     assert answers(reading) == expected
     unnoticed(DAMAGE[damage], store_of(repo))
@@ -116,13 +116,13 @@ def test_any_one_page_may_be_lost(indexed):
 def test_a_value_that_another_program_overwrote_is_never_served(indexed, tmp_path):
     """The pages stay well formed, so SQLite sees nothing wrong."""
     original, expected = indexed
-    store = store_of(repo := copy_of(original, tmp_path / "repo"))
+    store = store_of(repo := original.copy(tmp_path / "repo"))
     store.write_bytes(store.read_bytes().replace(b"reason 7", b"treason7"))
     assert answers(repo) == expected
 
 
 def test_a_spoilt_store_is_rebuilt_and_the_remains_are_removed(indexed, tmp_path):
-    repo = copy_of(indexed[0], tmp_path / "repo")
+    repo = indexed[0].copy(tmp_path / "repo")
     (spoilt := store_of(repo)).write_bytes(NOISE)
     texts.answer(repo)
     assert not spoilt.exists()

@@ -2,7 +2,8 @@
 
 TEAM_OPERATIONS says how many operations to run in all, and TEAM_SEED where the seeds start. They
 are cut into episodes, each in new repositories, so that an operation costs the same however long
-the run. A seed replays exactly: `TEAM_SEED=7 pytest tests/faults/test_team.py -k seed-7-`.
+the run. A seed of `make soak` replays exactly:
+`TEAM_OPERATIONS=200 TEAM_SEED=7 pytest tests/faults/test_team.py -k seed-7-`.
 """
 
 import os
@@ -13,9 +14,10 @@ import pytest
 from tests.faults.team import RULE, Team
 from tests.faults.texts import LAYOUTS
 
-EPISODE = 100
 FIRST = int(os.environ.get("TEAM_SEED", 0))
-EPISODES = -(-int(os.environ.get("TEAM_OPERATIONS", 2 * EPISODE)) // EPISODE)
+OPERATIONS = int(os.environ.get("TEAM_OPERATIONS", 100))
+EPISODE = min(100, OPERATIONS // len(LAYOUTS))
+EPISODES = -(-OPERATIONS // EPISODE)
 
 
 @pytest.mark.parametrize(

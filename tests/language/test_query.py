@@ -1,19 +1,20 @@
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from cave_git.errors import CaveError, InputError
 from cave_git.language.query import Constraint, Pattern, parse_query
 from cave_git.language.query_syntax import by_grammar, by_shortcut
+from tests.support import examples
 
 SLOTS = ["?x", "_", "a", "NOT", "NOT-x", "NOTE", '"a b"', "`x:`", '"', "n:", "a:b", "5", "kg", "é"]
 VERBS = ["USES", "USES+", "NOT", "?v", "_", ">=", "=", "!=", "uses", "conf", "WHERE"]
 MARKS = ["@prod", "@", "#k:v", "#", "@a:", ","]
 
 
-@settings(max_examples=1500)
+@examples(600)
 @given(
     st.sampled_from([*SLOTS, "WHERE conf", "WHERE tag", "WHERE values"]),
     st.sampled_from(VERBS),

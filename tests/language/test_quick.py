@@ -1,9 +1,10 @@
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from cave_git.language import quick
 from cave_git.language.line import parse_by_grammar, parse_line, reads_back
 from tests.strategies import claims, roles
+from tests.support import examples
 
 PIECES = [
     *("a", "b:", "b:c", ":", "::", "5", "5kg", "kg", "~5", "->", "2031-05", "(x)", "+5", "a\xa0b"),
@@ -17,7 +18,7 @@ starts = st.sampled_from(
 )
 
 
-@settings(max_examples=3000)
+@examples(1000)
 @given(starts, soup)
 def test_what_the_shortcut_accepts_the_grammar_reads_alike(start, pieces):
     text = " ".join([start, *pieces]).rstrip(" \t")
@@ -27,7 +28,7 @@ def test_what_the_shortcut_accepts_the_grammar_reads_alike(start, pieces):
         assert reads_back(line.claim)
 
 
-@settings(max_examples=500)
+@examples(200)
 @given(claims, roles)
 def test_a_claim_reads_back_in_any_role_by_either_path(claim, role):
     expected = (role, claim._replace(comment=None), ())

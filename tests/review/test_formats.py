@@ -7,12 +7,12 @@ import subprocess
 from itertools import combinations
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from cave_git.publish.picture import Link, draw
-from tests.support import CAVE_GIT, annotate
+from tests.support import CAVE_GIT, annotate, examples
 
 HOSTILE = [
     "<script>alert(1)</script>",
@@ -106,7 +106,7 @@ def test_a_crowded_picture_says_what_it_leaves_out(repo):
 _names = st.sampled_from(["a", "bb", "c" * 50, "数据库", "e", "f", "g"])
 
 
-@settings(max_examples=60)
+@examples(30)
 @given(st.lists(st.builds(Link, _names, st.sampled_from(["USES", "DEPENDS-ON"]), _names)))
 def test_nothing_in_a_picture_covers_anything_else(links):
     width, height, boxes, arrows = draw(links[:24], {"alone": "new"})

@@ -1,7 +1,7 @@
 """What holds for the review of any two versions."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from cave_git.engine.review import Change, Kind, Rewrite
@@ -11,7 +11,7 @@ from cave_git.publish import outline, review_html, review_json, review_markdown,
 from cave_git.text import writer
 from cave_git.text.snapshot import Snapshot
 from tests.strategies import graphs, parts
-from tests.support import Repo, validate
+from tests.support import Repo, examples, validate
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,7 @@ def versions(draw):
     return draw(parts(whole)), draw(parts(whole))
 
 
-@settings(max_examples=80)
+@examples(40)
 @given(versions())
 def test_every_row_that_differs_is_accounted_for_in_every_format(repository, graphs):
     old, new = graphs

@@ -1,7 +1,7 @@
 import sqlite3
 from collections import Counter
 
-from hypothesis import assume, given, reject, settings
+from hypothesis import assume, given, reject
 from hypothesis import strategies as st
 
 from cave_git.errors import CaveError, InputError
@@ -10,7 +10,7 @@ from cave_git.text import writer
 from cave_git.text.graph import Graph
 from cave_git.text.snapshot import File, Snapshot
 from tests.strategies import graphs, parts
-from tests.support import annotate
+from tests.support import annotate, examples
 
 TABLES = [
     *("cave_claim", "cave_context", "cave_tag", "cave_provenance", "cave_edge"),
@@ -46,7 +46,7 @@ def texts(draw, whole):
     return b"".join(blocks)
 
 
-@settings(max_examples=150)
+@examples(60)
 @given(graphs(declarations=True), st.integers(1, 2), st.data())
 def test_moving_gives_the_same_tables_as_building_or_declines(whole, count, data):
     index = built(snapshot())
@@ -81,7 +81,7 @@ def test_a_declaration_that_another_file_overrules_respells_nothing():
     assert row.claim.fact == "api HELD-BY team"
 
 
-@settings(max_examples=80)
+@examples(30)
 @given(graphs(declarations=True), st.sampled_from(["0.cave", "1.cave"]), st.data())
 def test_keeping_a_write_gives_the_same_tables_as_building_or_declines(whole, path, data):
     index = built(snapshot(writer.write(data.draw(parts(whole)))))

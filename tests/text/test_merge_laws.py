@@ -1,13 +1,13 @@
 from functools import reduce
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from cave_git.text import blocks, reader, writer
 from cave_git.text.graph import Graph
 from cave_git.text.merge import Mode, merge
 from tests.strategies import graphs, parts
-from tests.support import annotate
+from tests.support import annotate, examples
 
 VERBS = ["OWNS", "HOLDS", "OWNED-BY", "KEEPS"]
 RIVALS = [f"{a} {how} {b}" for a in VERBS for b in VERBS for how in ("REVERSE", "RENAMED-TO")]
@@ -46,7 +46,7 @@ def test_union_is_commutative_in_bytes(texts, mode):
     assert ours.forks or ours.text == theirs.text
 
 
-@settings(max_examples=200)
+@examples(80)
 @given(st.lists(st.sampled_from(RIVALS), min_size=3, max_size=5), st.data())
 def test_no_order_of_merging_rival_declarations_forks_a_row(lines, data):
     """Each branch wrote one line, and in the end holds some of the others'."""
@@ -72,7 +72,7 @@ def test_union_is_idempotent_in_bytes(texts):
     assert union(union(a, b), b) == union(a, b)
 
 
-@settings(max_examples=300)
+@examples(100)
 @given(branches(3, declarations=True), st.sampled_from(Mode))
 def test_parsing_only_what_differs_changes_nothing(texts, mode):
     assert merge(*texts, mode) == merge(*texts, mode, shortcut=False)

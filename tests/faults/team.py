@@ -234,8 +234,15 @@ class Team:
     def squash(self, clone):
         commit, held = self._fetch(clone)
         self._combine(clone, "merge", "--squash", commit)
+        self._copies_a_pack(clone, "--cached")
         clone.must_hold(clone.work | held)
         self.commit(clone, even_so=True)
+
+    def _copies_a_pack(self, clone, *change):
+        """A pack that arrives without its commit is, to git, a second one."""
+        paths = clone.repo.git("diff", "--name-only", *change, "--", "knowledge.d/pack-*").lines
+        self.rival_packs |= bool(paths)
+        return bool(paths)
 
     def _rebase(self, clone, commit, held):
         self._combine(clone, "rebase", commit, resume=("rebase", "--continue"))
@@ -255,11 +262,12 @@ class Team:
         whole = clone.in_commit(commit)
         if not (change := whole - clone.in_commit(f"{commit}^")):
             return False
-        clone.git("cherry-pick", "--keep-redundant-commits", commit)
-        clone.must_hold(
-            clone.work | model.resting_on(change, whole, lineage=False),
-            at_most=clone.work | model.resting_on(change, whole, lineage=True),
-        )
+        least, most = (model.resting_on(change, whole, lineage=far) for far in (False, True))
+        if self._copies_a_pack(clone, f"{commit}^", commit):
+            most = whole  # a pack comes with all its rows
+        pick = ("cherry-pick", "--keep-redundant-commits", commit)
+        self._combine(clone, *pick, resume=("commit", "--allow-empty", "--no-edit"))
+        clone.must_hold(clone.work | least, at_most=clone.work | most)
         clone.committed()
         return True
 

@@ -82,7 +82,9 @@ class Claim(NamedTuple):
         """The canonical line without its comment, as a qualifier if `role` is one."""
         if role is None or role == GROUPED:
             head = self.fact
-            if self.subject[:1].isupper() and not is_full_claim(tokens(head)):
+            # Under a claim, `needs NOT x` is a continuation with its verb in lower case.
+            continues = role == GROUPED and self.verb == "NOT"
+            if continues or (self.subject[:1].isupper() and not is_full_claim(tokens(head))):
                 head = f"@claim {head}"
         else:
             head = f"{role} {self._condition()}"

@@ -13,7 +13,13 @@ def test_a_tiny_confidence_is_not_rounded_to_a_retraction():
 
 
 @pytest.mark.parametrize(
-    "text", ["a IS b\n  WHEN mode = night", "x USED-BY WHEN", "x USED-BY NOT-A"]
+    "text",
+    [
+        "a IS b\n  WHEN mode = night",
+        "x USED-BY WHEN",
+        "x USED-BY NOT-A",
+        "a IS b\n  @claim needs NOT x",
+    ],
 )
 def test_an_awkward_claim_reads_back(text):
     graph = valid(text).intake.graph

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cave_git.errors import CaveError, InputError, Problem, Severity
 from cave_git.language import slips
 from cave_git.language.claim import Claim
-from cave_git.language.lexical import comment_text, split_comment
+from cave_git.language.lexical import CONFLICT_MARKER, comment_text, split_comment
 from cave_git.language.line import parse_line
 from cave_git.language.verbs import KNOWN_VERBS
 
@@ -16,7 +16,6 @@ MAX_LINE = 100_000  # characters
 MAX_DEPTH = 1_000  # levels of indentation
 _MAX_READ = MAX_LINE + 4 * MAX_DEPTH  # so that the longest claim can be written at any depth
 
-CONFLICT_MARKER = re.compile(r"(?:<{7,}|>{7,}|\|{7,})(?: .*)?|={7,}")
 _ANNOTATION = re.compile(r";@[ \t]+([^ \t]+(?:[ \t]+\{.*)?)")
 _UNREADABLE = {
     "\0": Problem("a NUL character: the file may be UTF-16", "save it as UTF-8"),

@@ -5,6 +5,7 @@ A term is kept as its column text: an entity as it is, a literal with its delimi
 
 import re
 
+CONFLICT_MARKER = re.compile(r"(?:<{7,}|>{7,}|\|{7,})(?: .*)?|={7,}")
 #: CAVE trims JavaScript's whitespace, which is not quite Python's.
 WHITESPACE = (
     "\t\n\v\f\r \u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from cave_git.errors import CaveError, Problem, Severity
 from cave_git.language import quick
 from cave_git.language.claim import GROUPED, Claim, is_full_claim
-from cave_git.language.lexical import is_metadata, is_verb, split_comment, tokens
+from cave_git.language.lexical import CONFLICT_MARKER, is_metadata, is_verb, split_comment, tokens
 from cave_git.language.verbs import COMPARISON_VERBS, KNOWN_VERBS, QUALIFIER_WORDS
 
 _SHAPE = "write subject VERB object, or subject HAS name: value"
@@ -44,7 +44,7 @@ def parse_by_grammar(text: str, parent: str | None, verbs: Container[str]) -> Li
 
 def reads_back(claim: Claim) -> bool:
     """Whether the claim's canonical line means this claim. Some that swap or join do not."""
-    if not claim.subject:
+    if not claim.subject or CONFLICT_MARKER.fullmatch(claim.fact):
         return False
     try:
         return parse_line(claim.body())[:3] == (None, claim._replace(comment=None), ())

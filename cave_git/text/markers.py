@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from cave_git.language.document import CONFLICT_MARKER
+from cave_git.language.lexical import CONFLICT_MARKER
 
 _MARKER = re.compile(rb"^(?:%b)[ \t\r]*$" % CONFLICT_MARKER.pattern.encode(), re.MULTILINE)
 _OURS, _THEIRS = b"<", b"="  # the markers that open their sections

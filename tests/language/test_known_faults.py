@@ -26,7 +26,7 @@ def test_an_awkward_claim_reads_back(text):
     assert reader.read("out", writer.write(graph)).checked().graph == graph
 
 
-@pytest.mark.parametrize("line", ["ns:x PART-OF y", "@claim NOT PART-OF y"])
+@pytest.mark.parametrize("line", ["ns:x PART-OF y", "@claim NOT PART-OF y", "x USED-BY <<<<<<<"])
 def test_a_claim_that_would_read_back_as_another_is_refused(line):
     typed = Typed(line)
     assert (typed.faults, typed.lines) == ([(1, Severity.ERROR)], [])

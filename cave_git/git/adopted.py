@@ -4,32 +4,26 @@ This is a change of its own, after the one that gives the lines their ids. A mov
 and only by its id can a row that an interruption left in both be known for one row.
 """
 
-from collections.abc import Collection
-
 from cave_git.git import segments
 from cave_git.git.knowledge import edit
 from cave_git.git.repository import Repository, Version
 from cave_git.text import blocks, reader, writer
 
 
-def rehome(
-    repository: Repository, ids: Collection[str], written: dict[str, bytes]
-) -> dict[str, bytes]:
+def rehome(repository: Repository, ids: set[str], written: dict[str, bytes]) -> dict[str, bytes]:
     """Move these rows out of the texts that were just written. Returns the texts that changed."""
     if not ids or repository.work_tree().settings.layout == "single":
         return {}
     committed = {path for parent in repository.parents() for path in parent.files}
     sources = [
-        path
-        for path, text in written.items()
-        if path in committed and blocks.line_numbers(text, set(ids))
+        path for path in written if path in committed and blocks.line_numbers(written[path], ids)
     ]
 
     def move(version: Version) -> tuple[dict[str, bytes], dict[str, bytes]]:
         target = segments.target(repository, version)
         before = {path: version.files.text(path) for path in (target, *sources)}
         graphs = {path: reader.read(path, text).graph for path, text in before.items()}
-        if any(writer.write(graph) != before[path] for path, graph in graphs.items()):
+        if any(writer.first_difference(before[path], graph) for path, graph in graphs.items()):
             return {}, {}  # more was typed meanwhile, which writing the rows alone would lose
         for path in sources:
             graphs[target].extend(graphs[path].take(ids))

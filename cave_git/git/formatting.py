@@ -31,7 +31,7 @@ def format_work_tree(
 
     result = edit(repository, change, dry_run=dry_run)
     if not dry_run:
-        result.files.update(rehome(repository, [row.id for row in result.adopted], result.files))
+        result.files.update(rehome(repository, {row.id for row in result.adopted}, result.files))
     return result
 
 

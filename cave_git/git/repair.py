@@ -55,7 +55,7 @@ def repair(
     result = edit(repository, change, dry_run=dry_run)
     if not dry_run:
         written, _, steps, _ = result.mended
-        adopted = [step.row.id for step in steps if step.action is Action.ADOPTED]
+        adopted = {step.row.id for step in steps if step.action is Action.ADOPTED}
         written.update(rehome(repository, adopted, written))
     return result
 

@@ -13,7 +13,10 @@ class Severity(IntEnum):
 
 
 class Problem(NamedTuple):
-    """One thing wrong at one place. A line of 0 means the whole file."""
+    """One thing wrong at one place. A line of 0 means the whole file, and a column of 0 the line.
+
+    `code` names the kind of problem for programs, and never changes once it is released.
+    """
 
     message: str
     hint: str | None = None
@@ -21,6 +24,9 @@ class Problem(NamedTuple):
     path: str = ""
     line: int = 0
     text: str | None = None
+    column: int = 0
+    code: str = "error"
+    cli_hint: str | None = None  # as in CaveError
 
     def at(self, path: str, line: int, text: str | None = None) -> "Problem":
         return self._replace(path=path, line=line, text=text)
@@ -31,12 +37,29 @@ class Problem(NamedTuple):
 
 
 class CaveError(Exception):
-    """A failure that the user can act on. The hint is the next step."""
+    """A failure that the user can act on. The hint is the next step.
 
-    def __init__(self, message: str, hint: str | None = None) -> None:
+    Every front end shows the message and the hint, so neither tells the user to pass a flag.
+    Where a flag is the next step, `cli_hint` names it, and the command line shows that instead.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        hint: str | None = None,
+        *,
+        cli_hint: str | None = None,
+        code: str = "error",
+        column: int = 0,
+    ) -> None:
         super().__init__(message)
         self.message = message
         self.hint = hint
+        self._details = column, code, cli_hint
+
+    def problem(self) -> Problem:
+        """The same failure, to list among others."""
+        return Problem(self.message, self.hint, Severity.ERROR, "", 0, None, *self._details)
 
 
 class InputError(CaveError):

@@ -8,14 +8,16 @@ from typing import Self
 
 from cave_git.api import values
 from cave_git.api.values import Belief, Change, Match, Violation
-from cave_git.engine import about, append, export, query, shapes
+from cave_git.engine import append, export
 from cave_git.engine.append import Appended
+from cave_git.engine.query import about, answers
 from cave_git.engine.rules import derive
+from cave_git.engine.shapes import expects
 from cave_git.errors import CaveError, refuse
 from cave_git.git import changes
 from cave_git.git.knowledge import Knowledge
 from cave_git.git.repository import Repository
-from cave_git.git.review import review
+from cave_git.history.review import review
 from cave_git.language.query import parse_query
 from cave_git.language.sensitivity import parse_level
 from cave_git.store.database import Database
@@ -55,7 +57,7 @@ class KnowledgeBase:
         """Every match of a CAVE-Q query, among current beliefs or with `history` among all rows."""
         parsed = parse_query(text)
         page = self._source.read(
-            lambda store: query.query(
+            lambda store: answers.query(
                 store, parsed, history=history, aliases=aliases, resolve=resolve, as_of=as_of, at=at
             )
         )
@@ -108,7 +110,7 @@ class KnowledgeBase:
 
     def check(self) -> list[Violation]:
         """Every violation of an EXPECTS shape."""
-        return [*map(values.violation, self._source.read(shapes.check).violations)]
+        return [*map(values.violation, self._source.read(expects.check).violations)]
 
     def export(self, *, tx: bool = False, max_sensitivity: str = "internal") -> str:
         """Canonical text, with ids if `tx` is set."""

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from functools import partial
 
-from cave_git.engine import review, shapes
+from cave_git.engine.review import items
+from cave_git.engine.shapes import expects
 from cave_git.language.values import parse_value
 from cave_git.text.graph import Row
 
@@ -80,21 +81,21 @@ def belief(row: Row) -> Belief:
     )
 
 
-def violation(found: shapes.Violation) -> Violation:
+def violation(found: expects.Violation) -> Violation:
     entity, type, name = found.identity
     return Violation(entity=entity, type=type, name=name, message=found.problem().message)
 
 
-def change(item: review.Item) -> Change:
-    of_kind = partial(Change, kind=str(item.kind), needs_attention=item.kind in review.ATTENTION)
+def change(item: items.Item) -> Change:
+    of_kind = partial(Change, kind=str(item.kind), needs_attention=item.kind in items.ATTENTION)
     match item:
-        case review.Change(_, moved, _):
+        case items.BeliefChange(_, moved, _):
             return of_kind(old=moved.old and belief(moved.old), new=belief(moved.new))
-        case review.Rewrite(_, old, new, _):
+        case items.Rewrite(_, old, new, _):
             return of_kind(old=belief(old), new=new and belief(new))
-        case review.Verdict():
+        case items.Verdict():
             return of_kind(violation=violation(item.violation))
-        case review.Setting():
+        case items.Setting():
             return of_kind(setting=item.name)
-        case review.Dispute():
+        case items.Dispute():
             return of_kind(among=tuple(map(belief, item.rows)))

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import click
 
 from cave_git import extras, progress
+from cave_git.app.records import Json, camel_case
 from cave_git.cli import interpreting, options, output
-from cave_git.engine.records import Json, camel_case
 from cave_git.git.knowledge import Knowledge
 from cave_git.interpret import runs
 from cave_git.interpret.network import DIRECTIONS, MAX_SIZE, Network

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
+from cave_git.app.records import Json, records
 from cave_git.cli import options, output
 from cave_git.engine import append
 from cave_git.engine.append import Appended
-from cave_git.engine.records import Json, records
 from cave_git.errors import Severity
 from cave_git.language import ids
 from cave_git.store.store import Source, Store

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from cave_git.app.records import Json, records
 from cave_git.cli import output
 from cave_git.cli.appended import labelled
 from cave_git.engine.lineage import Standing, standings
-from cave_git.engine.records import Json, records
-from cave_git.engine.timeline import Chosen
-from cave_git.git.blame import Commit, blame
 from cave_git.git.knowledge import Knowledge
 from cave_git.git.repository import PATHS
+from cave_git.history.blame import Commit, blame
+from cave_git.history.log import Chosen
 from cave_git.language import ids
 from cave_git.store.store import Source, Store
 from cave_git.text.graph import Row

@@ -7,12 +7,12 @@ from typing import Any, TypeAlias
 
 import click
 
+from cave_git.app.records import Json, present
 from cave_git.cli import appended, options, output
 from cave_git.engine import programs
-from cave_git.engine.records import Json, present
+from cave_git.engine.automation.hooks import HookRun
 from cave_git.engine.rules import declarations
-from cave_git.engine.rules.declarations import Body, Declared, Kind
-from cave_git.engine.rules.hooks import HookRun
+from cave_git.engine.rules.declarations import Body, DeclarationType, Declared
 from cave_git.errors import Problem
 from cave_git.store.store import Source, Store
 
@@ -51,7 +51,9 @@ def entry(declared: Declared[Body], **more: Any) -> Json:
     return present({**fields, "description": declared.description, **more})
 
 
-def show(source: Source, kind: Kind[Any], read: Callable[[Store], Listing], as_json: bool) -> None:
+def show(
+    source: Source, kind: DeclarationType[Any], read: Callable[[Store], Listing], as_json: bool
+) -> None:
     entries, problems = source.read(read)
     if as_json:
         found = [output.problem_json(problem) for problem in problems]
@@ -67,16 +69,16 @@ def show(source: Source, kind: Kind[Any], read: Callable[[Store], Listing], as_j
         raise SystemExit(1)
 
 
-def declare(source: Source, kind: Kind[Any], files: Sequence[str], **how: bool) -> None:
-    from cave_git.engine.rules import declaring
+def declare(source: Source, kind: DeclarationType[Any], files: Sequence[str], **how: bool) -> None:
+    from cave_git.engine.rules import declaration_files
 
     if not files and sys.stdin.isatty():
         raise click.UsageError("Name a file of declarations, or pipe them in.")
     inputs = options.read_files(files or ["-"])
-    appended.run(source, lambda store: declaring.declare(store, kind, inputs), **how)
+    appended.run(source, lambda store: declaration_files.declare(store, kind, inputs), **how)
 
 
-def retract(source: Source, kind: Kind[Any], name: str, **how: bool) -> None:
+def retract(source: Source, kind: DeclarationType[Any], name: str, **how: bool) -> None:
     appended.run(source, lambda store: declarations.retract(store, kind, name), **how)
 
 

@@ -7,11 +7,11 @@ from typing import Any
 import click
 from click.decorators import FC
 
+from cave_git.app.records import Json, present
 from cave_git.cli import options, output
-from cave_git.engine.families import Record
-from cave_git.engine.records import Json, present
 from cave_git.interpret.policy import CHOICES, Policy
 from cave_git.interpret.projection import Fact
+from cave_git.interpret.record_types import Record
 from cave_git.language import ids
 from cave_git.language.sensitivity import LEVELS
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
+from cave_git.app.records import camel_case
 from cave_git.cli import output
-from cave_git.engine.records import camel_case
 from cave_git.store.backup import Verified
 
 FILE = click.Path(dir_okay=False, path_type=Path)

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from typing import NamedTuple
 
-from cave_git.engine import lookup, shapes
+from cave_git.engine.query import lookup
+from cave_git.engine.shapes import expects
 from cave_git.errors import CaveError, InputError, Problem, Severity, refuse
 from cave_git.language import ids
 from cave_git.language.lexical import WHITESPACE
@@ -46,7 +47,7 @@ def add(
     rows = list(intake.graph.rows.values())
     if actor:
         intake.problems += (_MISSES.at(*intake.places[id]) for id in _misses(store, rows))
-    with shapes.gate(store, rows, intake.places) if check else nullcontext():
+    with expects.gate(store, rows, intake.places) if check else nullcontext():
         store.insert(intake.graph, intake.origins)
     intake.problems += (note.at(*intake.places[id]) for id, note in stranding(store, rows))
     notes = sorted(intake.problems, key=lambda problem: (problem.path, problem.line))
@@ -72,7 +73,7 @@ def retract(
     if problems:
         raise InputError(problems)
     rows = [retraction(store, row, reason) for row in chosen.values()]
-    with shapes.gate(store, rows) if check else nullcontext():
+    with expects.gate(store, rows) if check else nullcontext():
         store.insert(Graph({row.id: row for row in rows}))
     return Appended(rows, 0, [])
 

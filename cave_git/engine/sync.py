@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from cave_git.errors import InputError, Problem
 from cave_git.language.claim import Claim
+from cave_git.language.provenance import Provenance
 from cave_git.language.vocabulary import is_declaration
 from cave_git.store.store import Store
 from cave_git.text import blocks, reader
@@ -60,12 +61,16 @@ def sync(store: Store, incoming: Incoming, *, labels: tuple[str, str] | None = N
         *(r for r in graph.rows.values() if is_declaration(r.claim) and r.id not in qualifiers)
     )
     held = store.get(graph.rows)
-    stored = store.origins(id for id in held if graph.rows[id].payload)
+    origins = store.origins(id for id in held if graph.rows[id].payload)
+
+    def provenance(row: Row) -> Provenance:
+        return origins[row.id].provenance if row.id in origins else row.provenance
+
     forks = [
         row
         for id, row in held.items()
         if not (row == graph.rows[id] or vocabulary.agreed(row.claim, graph.rows[id].claim, id))
-        or (id in stored and stored[id].provenance != graph.rows[id].provenance)
+        or (graph.rows[id].payload and provenance(row) != graph.rows[id].provenance)
     ]
     if forks:
         raise InputError(_fork_problems(incoming, forks))

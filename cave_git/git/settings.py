@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cave_git.errors import InputError, Problem
-from cave_git.language import slips
+from cave_git.language import typos
 from cave_git.language.document import decode
 from cave_git.language.sensitivity import LEVELS, Level
 
@@ -42,7 +42,7 @@ def parse(data: bytes) -> Settings:
         found = re.search(r"line (\d+)", str(error))
         line = int(found[1]) if found else 1
         invalid = Problem(f"not valid TOML: {error}", 'write each setting as name = "value"')
-        cause = slips.hidden_cause(text.split("\n")[line - 1].partition("#")[0].rstrip("\r"))
+        cause = typos.hidden_cause(text.split("\n")[line - 1].partition("#")[0].rstrip("\r"))
         raise InputError([(cause or invalid).at(FILE, line)]) from None
     problems = [
         problem.at(FILE, _line_of(name, text))

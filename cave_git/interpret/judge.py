@@ -4,9 +4,11 @@ import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cave_git.engine import valid_time
 from cave_git.engine.append import Appended
-from cave_git.engine.families import (
+from cave_git.engine.query import valid_time
+from cave_git.errors import CaveError
+from cave_git.interpret.judgements import Judgements, named
+from cave_git.interpret.record_types import (
     AMENDS,
     REASONING,
     STATUS,
@@ -15,8 +17,6 @@ from cave_git.engine.families import (
     Family,
     Record,
 )
-from cave_git.engine.judgements import Judgements, named
-from cave_git.errors import CaveError
 from cave_git.interpret.recorder import Recorder, claim_named, tidy, worded, wording
 from cave_git.language import ids
 from cave_git.language.sensitivity import UNLABELLED, Level

@@ -11,12 +11,12 @@ from sys import intern
 from typing import NamedTuple
 
 from cave_git import progress
-from cave_git.engine import valid_time
-from cave_git.engine.families import CLAIM, QUESTION, RUN, is_record
-from cave_git.engine.query import boundary
+from cave_git.engine.query import valid_time
+from cave_git.engine.query.answers import boundary
 from cave_git.errors import CaveError, refuse
+from cave_git.interpret.judgement_filter import Resolution
 from cave_git.interpret.policy import Policy
-from cave_git.interpret.resolution import Resolution
+from cave_git.interpret.record_types import CLAIM, QUESTION, RUN, is_record
 from cave_git.language.claim import Claim, sorted_contexts
 from cave_git.language.values import plain
 from cave_git.language.vocabulary import Vocabulary

@@ -5,9 +5,9 @@ import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from cave_git.engine import families
-from cave_git.engine.families import GRAPH_RUN
+from cave_git.interpret import record_types
 from cave_git.interpret.policy import Policy
+from cave_git.interpret.record_types import GRAPH_RUN
 from cave_git.interpret.recorder import Recorder
 from cave_git.language.sensitivity import UNLABELLED
 from cave_git.store.store import Store
@@ -29,7 +29,7 @@ def record(store: Store, run: Run) -> tuple[Row, bool]:
     text = json.dumps(run.document(), ensure_ascii=False, sort_keys=True, separators=(",", ":"))
     digest = hashlib.sha256(text.encode()).hexdigest()[:16]
     value = "`" + text.replace("`", "\\u0060") + "`"
-    for earlier in families.read(store, GRAPH_RUN):
+    for earlier in record_types.read(store, GRAPH_RUN):
         if earlier.stands and (earlier.about, earlier.says) == (digest, value):
             return earlier.row, False
     recorder = Recorder(store, max(run.policy.ceiling, UNLABELLED))

@@ -6,7 +6,7 @@ from itertools import count, takewhile
 from typing import NamedTuple
 
 from cave_git.errors import CaveError, InputError, Problem, Severity
-from cave_git.language import slips
+from cave_git.language import typos
 from cave_git.language.claim import Claim
 from cave_git.language.lexical import CONFLICT_MARKER, comment_text, split_comment
 from cave_git.language.line import parse_line
@@ -154,7 +154,7 @@ class Document:
             if comment:
                 self.loose_comments.append((number, f"; {comment}"))
             return
-        problem = slips.hidden_cause(body) or Problem(error.message, error.hint)
+        problem = typos.hidden_cause(body) or Problem(error.message, error.hint)
         if outer.prefix:
             reason = f" (read as the end of line {outer.line}, which is no claim by itself)"
             problem = problem._replace(message=problem.message + reason)

@@ -4,7 +4,7 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from cave_git.errors import CaveError, Problem, Severity
-from cave_git.language import quick
+from cave_git.language import fast_parser
 from cave_git.language.claim import GROUPED, Claim, is_full_claim
 from cave_git.language.lexical import CONFLICT_MARKER, is_metadata, is_verb, split_comment, tokens
 from cave_git.language.verbs import COMPARISON_VERBS, KNOWN_VERBS, QUALIFIER_WORDS
@@ -26,7 +26,7 @@ def parse_line(text: str, parent: str | None = None, verbs: Container[str] = KNO
 
     One of `verbs` in lower case is repaired. Raises CaveError if the line gives no claim.
     """
-    if found := quick.parse(text):
+    if found := fast_parser.parse(text):
         role, claim = found
         if parent is not None:
             return Line(role or GROUPED, claim, (), True)

@@ -9,7 +9,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from cave_git.errors import CaveError
-from cave_git.language import slips
+from cave_git.language import typos
 from cave_git.language.lexical import LITERAL, VERB, tokens
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ def _parser() -> "Lark":
 def _misread(start: Start, text: str, offset: int, column: int) -> CaveError:
     word = next(iter(tokens(text[offset:])), "")
     place = f"column {column + offset}"
-    if cause := slips.hidden_cause(text):
+    if cause := typos.hidden_cause(text):
         return CaveError(f"{cause.message}, near {place}", cause.hint)
     hint = FILTER_HINT if start == "filter" else PATTERN_HINT
     if start == "premise" and re.match(r"\?[^ ]*[<>=]|\?[^ ]+ +[<>!=]+[^ ]", text):

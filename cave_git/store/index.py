@@ -5,7 +5,7 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from cave_git import progress, release
 from cave_git.language.vocabulary import Vocabulary, is_declaration
@@ -38,6 +38,16 @@ class Index(Store):
         """A file's text. The index has a copy, which is quicker to read than git's."""
         file = self.snapshot.get(path)
         return file.text if file and file.is_loaded else self._stored(path)
+
+    def locate(self, ids: Collection[str]) -> dict[str, tuple[str, int]]:
+        return self.snapshot.locate(ids)
+
+    def fingerprint(self) -> tuple[object, ...]:
+        return tuple(sorted(file.digest for file in self.snapshot.values()))
+
+    def origins(self, ids: Iterable[str]) -> dict[str, Origin]:
+        """The text keeps none: a row's own line and provenance are all there is."""
+        return {}
 
     def stale_paths(self) -> list[str]:
         held = dict(self.connection.execute("SELECT path, digest FROM scratch_file"))

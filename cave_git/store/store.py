@@ -6,7 +6,8 @@ as-of cut (§12.3). Code that is given a narrowed store cannot see, count or fol
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -48,12 +49,13 @@ class Store:
         """A view for reading, of the rows up to an id and a sensitivity. It never widens."""
         if self.ceiling == Level.RESTRICTED > ceiling:
             self.connection.create_function("tag_level", 2, tag_level, deterministic=True)
-        return Store(
-            self.connection,
-            prelude=self.prelude,
-            as_of=min((bound for bound in (as_of, self.as_of) if bound is not None), default=None),
-            ceiling=min(ceiling, self.ceiling),
-        )
+        view = copy(self)
+        view.as_of = min((id for id in (as_of, self.as_of) if id is not None), default=None)
+        view.ceiling = min(ceiling, self.ceiling)
+        view.added = Graph()
+        for cached in ("vocabulary", "mint"):
+            vars(view).pop(cached, None)
+        return view
 
     # Conditions on a `cave_claim` row, for use in SQL.
 
@@ -146,6 +148,17 @@ class Store:
             )
             for id, raw in self.select("c.id, c.raw_line", f"c.id {IN_LIST}", wanted)
         }
+
+    def locate(self, ids: Collection[str]) -> dict[str, tuple[str, int]]:
+        """The path and line of each of these rows, if the store is an index of a text."""
+        return {}
+
+    def count(self) -> int:
+        return int(self.scalar("count(*)"))
+
+    def fingerprint(self) -> tuple[object, ...]:
+        """Differs whenever the rows do. A database only grows, so its size will do."""
+        return self.count(), self.newest()
 
     def newest(self) -> str | None:
         found = self.select("c.id", tail="ORDER BY c.id DESC LIMIT 1").fetchone()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from cave_git.errors import InputError, Problem, Severity
-from cave_git.language import provenance, slips
+from cave_git.language import provenance, typos
 from cave_git.language.claim import GROUPED, Claim
 from cave_git.language.document import MAX_LINE, TOO_LONG, Document, Statement, decode
 from cave_git.language.lexical import split_comment
@@ -95,8 +95,8 @@ class Intake:
         self.link((statement, new_ids[statement.annotation]) for statement in statements)
 
     def _problems(self, text: str, written: Claim, stored: Claim) -> Iterable[Problem]:
-        yield from slips.find(split_comment(text)[0], written)
-        yield from slips.in_new_claim(written, self._vocabulary)
+        yield from typos.find(split_comment(text)[0], written)
+        yield from typos.in_new_claim(written, self._vocabulary)
         primary, still_inverse = self._vocabulary.resolve(stored.verb)
         if still_inverse and stored.attribute is not None:
             message = f"{written.verb} is the inverse of {primary}, so it cannot take an attribute"

@@ -28,7 +28,7 @@ class Merge(NamedTuple):
     stranded: tuple[Row, ...] = ()  # beliefs whose verb the other side respells, too late for them
 
 
-class Change(NamedTuple):
+class RowDelta(NamedTuple):
     """What one side did to the rows and edges of the base."""
 
     adds: bool
@@ -59,11 +59,11 @@ def merge(base: bytes, ours: bytes, theirs: bytes, mode: Mode, *, shortcut: bool
     return merged
 
 
-def change(base: bytes, theirs: bytes) -> Change:
+def change(base: bytes, theirs: bytes) -> RowDelta:
     delta = blocks.compare(blocks.normalised(base), blocks.normalised(theirs))
     before, after = (reader.read("", part).graph for part in delta[1:])
     kept = blocks.offsets(delta.common, before.rows.keys() ^ after.rows.keys()).keys()
-    return Change(
+    return RowDelta(
         adds=bool(after.rows.keys() - before.rows.keys() - kept or after.edges - before.edges),
         removes=bool(before.rows.keys() - after.rows.keys() - kept or before.edges - after.edges),
     )

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cave_git.engine import health
+from cave_git.engine.shapes import health
 from tests.stores import holding
 from tests.support import annotate
 

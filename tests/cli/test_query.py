@@ -125,5 +125,5 @@ def test_a_plain_query_does_not_load_the_grammar(repo):
     arguments = ["-m", "cave_git", "query", "a HAS n: ?n, ?n > 5", "WHERE conf > 0.5"]
     result = repo.run(sys.executable, "-X", "importtime", *arguments)
     assert result.out == "?n = 7\n"
-    assert "cave_git.engine.join" in result.err
+    assert "cave_git.engine.query.join" in result.err
     assert "lark" not in result.err

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from cave_git.engine.search import Near, search
+from cave_git.engine.search.ranking import Near, search
 from cave_git.language.sensitivity import Level
 from cave_git.store import sidecar
 from tests.stores import holding

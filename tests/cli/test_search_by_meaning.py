@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cave_git.engine.search import search
+from cave_git.engine.search.ranking import search
 from cave_git.errors import CaveError
 from cave_git.store.search import Scored
 from tests.stores import holding
@@ -32,7 +32,7 @@ def embedding():
     """The module, which loads each model once for all these tests."""
     if not all(map(find_spec, ["onnxruntime", "tokenizers", "faiss"])):
         pytest.skip("needs the semantic extra")
-    from cave_git.engine import embedding
+    from cave_git.engine.search import embedding
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(embedding, "load", cache(embedding.load))

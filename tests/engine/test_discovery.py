@@ -4,7 +4,7 @@ from itertools import combinations, product
 import pytest
 from rapidfuzz.distance import Levenshtein
 
-from cave_git.engine.discovery import blocking, judge
+from cave_git.engine.discovery import agent_filter, blocking
 from cave_git.engine.discovery.names import Name, likeness
 from cave_git.engine.discovery.suggestions import suggest, write
 from cave_git.language.sensitivity import Level
@@ -167,4 +167,4 @@ def test_what_was_decided_meanwhile_is_not_written():
     ],
 )
 def test_the_last_array_of_a_reply_counts(reply, numbers):
-    assert judge.verdict(reply) == numbers
+    assert agent_filter.verdict(reply) == numbers

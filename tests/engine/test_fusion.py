@@ -1,6 +1,6 @@
 import pytest
 
-from cave_git.engine.fusion import fuse
+from cave_git.engine.resolution.fusion import fuse
 from cave_git.errors import CaveError
 from tests.stores import holding
 

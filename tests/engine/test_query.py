@@ -1,7 +1,7 @@
 import pytest
 
-from cave_git.engine import valid_time
-from cave_git.engine.query import query
+from cave_git.engine.query import valid_time
+from cave_git.engine.query.answers import query
 from cave_git.errors import CaveError
 from cave_git.language.query import parse_query
 from cave_git.language.sensitivity import Level

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cave_git.engine import aliases
-from cave_git.engine.resolution import Resolver
+from cave_git.engine.query import aliases
+from cave_git.engine.resolution.resolver import Resolver
 from cave_git.language.sensitivity import Level
 from tests.stores import holding
 from tests.support import examples

@@ -12,10 +12,10 @@ from itertools import count
 from typing import NamedTuple
 
 from cave_git.engine.append import add
-from cave_git.engine.query import query
+from cave_git.engine.query.answers import query
 from cave_git.engine.rules import declarations
+from cave_git.engine.rules.declaration_files import declare
 from cave_git.engine.rules.declarations import ACTION, AUTOMATION, RULE
-from cave_git.engine.rules.declaring import declare
 from cave_git.engine.rules.derive import Options, derive
 from cave_git.errors import CaveError, InputError
 from cave_git.git import settings

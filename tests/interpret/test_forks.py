@@ -2,9 +2,9 @@
 
 import pytest
 
-from cave_git.engine.judgements import forks
 from cave_git.git.knowledge import Knowledge
 from cave_git.git.repository import Repository
+from cave_git.interpret.judgements import forks
 from cave_git.language.sensitivity import Level
 from tests.interpret.reading import records
 from tests.support import uid

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cave_git.language import quick
+from cave_git.language import fast_parser
 from cave_git.language.line import parse_by_grammar, parse_line, reads_back
 from tests.strategies import claims, roles
 from tests.support import examples
@@ -22,7 +22,7 @@ starts = st.sampled_from(
 @given(starts, soup)
 def test_what_the_shortcut_accepts_the_grammar_reads_alike(start, pieces):
     text = " ".join([start, *pieces]).rstrip(" \t")
-    if quick.parse(text):
+    if fast_parser.parse(text):
         line = parse_line(text, "parent")
         assert line[:3] == parse_by_grammar(text, "parent", ())[:3]
         assert reads_back(line.claim)
@@ -37,5 +37,5 @@ def test_a_claim_reads_back_in_any_role_by_either_path(claim, role):
 
 
 def test_the_shortcut_takes_ordinary_lines():
-    assert quick.parse("api HAS latency: 5ms +/- 1ms @prod @src:apm #slo @ 90% ! ; weekly")
-    assert quick.parse("BECAUSE NOT rule/1 HAS rule: `?a IS b => ?a IS c` @src:cave-derive")
+    assert fast_parser.parse("api HAS latency: 5ms +/- 1ms @prod @src:apm #slo @ 90% ! ; weekly")
+    assert fast_parser.parse("BECAUSE NOT rule/1 HAS rule: `?a IS b => ?a IS c` @src:cave-derive")

@@ -17,8 +17,8 @@ mcp = pytest.importorskip("mcp")
 
 from anyio.from_thread import start_blocking_portal  # noqa: E402
 
-from cave_git.publish.agents.server import Toolbox  # noqa: E402
-from cave_git.publish.agents.tool import Scope  # noqa: E402
+from cave_git.mcp.server import Toolbox  # noqa: E402
+from cave_git.mcp.tool import Scope  # noqa: E402
 
 READERS = {
     f"cave_{n}" for n in ("query", "about", "neighbors", "search", "check", "export", "diff")

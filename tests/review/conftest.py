@@ -7,8 +7,8 @@ import pytest
 from cave_git.git.knowledge import Knowledge
 from cave_git.git.repository import Repository
 from cave_git.language.sensitivity import Level
-from cave_git.publish.web.server import Server
-from cave_git.publish.web.site import Site
+from cave_git.web.server import Server
+from cave_git.web.site import Site
 from tests.review.client import Client
 from tests.support import Folder
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from cave_git.publish.picture import Link, draw
+from cave_git.render.picture import Link, draw
 from tests.support import CAVE_GIT, annotate, examples
 
 HOSTILE = [

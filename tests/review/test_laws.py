@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cave_git.engine.review import Change, Kind, Rewrite
+from cave_git.engine.review.items import BeliefChange, ItemKind, Rewrite
 from cave_git.git.repository import KNOWLEDGE, Repository, Version
-from cave_git.git.review import review
-from cave_git.publish import outline, review_html, review_json, review_markdown, review_text
+from cave_git.history.review import review
+from cave_git.render import outline, review_html, review_json, review_markdown, review_text
 from cave_git.text import writer
 from cave_git.text.snapshot import Snapshot
 from tests.strategies import graphs, parts
@@ -38,12 +38,12 @@ def test_every_row_that_differs_is_accounted_for_in_every_format(repository, gra
     old, new = graphs
     sides = (Snapshot({KNOWLEDGE: repository.file(writer.write(graph))}) for graph in graphs)
     found = review(repository, *map(Version, ("old", "new"), sides))
-    moves = [item.moved for item in found.items if isinstance(item, Change)]
+    moves = [item.moved for item in found.items if isinstance(item, BeliefChange)]
     told = {row.id for m in moves for row in (*m.steps, *(q.row for q in m.qualifiers))}
     assert told >= new.rows.keys() - old.rows.keys()
     removed = [item for item in found.items if isinstance(item, Rewrite) and not item.under]
     assert {(item.kind, item.old.id) for item in removed} == {
-        (Kind.REMOVED, id) for id in old.rows.keys() - new.rows.keys()
+        (ItemKind.REMOVED, id) for id in old.rows.keys() - new.rows.keys()
     }
     assert bool(found.items) == (old != new)
     entries = [e for section in outline.sections(found) for g in section.groups for e in g.entries]

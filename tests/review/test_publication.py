@@ -121,8 +121,8 @@ def test_every_page_that_serve_links_to(planted, serve):
 
 def test_the_tools_of_an_agent(planted):
     pytest.importorskip("mcp")
-    from cave_git.publish.agents.server import Toolbox
-    from cave_git.publish.agents.tool import Scope
+    from cave_git.mcp.server import Toolbox
+    from cave_git.mcp.tool import Scope
 
     def answers(ceiling):
         scope = Scope(Knowledge(Repository.find(planted.path)), ceiling, {})

@@ -1,10 +1,10 @@
 import pytest
 
 from cave_git.engine import append
-from cave_git.engine.query import query
+from cave_git.engine.query.answers import query
 from cave_git.engine.rules import fixpoint
+from cave_git.engine.rules.declaration_files import declare
 from cave_git.engine.rules.declarations import RULE
-from cave_git.engine.rules.declaring import declare
 from cave_git.engine.rules.derive import Options, derive, pending
 from cave_git.engine.rules.rulebook import Rulebook
 from cave_git.errors import CaveError

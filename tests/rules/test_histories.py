@@ -8,8 +8,8 @@ from itertools import count, product
 import pytest
 
 from cave_git.engine import append
+from cave_git.engine.rules.declaration_files import declare
 from cave_git.engine.rules.declarations import RULE
-from cave_git.engine.rules.declaring import declare
 from cave_git.engine.rules.derive import Options, derive, pending
 from cave_git.engine.rules.rulebook import Rulebook
 from cave_git.language import bodies, ids

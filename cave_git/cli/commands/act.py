@@ -2,10 +2,10 @@ from pathlib import Path
 
 import click
 
+from cave_git.app.records import present, record
 from cave_git.cli import appended, declared, options, output
-from cave_git.engine.records import present, record
-from cave_git.engine.rules import actions, hooks
-from cave_git.engine.rules.actions import Acted
+from cave_git.engine.automation import actions, hooks
+from cave_git.engine.automation.actions import Acted
 from cave_git.engine.rules.declarations import ACTION
 from cave_git.store.store import Source, Store
 

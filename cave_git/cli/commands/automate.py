@@ -5,13 +5,14 @@ from pathlib import Path
 
 import click
 
+from cave_git.app.automation_runner import MAX_PASSES, Event, Runner, Step
+from cave_git.app.records import Json, present, record
 from cave_git.cli import appended, declared, options, output
-from cave_git.engine.records import Json, present, record
-from cave_git.engine.rules import declarations, hooks
-from cave_git.engine.rules.automations import MAX_PASSES, Event, Runner, Step
+from cave_git.engine.automation import hooks
+from cave_git.engine.automation.triggers import Firing
+from cave_git.engine.rules import declarations
 from cave_git.engine.rules.declarations import AUTOMATION
 from cave_git.engine.rules.derive import Derivation
-from cave_git.engine.rules.triggers import Firing
 from cave_git.errors import CaveError, Problem, Severity
 from cave_git.store.store import Source, Store
 

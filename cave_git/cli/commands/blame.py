@@ -3,9 +3,9 @@ from functools import partial
 import click
 
 from cave_git.cli import blamed, options
-from cave_git.engine import timeline
 from cave_git.errors import CaveError
 from cave_git.git.knowledge import Knowledge
+from cave_git.history import log
 from cave_git.store.store import Source
 
 
@@ -25,5 +25,5 @@ def command(source: Source, lines: list[str], limit: int | None, as_json: bool) 
     """
     if not isinstance(source, Knowledge):
         raise CaveError("a --db store has no commits", "leave out --db, or use: cave-git log")
-    choose = partial(timeline.beliefs, text=blamed.argument(lines), limit=limit or None)
+    choose = partial(log.beliefs, text=blamed.argument(lines), limit=limit or None)
     blamed.run("blame", source, choose, grouped=False, as_json=as_json)

@@ -1,12 +1,11 @@
 import click
 
+from cave_git.app.health_json import health_json
 from cave_git.cli import options, output
 from cave_git.cli.appended import labelled
-from cave_git.engine import health
-from cave_git.engine.health import Health, Listing
-from cave_git.engine.health_json import health_json
+from cave_git.engine.shapes import health
+from cave_git.engine.shapes.health import Health, Listing
 from cave_git.errors import Problem, Severity
-from cave_git.store.index import Index
 from cave_git.store.store import Source, Store
 
 _LISTED = 10
@@ -36,7 +35,7 @@ def command(source: Source, stale_days: int, as_json: bool) -> None:
     def for_people(store: Store) -> tuple[Health, list[Problem]]:
         report = health.check(store, stale_days=stale_days, limit=_LISTED)
         memberships = [violation.membership for violation in report.violations]
-        places = store.snapshot.locate(memberships) if isinstance(store, Index) else {}
+        places = store.locate(memberships)
         nowhere = ("", 0)
         return report, [
             v.problem().at(*places.get(v.membership, nowhere)) for v in report.violations

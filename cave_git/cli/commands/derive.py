@@ -3,9 +3,9 @@ from typing import Any
 
 import click
 
+from cave_git.app.records import Json, records
 from cave_git.cli import appended, declared, options, output
 from cave_git.engine.append import Appended
-from cave_git.engine.records import Json, records
 from cave_git.engine.rules.declarations import RULE
 from cave_git.engine.rules.derive import Derivation, Options, derive, pending
 from cave_git.engine.rules.rulebook import Rulebook
@@ -114,9 +114,9 @@ def command(
 def _declare(store: Store, inputs: list[Input]) -> Appended:
     if not inputs:
         return Appended([], 0, [])
-    from cave_git.engine.rules import declaring
+    from cave_git.engine.rules import declaration_files
 
-    return declaring.declare(store, RULE, inputs)
+    return declaration_files.declare(store, RULE, inputs)
 
 
 def _listing(store: Store) -> declared.Listing:

@@ -4,14 +4,14 @@ from typing import Any
 import click
 
 from cave_git.cli import completing, options, output
-from cave_git.engine.review import ATTENTION, Kind, Review
+from cave_git.engine.review.items import ATTENTION, ItemKind, Review
 from cave_git.git import changes
 from cave_git.git.knowledge import Knowledge
 from cave_git.git.repository import Repository, Version
-from cave_git.git.review import preview, review
+from cave_git.history.review import preview, review
 from cave_git.language.sensitivity import LEVELS, Level, parse_level
-from cave_git.publish import review_text
-from cave_git.publish.spans import Line, Tone
+from cave_git.render import review_text
+from cave_git.render.spans import Line, Tone
 from cave_git.wording import inert
 
 _PUBLISHED = ("markdown", "html")
@@ -46,9 +46,9 @@ _STYLES: dict[Tone, dict[str, Any]] = {
     "--kind",
     "kinds",
     metavar="KIND",
-    type=click.Choice([_NEEDING_A_PERSON, *map(str, Kind)]),
+    type=click.Choice([_NEEDING_A_PERSON, *map(str, ItemKind)]),
     multiple=True,
-    help=f"Only this kind of change: {', '.join(Kind)}; or {_NEEDING_A_PERSON}, for all that"
+    help=f"Only this kind of change: {', '.join(ItemKind)}; or {_NEEDING_A_PERSON}, for all that"
     " need a person. Repeatable.",
 )
 @click.option("--stat", is_flag=True, help="Only count the changes.")
@@ -109,7 +109,7 @@ def command(
         output.data(_rendered(found, form, stat=stat).encode(), out)
     if not found.complete:
         output.note(f"note: rows above {ceiling} are left out; see --max-sensitivity")
-    if Kind.REMOVED in found.counts() and not merge and _have_parted(repository, old, new):
+    if ItemKind.REMOVED in found.counts() and not merge and _have_parted(repository, old, new):
         output.note(
             f"note: {old.name} has commits that {new.name} lacks, whose rows show as removed;"
             f" to see only what {new.name} did, run: cave-git diff {old.name}...{new.name}"
@@ -153,13 +153,13 @@ def _styled(line: Line) -> str:
 def _rendered(found: Review, form: str, *, stat: bool) -> str:
     """Each format is imported when it is asked for, so that text starts quickly."""
     if form == "html":
-        from cave_git.publish.review_html import html
+        from cave_git.render.review_html import html
 
         return html(found, stat=stat)
     if form == "markdown":
-        from cave_git.publish.review_markdown import markdown
+        from cave_git.render.review_markdown import markdown
 
         return markdown(found, stat=stat)
-    from cave_git.publish.review_json import document
+    from cave_git.render.review_json import document
 
     return inert(output.to_json(output.versioned("diff", **document(found, stat=stat)))) + "\n"

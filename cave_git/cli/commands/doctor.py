@@ -1,9 +1,9 @@
 import click
 
+from cave_git.app.records import present
 from cave_git.cli import options, output
-from cave_git.engine.records import present
-from cave_git.git.doctor import examine
 from cave_git.git.repository import Repository
+from cave_git.setup.doctor import examine
 
 
 @click.command()

@@ -3,12 +3,12 @@ from pathlib import Path
 import click
 
 from cave_git import files
+from cave_git.app.records import record
 from cave_git.cli import appended, options, output
-from cave_git.engine.records import record
 from cave_git.errors import CaveError
-from cave_git.git.formatting import format_work_tree
 from cave_git.git.knowledge import Knowledge
 from cave_git.git.repository import Repository
+from cave_git.repair.formatting import format_work_tree
 from cave_git.text.formatter import Formatted, format_files
 
 

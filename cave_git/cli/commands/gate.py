@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import click
 
 from cave_git.cli import completing, findings, options, output
-from cave_git.git import gate, pushes, ranges, unnoticed
-from cave_git.git.gate import Finding
+from cave_git.gate import pushes, ranges, segment_checks, verdict
+from cave_git.gate.verdict import Finding
 from cave_git.git.repository import Repository
 
 _HOOKS = {"pre-push": pushes.sent, "pre-receive": pushes.received}
@@ -73,9 +73,9 @@ def _asked(
 
 def _staged(repository: Repository) -> list[Finding]:
     version, parents = repository.staged(), repository.parents()
-    notes, conflicts = unnoticed.diverged(repository, version, parents)
-    output.problems([*unnoticed.untracked(repository), *notes])
-    return conflicts + gate.judge(repository, version, parents)
+    notes, conflicts = segment_checks.diverged(repository, version, parents)
+    output.problems([*segment_checks.untracked(repository), *notes])
+    return conflicts + verdict.judge(repository, version, parents)
 
 
 def _refuse(found: list[Finding], ref: str | None, form: str) -> None:

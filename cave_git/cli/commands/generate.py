@@ -6,7 +6,7 @@ from cave_git import files
 from cave_git.cli import options, output
 from cave_git.errors import CaveError
 from cave_git.language.sensitivity import Level
-from cave_git.publish import client
+from cave_git.render import client
 from cave_git.store.store import Source
 
 

@@ -4,13 +4,13 @@ from typing import Any
 
 import click
 
+from cave_git.app.records import Json
 from cave_git.cli import output
 from cave_git.cli.analysing import Answer, analyses
 from cave_git.cli.interpreting import fact_line
-from cave_git.engine.records import Json
 from cave_git.interpret import structure, traversal
-from cave_git.interpret.formats import fact_json
 from cave_git.interpret.network import Network
+from cave_git.render.graph_formats import fact_json
 
 _NAMED = 12
 _NO_LINKS = "the graph has no links"

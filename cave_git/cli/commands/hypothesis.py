@@ -4,13 +4,13 @@ from typing import Any
 
 import click
 
+from cave_git.app.records import Json, records
 from cave_git.cli import appended, interpreting, options, output
 from cave_git.engine.append import Appended
-from cave_git.engine.families import MEMBERSHIP, OPENING, SELECTION, Record
-from cave_git.engine.judgements import named
-from cave_git.engine.records import Json, records
 from cave_git.interpret import hypotheses
 from cave_git.interpret.hypotheses import Survey
+from cave_git.interpret.judgements import named
+from cave_git.interpret.record_types import MEMBERSHIP, OPENING, SELECTION, Record
 from cave_git.interpret.recorder import wording
 from cave_git.language import ids
 from cave_git.language.values import percent

@@ -1,9 +1,10 @@
 import click
 
 from cave_git.cli import options, output
-from cave_git.git import segments, settings, setup
+from cave_git.git import settings
 from cave_git.git.pathspecs import pasteable
 from cave_git.git.repository import Repository
+from cave_git.setup import installation
 
 
 @click.command()
@@ -27,8 +28,12 @@ def command(
     if layout and uninstall:
         raise click.UsageError("--layout and --uninstall exclude each other.")
     repository = Repository.find()
-    steps = setup.uninstall(repository) if uninstall else setup.install(repository, textconv)
-    steps += segments.switch(repository, layout) if layout else []
+    steps = (
+        installation.uninstall(repository)
+        if uninstall
+        else installation.install(repository, textconv)
+    )
+    steps += installation.switch_layout(repository, layout) if layout else []
     if not dry_run:
         for step in steps:
             step.take()
@@ -41,6 +46,6 @@ def command(
     if not steps:
         output.say("nothing to remove" if uninstall else "already set up")
     elif repository.has_work_tree and not (uninstall or dry_run):
-        if unstaged := setup.unstaged(repository):
+        if unstaged := installation.unstaged(repository):
             output.say(f"to share this, run: git add {pasteable(repository, unstaged)}", bold=True)
         output.say("ready; try: cave-git add -c 'api HAS owner: team-red'", dim=True)

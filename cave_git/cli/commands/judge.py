@@ -3,11 +3,11 @@ from typing import Any
 
 import click
 
+from cave_git.app.records import Json, records
 from cave_git.cli import appended, interpreting, options, output
-from cave_git.engine.families import AMENDS, REASONING, STATUSES, SUPERSESSION, Record
-from cave_git.engine.judgements import named
-from cave_git.engine.records import Json, records
 from cave_git.interpret.judge import Judgement, judge, judgements_of
+from cave_git.interpret.judgements import named
+from cave_git.interpret.record_types import AMENDS, REASONING, STATUSES, SUPERSESSION, Record
 from cave_git.interpret.recorder import wording
 from cave_git.language import ids
 from cave_git.language.sensitivity import Level

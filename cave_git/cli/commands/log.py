@@ -3,7 +3,7 @@ from functools import partial
 import click
 
 from cave_git.cli import blamed, options
-from cave_git.engine import timeline
+from cave_git.history import log
 from cave_git.store.store import Source
 
 
@@ -29,5 +29,5 @@ def command(source: Source, lines: list[str], limit: int, as_json: bool) -> None
     cave-git log api
     """
     text = blamed.argument(lines)
-    choose = partial(timeline.series, text=text, limit=limit or None)
+    choose = partial(log.series, text=text, limit=limit or None)
     blamed.run("log", source, choose, grouped=bool(text), as_json=as_json)

@@ -6,7 +6,7 @@ import click
 
 from cave_git import extras
 from cave_git.cli import declared, options
-from cave_git.engine.rules import hooks
+from cave_git.engine.automation import hooks
 from cave_git.git.knowledge import Knowledge
 from cave_git.language.sensitivity import Level
 from cave_git.store.store import Source
@@ -57,8 +57,8 @@ def command(
     review its pull request. Needs the mcp extra.
     """
     extras.need("mcp", "mcp")
-    from cave_git.publish.agents.server import Toolbox, serve
-    from cave_git.publish.agents.tool import Scope
+    from cave_git.mcp.server import Toolbox, serve
+    from cave_git.mcp.tool import Scope
 
     if isinstance(source, Knowledge):
         read_only |= source.version().commit is not None  # and a wrong --rev fails now

@@ -1,7 +1,7 @@
 import click
 
+from cave_git.app.records import claim_json
 from cave_git.cli import options, output
-from cave_git.engine.records import claim_json
 from cave_git.errors import Severity
 from cave_git.language.ids import Minter
 from cave_git.language.vocabulary import Vocabulary

@@ -4,9 +4,9 @@ from pathlib import Path
 import click
 
 from cave_git.cli import interpreting, options, output
-from cave_git.interpret.formats import FORMATS
 from cave_git.interpret.policy import Policy
 from cave_git.interpret.projection import project
+from cave_git.render.graph_formats import FORMATS
 from cave_git.store.store import Source
 
 _SUFFIXES = {f".{name}": name for name in FORMATS} | {".gv": "dot"}

@@ -2,9 +2,9 @@ from typing import Any
 
 import click
 
+from cave_git.app.records import Json, present, records
 from cave_git.cli import options, output
-from cave_git.engine.query import Match, Page, query
-from cave_git.engine.records import Json, present, records
+from cave_git.engine.query.answers import Match, Page, query
 from cave_git.language import ids
 from cave_git.language.query import Query, parse_query
 from cave_git.store.store import Source, Store
@@ -125,7 +125,7 @@ def _claims(match: Match, at: str | None) -> str:
 
 
 def _select(source: Source, sql: str, layout: str | None, limit: int | None, as_json: bool) -> None:
-    from cave_git.engine.sql import select
+    from cave_git.engine.query.sql import select
 
     table = source.read(lambda store: select(store, sql, limit=limit))
     if as_json:

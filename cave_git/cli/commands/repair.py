@@ -1,13 +1,13 @@
 import click
 
+from cave_git.app.records import present, record
 from cave_git.cli import findings, options, output
 from cave_git.cli.appended import labelled
-from cave_git.engine.records import present, record
+from cave_git.gate.status import status
 from cave_git.git.pathspecs import pasteable
-from cave_git.git.repair import Repaired, repair
 from cave_git.git.repository import Repository
-from cave_git.git.status import status
-from cave_git.text.mend import Action
+from cave_git.repair.plan import Action
+from cave_git.repair.work_tree import Repaired, repair
 
 _LISTED = 20  # rows of each action
 

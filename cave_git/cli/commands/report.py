@@ -7,13 +7,13 @@ from typing import Any
 import click
 
 from cave_git import files
+from cave_git.app.records import Json, records
 from cave_git.cli import options, output
-from cave_git.engine.records import Json, records
 from cave_git.errors import CaveError, Problem
-from cave_git.git.blame import Commit, blame
 from cave_git.git.knowledge import Knowledge
+from cave_git.history.blame import Commit, blame
 from cave_git.language.sensitivity import Level
-from cave_git.publish.report.render import Blame, Options, Report, render
+from cave_git.render.report.render import Blame, Options, Report, render
 from cave_git.store.store import Source, Store
 from cave_git.text.graph import Row
 

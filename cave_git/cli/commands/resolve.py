@@ -2,14 +2,14 @@ import math
 
 import click
 
+from cave_git.app.records import Json, present, records
 from cave_git.cli import options, output
 from cave_git.cli.appended import labelled
-from cave_git.engine import fusion
-from cave_git.engine.fusion import Fused
-from cave_git.engine.policy import ROOT, Candidate, Policy
-from cave_git.engine.query import boundary
-from cave_git.engine.records import Json, present, records
-from cave_git.engine.resolution import Resolver
+from cave_git.engine.query.answers import boundary
+from cave_git.engine.resolution import fusion
+from cave_git.engine.resolution.fusion import Fused
+from cave_git.engine.resolution.resolver import Resolver
+from cave_git.engine.resolution.source_policy import ROOT, Candidate, Policy
 from cave_git.errors import CaveError
 from cave_git.language import ids
 from cave_git.language.lexical import as_term

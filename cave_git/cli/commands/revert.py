@@ -5,7 +5,7 @@ import click
 from cave_git.cli import appended, completing, options
 from cave_git.git.knowledge import Knowledge
 from cave_git.git.repository import Repository
-from cave_git.git.revert import moves, revert
+from cave_git.history.revert import moves, revert
 
 
 @click.command()

@@ -3,10 +3,10 @@ from functools import partial
 import click
 
 from cave_git import extras
+from cave_git.app.records import Json, records
 from cave_git.cli import options, output
 from cave_git.cli.appended import labelled
-from cave_git.engine.records import Json, records
-from cave_git.engine.search import LIMIT, Found, Meaning, Near, search
+from cave_git.engine.search.ranking import LIMIT, Found, Meaning, Near, search
 from cave_git.git.knowledge import Knowledge
 from cave_git.language.sensitivity import Level
 from cave_git.store.store import Source, Store
@@ -109,11 +109,11 @@ def _meaning(source: Source, model: str | None) -> Meaning:
         raise click.UsageError("Name a model, as in --model Xenova/all-MiniLM-L6-v2.")
     import platformdirs
 
-    from cave_git.engine import embedding, meaning
+    from cave_git.engine.search import embedding, semantic
 
     kept = (
         source.repository.private
         if isinstance(source, Knowledge)
         else platformdirs.user_cache_path("cave-git")
     )
-    return partial(meaning.closeness, embedding.load(model), kept / "vectors")
+    return partial(semantic.closeness, embedding.load(model), kept / "vectors")

@@ -40,8 +40,8 @@ def command(
 
     The pages are read-only, need no network, and follow the files as they change.
     """
-    from cave_git.publish.web.server import Server
-    from cave_git.publish.web.site import Site
+    from cave_git.web.server import Server
+    from cave_git.web.site import Site
 
     if not host:
         raise click.UsageError("--host is empty. To listen on every address, give 0.0.0.0.")

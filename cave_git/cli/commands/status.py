@@ -1,11 +1,11 @@
 import click
 
+from cave_git.app.records import record
 from cave_git.cli import appended, findings, options, output
-from cave_git.engine.records import record
-from cave_git.git import setup
+from cave_git.gate.status import status
 from cave_git.git.pathspecs import pasteable
 from cave_git.git.repository import Repository
-from cave_git.git.status import status
+from cave_git.setup import installation
 
 
 @click.command()
@@ -14,7 +14,7 @@ def command(as_json: bool) -> None:
     """Show the uncommitted claims, and whether the gate would pass with all of them staged."""
     repository = Repository.find()
     changes, unstaged, found = status(repository)
-    unstaged = sorted({*unstaged, *setup.unstaged(repository)})
+    unstaged = sorted({*unstaged, *installation.unstaged(repository)})
     added = changes.added if changes else []
     if as_json:
         rows = [record(row) for row in added]
@@ -30,7 +30,7 @@ def command(as_json: bool) -> None:
             output.say(f"not staged; run: git add {pasteable(repository, unstaged)}")
         output.problems((finding.problem for finding in found), err=False)
         output.say(f"the gate would {'fail' if found else 'pass'}", fg="red" if found else "green")
-        if setup.install(repository):
+        if installation.install(repository):
             output.note("note: this clone is not fully set up; run: cave-git init")
     if found:
         raise SystemExit(1)

@@ -2,11 +2,11 @@ from functools import partial
 
 import click
 
+from cave_git.app.records import Json, record
 from cave_git.cli import appended, options, output
 from cave_git.engine import programs
-from cave_git.engine.discovery import judge, suggestions
+from cave_git.engine.discovery import agent_filter, suggestions
 from cave_git.engine.discovery.suggestions import Suggestion
-from cave_git.engine.records import Json, record
 from cave_git.language.sensitivity import Level
 from cave_git.store.store import Source, Store
 
@@ -61,12 +61,14 @@ def command(
 
     def find(store: Store) -> tuple[list[Suggestion], str]:
         found = suggestions.suggest(store, threshold=threshold, ceiling=ceiling)
-        return found, judge.prompt(store.narrowed(ceiling=ceiling), found[:limit]) if agent else ""
+        return found, agent_filter.prompt(
+            store.narrowed(ceiling=ceiling), found[:limit]
+        ) if agent else ""
 
     found, prompt = source.read(find)
     best = kept = found[:limit]
     if agent and best:  # between the read and the write, so that it holds no lock
-        kept = judge.confirmed(best, prompt, agent=agent, timeout=timeout)
+        kept = agent_filter.confirmed(best, prompt, agent=agent, timeout=timeout)
     append = partial(suggestions.write, suggestions=kept)
     rows = source.write(append, dry_run=dry_run) if write and kept else []
     if as_json:

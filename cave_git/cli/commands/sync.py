@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
+from cave_git.app.records import present
 from cave_git.cli import options, output
-from cave_git.engine.records import present
 from cave_git.engine.sync import Incoming, Synced, sync
 from cave_git.errors import InputError, Problem
 from cave_git.store.database import Database, is_database

@@ -2,13 +2,13 @@ from collections.abc import Iterator
 
 import click
 
+from cave_git.app.records import Json, present, records
 from cave_git.cli import options, output
 from cave_git.cli.appended import labelled
-from cave_git.engine import lookup
-from cave_git.engine.families import STATUS, SUPERSESSION
-from cave_git.engine.judgements import Judgements
 from cave_git.engine.lineage import Lineage, Node, Standing, Tree, lineage
-from cave_git.engine.records import Json, present, records
+from cave_git.engine.query import lookup
+from cave_git.interpret.judgements import Judgements
+from cave_git.interpret.record_types import STATUS, SUPERSESSION
 from cave_git.language import ids
 from cave_git.language.claim import GROUPED
 from cave_git.store.store import Source, Store

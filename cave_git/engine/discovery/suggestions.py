@@ -7,9 +7,9 @@ from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 from cave_git import progress
-from cave_git.engine import aliases
 from cave_git.engine.discovery import blocking
 from cave_git.engine.discovery.names import Name, Signal, likeness
+from cave_git.engine.query import aliases
 from cave_git.language.claim import Claim, Tag, sorted_tags
 from cave_git.language.lexical import is_entity, unquote
 from cave_git.language.line import reads_back

@@ -22,7 +22,7 @@ Body = TypeVar("Body", Rule, Action, Automation)
 
 
 @dataclass(frozen=True)
-class Kind(Generic[Body]):
+class DeclarationType(Generic[Body]):
     noun: str  # the attribute, and the start of the subject
     command: str
     parse: Callable[[Piece], Body]
@@ -54,9 +54,9 @@ class Kind(Generic[Body]):
         return Claim(subject, "HAS", attribute=attribute, value=value).stamped(self.actor)
 
 
-RULE = Kind("rule", "derive", bodies.parse_rule)
-ACTION = Kind("action", "act", bodies.parse_action)
-AUTOMATION = Kind("automation", "automate", bodies.parse_automation)
+RULE = DeclarationType("rule", "derive", bodies.parse_rule)
+ACTION = DeclarationType("action", "act", bodies.parse_action)
+AUTOMATION = DeclarationType("automation", "automate", bodies.parse_automation)
 
 
 @dataclass(frozen=True)
@@ -74,12 +74,12 @@ class Declared(Generic[Body]):
         return self.row.claim.comment
 
 
-def rows(store: Store, kind: Kind[Any], where: str = "1") -> list[Row]:
+def rows(store: Store, kind: DeclarationType[Any], where: str = "1") -> list[Row]:
     found = store.rows(f"c.attribute = ? AND {where}", [kind.noun])
     return [row for row in found if kind.declares(row.claim)]
 
 
-def parsed(kind: Kind[Body], row: Row) -> Body:
+def parsed(kind: DeclarationType[Body], row: Row) -> Body:
     return kind.parse(Piece(unquote(row.claim.value or ""), 1))
 
 
@@ -89,14 +89,16 @@ def unusable(row: Row, error: CaveError) -> Problem:
     return Problem(error.message, hint).at(row.claim.subject, 0, unquote(row.claim.value or ""))
 
 
-def definitions(store: Store, kind: Kind[Any]) -> dict[str, Row]:
+def definitions(store: Store, kind: DeclarationType[Any]) -> dict[str, Row]:
     """By name, for actions and automations: the newest row of any series, unless it is at 0%."""
     newest = {row.claim.subject: row for row in rows(store, kind, store.current())}
     named = (item for item in sorted(newest.items()) if item[0].startswith(f"{kind.noun}/"))
     return {name: row for name, row in named if row.claim.conf > 0}
 
 
-def in_force(store: Store, kind: Kind[Body]) -> tuple[list[Declared[Body]], list[Problem]]:
+def in_force(
+    store: Store, kind: DeclarationType[Body]
+) -> tuple[list[Declared[Body]], list[Problem]]:
     """The actions or automations that can be run, and what is wrong with the others."""
     found, problems = [], []
     for name, row in definitions(store, kind).items():
@@ -107,7 +109,7 @@ def in_force(store: Store, kind: Kind[Body]) -> tuple[list[Declared[Body]], list
     return found, problems
 
 
-def definition(store: Store, kind: Kind[Any], name: str) -> Row:
+def definition(store: Store, kind: DeclarationType[Any], name: str) -> Row:
     known, subject = definitions(store, kind), kind.subject(name)
     if subject in known:
         return known[subject]
@@ -121,14 +123,14 @@ def definition(store: Store, kind: Kind[Any], name: str) -> Row:
     raise CaveError(f"there is no {subject}", hint)
 
 
-def retract(store: Store, kind: Kind[Any], name: str) -> Appended:
+def retract(store: Store, kind: DeclarationType[Any], name: str) -> Appended:
     """Disable an action or an automation. What it has appended stays."""
     subject = definition(store, kind, name).claim.subject
     believed = rows(store, kind, store.believed())
     return withdraw(store, kind, (row for row in believed if row.claim.subject == subject))
 
 
-def withdraw(store: Store, kind: Kind[Any], declarations: Iterable[Row]) -> Appended:
+def withdraw(store: Store, kind: DeclarationType[Any], declarations: Iterable[Row]) -> Appended:
     reason = f"retracted: cave {kind.command} --retract"
     new = [append.retraction(store, row, reason) for row in declarations]
     store.insert(Graph({row.id: row for row in new}))

@@ -13,14 +13,14 @@ from itertools import chain
 from typing import NamedTuple
 
 from cave_git import progress
-from cave_git.engine.facts import ID
-from cave_git.engine.join import row_ids
+from cave_git.engine.query.facts import ID
+from cave_git.engine.query.join import row_ids
 from cave_git.engine.rules import effects
 from cave_git.engine.rules.declarations import RULE
 from cave_git.engine.rules.evaluation import Evaluator
 from cave_git.engine.rules.fixpoint import MAX_PASSES, MAX_ROWS, Limits
-from cave_git.engine.rules.outlook import Outlook
-from cave_git.engine.rules.rulebook import Held, Rulebook
+from cave_git.engine.rules.planned_store import PlannedStore
+from cave_git.engine.rules.rulebook import BelievedConclusion, Rulebook
 from cave_git.engine.rules.strata import Stratum, stratify
 from cave_git.errors import Problem
 from cave_git.language.sensitivity import Level
@@ -68,7 +68,7 @@ class _Run:
         self._store = store
         self._book = Rulebook(store)
         self._strata, self._problems = stratify(self._book.rules, store.vocabulary, aliases=aliases)
-        self._outlook = Outlook(store)
+        self._outlook = PlannedStore(store)
         self._evaluator = Evaluator(self._outlook, min_conf, aliases, Limits(max_passes, max_rows))
 
     def plan(self) -> Graph:
@@ -102,12 +102,12 @@ class _Run:
         if marks:
             store.insert(Graph({row.id: row for row in (Row(store.mint(), m) for m in marks)}))
 
-    def _is_marked(self, stratum: Stratum, held: Mapping[str, Held]) -> bool:
+    def _is_marked(self, stratum: Stratum, held: Mapping[str, BelievedConclusion]) -> bool:
         keys = (RULE.watermark(rule, "", "").key for rule in stratum.rules)
         states = {row.claim.comment for row in self._store.latest(keys).values()}
         return bool(states) and self._state(stratum, held) in states
 
-    def _state(self, stratum: Stratum, held: Mapping[str, Held]) -> str:
+    def _state(self, stratum: Stratum, held: Mapping[str, BelievedConclusion]) -> str:
         """A digest of everything that decides whether the stratum has anything to append."""
         evaluator, labels = self._evaluator, self._outlook.labels
         inputs = list(evaluator.inputs(stratum))
@@ -117,7 +117,7 @@ class _Run:
         state = json.dumps([rules, inputs, sorted(held.items()), levels])
         return f"state {hashlib.sha256(state.encode()).hexdigest()[:24]}"
 
-    def _reconcile(self, stratum: Stratum, held: dict[str, Held]) -> None:
+    def _reconcile(self, stratum: Stratum, held: dict[str, BelievedConclusion]) -> None:
         own = {id for id, _, _ in held.values()} - self._book.permanent(stratum.names)
         unproven = set(own)
         ids: dict[str, str] = {}  # of the rows that the conclusions' stand-in ids stand for

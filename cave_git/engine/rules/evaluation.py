@@ -4,11 +4,11 @@ from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from functools import partial
 
-from cave_git.engine.facts import ID, SUBJECT, TARGET, Fact, Names, fact_of
-from cave_git.engine.matching import fits
+from cave_git.engine.query.facts import ID, SUBJECT, TARGET, Fact, Names, fact_of
+from cave_git.engine.query.matching import fits
 from cave_git.engine.rules import effects
 from cave_git.engine.rules.fixpoint import Conclusion, Fixpoint, Limits
-from cave_git.engine.rules.outlook import Outlook, linked
+from cave_git.engine.rules.planned_store import PlannedStore, linked
 from cave_git.engine.rules.strata import LINKS, Stratum
 from cave_git.language.query import Pattern
 from cave_git.language.sensitivity import UNLABELLED, Level
@@ -16,7 +16,7 @@ from cave_git.language.sensitivity import UNLABELLED, Level
 
 @dataclass
 class Evaluator:
-    outlook: Outlook
+    outlook: PlannedStore
     min_conf: float
     aliases: bool
     limits: Limits

@@ -13,11 +13,11 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import NamedTuple
 
-from cave_git.engine.facts import CONF, ID, WIDTH, Bound, Fact, Names, fact_of
-from cave_git.engine.join import Join, Solution
-from cave_git.engine.matching import fits
+from cave_git.engine.query.facts import CONF, ID, WIDTH, Bound, Fact, Names, fact_of
+from cave_git.engine.query.join import Join, Solution
+from cave_git.engine.query.matching import fits
 from cave_git.engine.rules.declarations import Declared
-from cave_git.engine.rules.tables import Table, shape
+from cave_git.engine.rules.fact_tables import Table, shape
 from cave_git.errors import CaveError
 from cave_git.language import template
 from cave_git.language.bodies import Rule

@@ -20,7 +20,7 @@ _SHORTEST_PREFIX = 4
 _STAMPED = f"c.id IN (SELECT claim_id FROM cave_context WHERE context {IN_LIST})"
 
 
-class Held(NamedTuple):
+class BelievedConclusion(NamedTuple):
     """A believed conclusion."""
 
     id: str
@@ -58,12 +58,12 @@ class Rulebook:
         """The rules that were declared once, and are no longer."""
         return sorted(self._subjects.keys() - self._believed.keys())
 
-    def held(self, names: Iterable[str]) -> dict[str, Held]:
+    def held(self, names: Iterable[str]) -> dict[str, BelievedConclusion]:
         """The believed conclusions of these rules, by key."""
         store = self._store
         where = f"{_STAMPED} AND {store.believed()}"
         found = store.select("c.claim_key, c.id, c.value_text, c.conf", where, [_stamps(names)])
-        return {key: Held(id, value, conf) for key, id, value, conf in found}
+        return {key: BelievedConclusion(id, value, conf) for key, id, value, conf in found}
 
     def permanent(self, names: Iterable[str]) -> set[str]:
         """The conclusions of these rules that cannot be retracted.

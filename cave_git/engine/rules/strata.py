@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cave_git.engine.components import components
-from cave_git.engine.facts import Names
-from cave_git.engine.join import Join
-from cave_git.engine.matching import may_fit
+from cave_git.engine.query.facts import Names
+from cave_git.engine.query.join import Join
+from cave_git.engine.query.matching import may_fit
 from cave_git.engine.rules import declarations
 from cave_git.engine.rules.declarations import Declared
-from cave_git.engine.rules.tables import shape
+from cave_git.engine.rules.fact_tables import shape
 from cave_git.errors import CaveError, Problem
 from cave_git.language.bodies import Rule
 from cave_git.language.claim import Claim

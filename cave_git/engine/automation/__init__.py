@@ -1,0 +1,1 @@
+"""Actions and automations: named writes, and the triggers that run them."""

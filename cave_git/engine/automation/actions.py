@@ -1,0 +1,220 @@
+"""Actions (§25): named writes, with preconditions, that happen whole or not at all."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import nullcontext
+from itertools import count
+from typing import NamedTuple
+
+from cave_git.engine import programs
+from cave_git.engine.automation import hooks as hook_commands
+from cave_git.engine.automation.hooks import HookRun
+from cave_git.engine.query.facts import Names
+from cave_git.engine.query.join import Join, Solution, row_ids
+from cave_git.engine.query.matching import Matcher
+from cave_git.engine.rules import declarations, effects
+from cave_git.engine.rules.declarations import ACTION, Declared
+from cave_git.engine.shapes import expects
+from cave_git.errors import CaveError, InputError, Problem
+from cave_git.language import template
+from cave_git.language.bodies import Action
+from cave_git.language.claim import Claim
+from cave_git.language.document import MAX_LINE, TOO_LONG
+from cave_git.language.lexical import WHITESPACE, is_entity, unquote
+from cave_git.language.query import Premise, is_term, variables
+from cave_git.language.sensitivity import UNLABELLED, Level
+from cave_git.language.values import is_scalar
+from cave_git.language.vocabulary import is_declaration
+from cave_git.store.store import Source, Store
+from cave_git.text.graph import Graph, Row
+
+_NAME = re.compile(r"[^\W_][\w./+-]*")
+_UNWRITABLE = re.compile(r"[\x00-\x08\x0e-\x1f\ud800-\udfff]")
+
+
+class StoredAction(NamedTuple):
+    """An action, with what its companion claims say."""
+
+    declared: Declared[Action]
+    parameters: dict[str, str | None]  # and their descriptions
+    hook: str | None
+
+
+class Acted(NamedTuple):
+    name: str
+    rows: list[Row]
+    unchanged: list[Claim]  # effects that were believed already
+    hook: HookRun | None  # None if the action names none
+
+
+def catalogue(store: Store) -> tuple[list[StoredAction], list[Problem]]:
+    found, problems = declarations.in_force(store, ACTION)
+    return [_offer(store, declared) for declared in found], problems
+
+
+def act(
+    source: Source,
+    name: str,
+    arguments: Mapping[str, str],
+    *,
+    hooks: Mapping[str, str] | None = None,
+    aliases: bool = False,
+    check: bool = True,
+    dry_run: bool = False,
+    timeout: float = programs.TIMEOUT,
+) -> Acted:
+    """Append an action's effects and then, if they changed anything, run its hook."""
+
+    def work(store: Store) -> tuple[Acted, dict[str, str]]:
+        terms = terms_of(store, arguments)
+        return execute(store, find(store, name), terms, aliases=aliases, check=check), terms
+
+    acted, terms = source.write(work, dry_run=dry_run)
+    return acted if dry_run else notify(acted, terms, hooks or {}, timeout)
+
+
+def find(store: Store, name: str) -> StoredAction:
+    row = declarations.definition(store, ACTION, name)
+    try:
+        return _offer(store, Declared(row.claim.subject, row, declarations.parsed(ACTION, row)))
+    except CaveError as error:
+        raise InputError([declarations.unusable(row, error)]) from None
+
+
+def terms_of(store: Store, arguments: Mapping[str, str]) -> dict[str, str]:
+    """Each as one term, whatever it holds: bare if it is a name or a number, else quoted."""
+    terms = {}
+    for parameter, argument in arguments.items():
+        if _UNWRITABLE.search(argument):
+            raise CaveError(f"{parameter}= holds a control character, or is not UTF-8", "retype it")
+        text = " ".join(argument.splitlines()).strip(WHITESPACE)
+        is_bare = not text or is_scalar(text) or _is_name(store, text)
+        terms[parameter] = text if is_bare else template.quoted(text)
+    return terms
+
+
+def execute(
+    store: Store,
+    offer: StoredAction,
+    terms: Mapping[str, str],
+    level: Level = UNLABELLED,
+    *,
+    aliases: bool,
+    check: bool,
+) -> Acted:
+    """Insert the effects. The hook is left to `notify`, for when they are safely written.
+
+    `level` is the sensitivity of the terms.
+    """
+    action = offer.declared
+    _check_arguments(action, terms)
+    solution, values = _justified(store, action, terms, aliases=aliases)
+    level = max(level, effects.secrecy(action.row.claim))
+    while not _hold(store.narrowed(ceiling=level), action.body.premises, terms, aliases=aliases):
+        level = Level(level + 1)  # or the effects would give away a premise
+    written = (effects.raised(c, level) for c in _effects(store, action, {**terms, **values}))
+    claims = {claim.key: claim for claim in written}.values()
+    changes = effects.changes(store, claims)
+    rows = [Row(store.mint(), claim) for claim in changes]
+    edges = {e for row in rows for e in effects.lineage(row.id, row_ids(solution), action.row.id)}
+    with expects.gate(store, rows) if check else nullcontext():
+        origins = {id: effects.origin(claim, action.name) for id, claim, _ in rows}
+        store.insert(Graph({row.id: row for row in rows}, edges), origins)
+    unchanged = [claim for claim in claims if claim not in changes]
+    hook = None if offer.hook is None else HookRun(offer.hook, "skipped")
+    return Acted(action.name, rows, unchanged, hook)
+
+
+def notify(
+    acted: Acted, terms: Mapping[str, str], hooks: Mapping[str, str], timeout: float
+) -> Acted:
+    if acted.hook is None or not acted.rows:
+        return acted
+    values = {**terms, "action": acted.name.partition("/")[2]}
+    run = hook_commands.run(hooks, acted.hook.name, values, acted.rows, timeout)
+    return acted._replace(hook=run)
+
+
+def _is_name(store: Store, text: str) -> bool:
+    """Whether it looks like a name, or is in use as one, as `.env` or `ns:api` may be."""
+    if _NAME.fullmatch(template.unmarked(text)):
+        return True
+    used = store.select("1", "c.subject = ?1 OR c.object = ?1", [text], "LIMIT 1").fetchone()
+    return bool(used) and is_entity(text) and is_term(text)
+
+
+def _offer(store: Store, action: Declared[Action]) -> StoredAction:
+    def newest(subject: str, where: str) -> Claim | None:
+        where += f" AND {store.current()}"
+        rows = list(store.rows(f"c.subject = ? AND c.negated = 0 AND {where}", [subject]))
+        return rows[-1].claim if rows and rows[-1].claim.conf > 0 else None
+
+    notes = {
+        name: newest(f"{action.name}/{name}", "+c.verb = 'IS' AND +c.object = 'param'")
+        for name in action.body.parameters
+    }
+    hook = newest(action.name, "+c.verb = 'HAS' AND +c.attribute = 'hook'")
+    parameters = {name: note.comment if note else None for name, note in notes.items()}
+    return StoredAction(action, parameters, unquote(hook.value or "") if hook else None)
+
+
+def _check_arguments(action: Declared[Action], terms: Mapping[str, str]) -> None:
+    wanted = action.body.parameters
+    faults = [f"has no parameter {name}" for name in terms if name not in wanted]
+    faults += [f"needs a value for {name}" for name in wanted if not terms.get(name)]
+    if faults:
+        usage = " ".join(["cave-git act", action.short_name, *(f"{name}=…" for name in wanted)])
+        raise CaveError(f"{action.name} {', and '.join(faults)}", f"run: {usage}")
+
+
+def _solutions(
+    store: Store, premises: Iterable[Premise], terms: Mapping[str, str], *, aliases: bool
+) -> tuple[Join, Iterator[Solution]]:
+    names = Names.of(store, aliased=aliases)
+    join = Join([premise.given(terms) for premise in premises], store.vocabulary, names)
+    return join, join.solutions(Matcher(store, names))
+
+
+def _hold(
+    store: Store, premises: Iterable[Premise], terms: Mapping[str, str], *, aliases: bool
+) -> bool:
+    return next(_solutions(store, premises, terms, aliases=aliases)[1], None) is not None
+
+
+def _justified(
+    store: Store, action: Declared[Action], terms: Mapping[str, str], *, aliases: bool
+) -> tuple[Solution, dict[str, str]]:
+    """The earliest solution of the premises, and the one value of each variable of the effects."""
+    premises = action.body.premises
+    join, found = _solutions(store, premises, terms, aliases=aliases)
+    solutions = sorted(found)
+    if not solutions:
+        last = next(
+            n for n in count() if not _hold(store, premises[: n + 1], terms, aliases=aliases)
+        )
+        failed = template.in_prose(action.body.conditions[last], terms)
+        raise CaveError(
+            f"{action.name} needs what is not believed: {failed}", "nothing was written"
+        )
+    used = variables(slot for effect in action.body.effects for slot in template.slots(effect))
+    for name in (name for name in used if name not in terms):
+        values = sorted({solution[join.position(name)] for solution in solutions})
+        if len(values) > 1:
+            listing = ", ".join(values[:5] + ["…"] * (len(values) > 5))
+            raise CaveError(
+                f"{action.name} is ambiguous: ?{name} could be {listing}",
+                f"retract what no longer holds, or make ?{name} a parameter",
+            )
+    return solutions[0], join.bindings(solutions[0])
+
+
+def _effects(store: Store, action: Declared[Action], values: Mapping[str, str]) -> Iterator[Claim]:
+    vocabulary = store.read_vocabulary()
+    for effect in action.body.effects:
+        template.check_template(effect, vocabulary)
+        claim = template.instantiate(effect.stamped(action.name, always=True), values, vocabulary)
+        if len(claim.body()) > MAX_LINE:
+            raise CaveError(f"an effect would be {TOO_LONG.message}", TOO_LONG.hint)
+        if is_declaration(claim) and (refusal := vocabulary.declare(claim, action.row.id)):
+            raise CaveError(refusal, "choose another verb")
+        yield claim

@@ -1,0 +1,102 @@
+"""Which solutions of an automation's trigger fire (§29.2), and the record that they did (§29.3).
+
+A watermark cites the events that it fired on. A solution is accounted for when one watermark cites
+all its events, since that run saw them together. No time is compared, so an event that a merge
+brings late still fires, and a clone knows from the text alone what has fired already.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
+
+from cave_git.engine.query import paths
+from cave_git.engine.query.facts import WIDTH, Names
+from cave_git.engine.query.join import Join, Solution, row_ids
+from cave_git.engine.query.matching import Matcher
+from cave_git.engine.rules import effects
+from cave_git.engine.rules.declarations import ACTION, AUTOMATION, RULE, Declared
+from cave_git.engine.rules.fact_tables import Table
+from cave_git.language import ids
+from cave_git.language.bodies import Automation
+from cave_git.language.sensitivity import Level
+from cave_git.store.store import Store
+from cave_git.store.tables import IN_LIST, listed
+from cave_git.text.graph import Edge, Graph, Row
+
+
+class Firing(NamedTuple):
+    automation: Declared[Automation]
+    bindings: dict[str, str]
+    rows: list[Row]
+
+    @property
+    def level(self) -> Level:
+        """The sensitivity of whatever its steps append."""
+        return effects.secrecy(*(row.claim for row in (self.automation.row, *self.rows)))
+
+
+def fire(store: Store, automation: Declared[Automation], *, aliases: bool) -> list[Firing]:
+    """The solutions that have not fired yet. Inserts the watermark that says they now have."""
+    join = Join(automation.body.premises, store.vocabulary, Names.of(store, aliased=aliases))
+    matcher, ledger = Matcher(store, join.names), _Ledger(store, automation)
+    rows_of = _with_hops(join, matcher)
+    due = sorted(s for s in join.solutions(matcher) if ledger.is_due(rows_of(s)))
+    if not due:
+        return []
+    used = [rows_of(solution) for solution in due]
+    rows = store.get({id for solution in used for id in solution})
+    summary = f"fired {len(due)} solution(s), {len(due) * len(automation.body.steps)} step(s)"
+    level = effects.secrecy(*(row.claim for row in rows.values()))
+    claim = AUTOMATION.watermark(automation, store.newest() or "", summary, level)
+    mark = Row(store.mint(), claim)
+    edges = {Edge(mark.id, "BECAUSE", id) for id in rows if ledger.is_event(id)}
+    store.insert(Graph({mark.id: mark}, edges))
+    return [
+        Firing(automation, join.bindings(solution), [rows[id] for id in its])
+        for solution, its in zip(due, used, strict=True)
+    ]
+
+
+class _Ledger:
+    def __init__(self, store: Store, automation: Declared[Automation]) -> None:
+        where = "c.subject = ? AND +c.attribute = 'automate-watermark'"
+        marks = dict(store.select("c.id, c.value_text", where, [automation.name]))
+        edges = store.edges(parents=marks)
+        self._citing: dict[str, set[str]] = defaultdict(set)
+        for edge in edges:
+            self._citing[edge.child].add(edge.parent)
+        # Another tool's watermark cites nothing, and stands for all that is older than its value.
+        foreign = (marks[id] for id in marks.keys() - {edge.parent for edge in edges})
+        self._horizon = max([automation.row.id, *filter(ids.is_id, foreign)])
+        actions = (step for step in automation.body.steps if step.startswith("action/"))
+        own = [RULE.actor, ACTION.actor, AUTOMATION.actor, automation.name, *actions]
+        echoes = store.connection.execute(
+            f"SELECT claim_id FROM cave_context WHERE context {IN_LIST}",
+            [listed(f"src:{name}" for name in own)],
+        )
+        self._echoes = {id for (id,) in echoes}
+
+    def is_event(self, id: str) -> bool:
+        return id > self._horizon and id not in self._echoes
+
+    def is_due(self, rows: list[str]) -> bool:
+        citing = [self._citing[id] for id in rows if self.is_event(id)]
+        return bool(citing) and not set.intersection(*sorted(citing, key=len))
+
+
+def _with_hops(join: Join, matcher: Matcher) -> Callable[[Solution], list[str]]:
+    """A function that gives a solution's rows, with those along its paths."""
+
+    def routes(n: int) -> Callable[[Solution], set[str]]:
+        form = paths.hop(join.patterns[n])
+        hops = Table(form, matcher(form, {}), join.names)
+        between = paths.routes(lambda _, bound: hops.find(bound), join.names, form)
+        return lambda solution: between(solution[n * WIDTH :])
+
+    walked = [routes(n) for n, pattern in enumerate(join.patterns) if pattern.transitive]
+
+    def rows_of(solution: Solution) -> list[str]:
+        hops = (id for route in walked for id in sorted(route(solution)))
+        return list(dict.fromkeys([*row_ids(solution), *hops]))
+
+    return rows_of

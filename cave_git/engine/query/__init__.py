@@ -1,0 +1,1 @@
+"""Answers CAVE-Q queries, and finds rows by id, claim or entity."""

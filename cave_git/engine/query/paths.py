@@ -1,0 +1,97 @@
+"""`VERB+` (§12.1): the pairs of names that one or more hops join.
+
+A search from each start visits each name once, so cycles and dense graphs cost names, not paths.
+Only the hops that can be reached from a known end are fetched.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from functools import lru_cache
+
+from cave_git.engine.components import components
+from cave_git.engine.query.facts import ID, SUBJECT, TARGET, Bound, Fact, Finder, Names
+from cave_git.language.query import WILDCARD, Pattern, variable
+
+
+def hop(pattern: Pattern) -> Pattern:
+    """What a Finder is asked for the steps of a path. It is still marked as transitive."""
+    return pattern._replace(subject=WILDCARD, target=WILDCARD, metrics=False)
+
+
+def find_paths(find: Finder, names: Names, pattern: Pattern, bound: Bound) -> Iterator[Fact]:
+    """Sorted by their ends, and found as they are asked for."""
+    seen = set()
+    for start, end in _pairs(find, names, pattern, bound):
+        if names.groups:  # the aliases of a term would each give the same bindings
+            bindings = (variable(pattern.subject) and start, variable(pattern.target) and end)
+            if bindings in seen:
+                continue
+            seen.add(bindings)
+        yield "", 1.0, start, pattern.verb, end
+
+
+def routes(find: Finder, names: Names, pattern: Pattern) -> Callable[[Fact], set[str]]:
+    """A function from a path to the ids of the rows on any way between its two ends."""
+
+    @lru_cache(maxsize=1024)
+    def hops(near: int, name: str) -> set[str]:
+        return {hop[ID] for hop in _hops_from(find, names, pattern, near, names.spellings([name]))}
+
+    return lambda path: hops(SUBJECT, path[SUBJECT]) & hops(TARGET, path[TARGET])
+
+
+def _pairs(find: Finder, names: Names, pattern: Pattern, bound: Bound) -> Iterable[tuple[str, str]]:
+    starts = names.wanted(pattern.subject, bound.get(SUBJECT))
+    ends = names.wanted(pattern.target, bound.get(TARGET))
+    backward = ends is not None and (starts is None or len(ends) < len(starts))
+    near, far = (TARGET, SUBJECT) if backward else (SUBJECT, TARGET)
+    if backward:
+        starts, ends = ends, starts
+    following = defaultdict(set)
+    for fact in _hops_from(find, names, pattern, near, starts):
+        following[fact[near]].add(fact[far])
+    if variable(pattern.subject) and pattern.subject == pattern.target:
+        return ((name, name) for name in sorted(_on_cycles(following, names)))
+
+    def reached(start: str) -> list[str]:
+        found = _reached(following, names, start)
+        return sorted(found if ends is None else found & ends)
+
+    origins = sorted(following.keys() if starts is None else starts & following.keys())
+    pairs = ((start, end) for start in origins for end in reached(start))
+    return sorted((end, start) for start, end in pairs) if backward else pairs
+
+
+def _hops_from(
+    find: Finder, names: Names, pattern: Pattern, near: int, starts: set[str] | None
+) -> Iterator[Fact]:
+    if starts is None:
+        yield from find(hop(pattern), {})
+        return
+    far = SUBJECT + TARGET - near
+    seen, frontier = set(starts), starts
+    while frontier:
+        facts = list(find(hop(pattern), {near: frontier}))
+        yield from facts
+        frontier = names.spellings(fact[far] for fact in facts) - seen
+        seen |= frontier
+
+
+def _reached(following: Mapping[str, set[str]], names: Names, start: str) -> set[str]:
+    reached: set[str] = set()
+    frontier = following[start]
+    while frontier:
+        reached |= frontier
+        onward = (following.get(name, ()) for name in names.spellings(frontier))
+        frontier = set[str]().union(*onward) - reached
+    return reached
+
+
+def _on_cycles(following: Mapping[str, set[str]], names: Names) -> Iterator[str]:
+    entities: dict[Hashable, set[Hashable]] = defaultdict(set)
+    for start, ends in following.items():
+        entities[names.entity(start)].update(map(names.entity, ends))
+    home = {entity: n for n, members in enumerate(components(entities)) for entity in members}
+    for start, ends in following.items():
+        if any(home[names.entity(end)] == home[names.entity(start)] for end in ends):
+            yield start

@@ -1,0 +1,1 @@
+"""Decides between sources that speak of the same fact."""

@@ -1,0 +1,1 @@
+"""Works out what differs in belief between two stores."""

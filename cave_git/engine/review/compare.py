@@ -1,0 +1,147 @@
+"""Finds the items of a review, in stores that are already narrowed to its audience.
+
+Each function looks only at what the given rows can affect, so the cost follows the change.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from cave_git.engine.append import stranding
+from cave_git.engine.resolution.resolver import Resolver
+from cave_git.engine.review.items import BeliefChange, Dispute, ItemKind, Verdict
+from cave_git.engine.review.series_changes import ChangeKind, SeriesChange
+from cave_git.engine.shapes import expects
+from cave_git.language.claim import Claim
+from cave_git.language.vocabulary import is_declaration
+from cave_git.store.store import Store
+from cave_git.text.graph import Row
+from cave_git.text.series import is_bookkeeping
+
+_RUNS = {"rule": ItemKind.DERIVED, "action": ItemKind.ACTION}
+_GOVERNING_VERBS = {"EXPECTS": "shape", "ALIAS": "alias"}
+_POLICY = ("precedence", "reliability")
+
+
+def governs(claim: Claim) -> str | None:
+    """What a claim declares, if it decides how other claims are read, checked or made."""
+    family = claim.subject.partition("/")[0]
+    if is_declaration(claim):
+        return "verb"
+    if claim.attribute in ("rule", "action", "automation"):
+        return claim.attribute
+    if claim.attribute == "hook" and family == "action":
+        return "action"
+    if claim.attribute in _POLICY and family == "source":
+        return "source policy"
+    return _GOVERNING_VERBS.get(claim.verb)
+
+
+def is_contradiction(rivals: Sequence[Row]) -> bool:
+    """Whether the beliefs about one fact differ in more than source and confidence."""
+    return len(_answers(rivals)) > 1 and not is_bookkeeping(rivals[0].claim)
+
+
+def changes(new: Store, moved: Sequence[SeriesChange]) -> Iterator[BeliefChange]:
+    """Each move under its kind. A qualifier that says nothing else is left to its parent."""
+    via = _declarations(new, moved)
+    nested = {q.row.id for m in moved for q in m.qualifiers if q.at_home}
+    for m in moved:
+        claims = [m.new.claim, *(q.row.claim for q in m.qualifiers if q.at_home)]
+        declaration = via.get(m.new.id)
+        if m.move in (ChangeKind.NEW, ChangeKind.RESTATED) and nested.issuperset(
+            row.id for row in m.steps
+        ):
+            continue
+        if any(map(governs, claims)):
+            yield BeliefChange(ItemKind.GOVERNANCE, m, declaration)
+        elif declaration and len(claims) == 1:
+            yield BeliefChange(_RUNS[declaration.claim.attribute or ""], m, declaration)
+        else:
+            is_quiet = is_bookkeeping(m.new.claim) and len(claims) == 1
+            yield BeliefChange(ItemKind.BOOKKEEPING if is_quiet else ItemKind(m.move), m)
+
+
+def verdicts(old: Store, new: Store, touched: Collection[Row]) -> Iterator[Verdict]:
+    """The violations that came, and those that went."""
+    entities = expects.affected(touched)
+    before, after = expects.check(old, entities), expects.check(new, entities)
+    had, has = ({v.identity: v for v in report.violations} for report in (before, after))
+    yield from (
+        Verdict(ItemKind.VIOLATION, v) for identity, v in has.items() if identity not in had
+    )
+    gone = [v for identity, v in had.items() if identity not in has]
+    in_force = {shape[:4] for shape in after.expectations}
+    members = {
+        type: expects.instances(new, type, {v.entity for v in gone})
+        for type in {v.expectation.type for v in gone}
+    }
+    for v in gone:
+        applies = v.expectation[:4] in in_force and v.entity in members[v.expectation.type]
+        yield Verdict(ItemKind.MENDED if applies else ItemKind.LAPSED, v)
+
+
+def disputes(olds: Sequence[Store], new: Store, rows: Collection[Row]) -> Iterator[Dispute]:
+    """What these rows put in dispute in `new`, and no older version had."""
+    for find in (_clashes, _contradictions):
+        yield from find(olds, new, rows)
+
+
+def _contradictions(olds: Sequence[Store], new: Store, rows: Collection[Row]) -> Iterator[Dispute]:
+    """Facts with rival answers. A source that joins one side of an old dispute is no news."""
+    contests = _contests(new, [row.claim for row in rows])
+    winners = [ranked[0].claim for ranked in contests.values()]
+    earlier = [_contests(old, winners) for old in olds] if contests else []
+    for fact, ranked in contests.items():
+        if not any(_answers(ranked) <= _answers(known.get(fact, ())) for known in earlier):
+            yield Dispute(ItemKind.CONTRADICTION, ranked, ranked[0])
+
+
+def _clashes(olds: Sequence[Store], new: Store, rows: Collection[Row]) -> Iterator[Dispute]:
+    """The declarations that an older one overrules, or that come after their verb was used."""
+    if any(is_declaration(claim) or claim.verb in new.vocabulary.respelled for _, claim, _ in rows):
+        reasons = _ineffective(new)
+        for id, row in new.get(set(reasons).difference(*map(_ineffective, olds))).items():
+            yield Dispute(ItemKind.CLASH, (row,), reason=reasons[id])
+
+
+def _ineffective(store: Store) -> dict[str, str]:
+    late = {id: note.message for id, note in stranding(store, store.declarations())}
+    return late | store.vocabulary.refused
+
+
+def _contests(store: Store, claims: Collection[Claim]) -> dict[str, tuple[Row, ...]]:
+    found = {}
+    for candidates in Resolver(store).contests_of(claims):
+        ranked = tuple(candidate.row for candidate in candidates)
+        claim = ranked[0].claim
+        if is_contradiction(ranked):
+            found[claim._replace(negated=False, contexts=claim.scope).key] = ranked
+    return found
+
+
+def _answers(rows: Sequence[Row]) -> set[tuple[bool, str | None]]:
+    return {(row.claim.negated, row.claim.value) for row in rows}
+
+
+def _declarations(store: Store, moved: Sequence[SeriesChange]) -> dict[str, Row]:
+    """The rule or action behind each row. A stamp alone does not count: anyone can type one.
+
+    A retraction has no edges, so it goes with the row that it retracts.
+    """
+    makers = {
+        m.new.id: m.old if m.move is ChangeKind.RETRACTED and m.old else m.new
+        for m in moved
+        if m.new.provenance.runs and m.move is not ChangeKind.QUALIFIED
+    }
+    edges = [e for e in store.edges(parents=(row.id for row in makers.values())) if e.role == "VIA"]
+    cited = store.get(edge.child for edge in edges)
+    declared = {
+        (edge.parent, row.claim.subject): row
+        for edge in sorted(edges)
+        if (row := cited[edge.child]).claim.attribute in _RUNS
+    }
+    return {
+        id: declared[maker.id, run]
+        for id, maker in makers.items()
+        for run in maker.provenance.runs
+        if (maker.id, run) in declared
+    }

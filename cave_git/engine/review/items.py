@@ -1,0 +1,149 @@
+"""A review as a value: what differs in belief between two versions, item by item."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from enum import StrEnum
+from fnmatch import fnmatchcase
+from typing import NamedTuple, TypeAlias
+
+from cave_git.engine.review.series_changes import SeriesChange
+from cave_git.engine.shapes.expects import Violation
+from cave_git.language.sensitivity import Level
+from cave_git.text.graph import Row
+
+
+class ItemKind(StrEnum):
+    """Every item is of one kind. Those that need a person come first."""
+
+    CONFLICT = "conflict"
+    REMOVED = "removed"
+    EDITED = "edited"
+    DIVERGENCE = "divergence"
+    CLASH = "clash"
+    FORK = "fork"
+    VIOLATION = "violation"
+    LAPSED = "lapsed"
+    MENDED = "mended"
+    SETTING = "setting"
+    GOVERNANCE = "governance"
+    CONTRADICTION = "contradiction"
+    VALUE = "value"
+    CONFIDENCE = "confidence"
+    RETRACTED = "retracted"
+    REASSERTED = "reasserted"
+    QUALIFIED = "qualified"
+    NEW = "new"
+    RESTATED = "restated"
+    SUPERSEDED = "superseded"
+    ACTION = "action"
+    DERIVED = "derived"
+    BOOKKEEPING = "bookkeeping"
+
+
+ATTENTION = list(ItemKind)[: list(ItemKind).index(ItemKind.CONTRADICTION)]
+
+
+class BeliefChange(NamedTuple):
+    """A series moved. `via` declares the rule or the action that moved it."""
+
+    kind: ItemKind
+    moved: SeriesChange
+    via: Row | None = None
+
+
+class Rewrite(NamedTuple):
+    """History is not as it was. If `under` is given, only the edge from there is gone."""
+
+    kind: ItemKind
+    old: Row
+    new: Row | None = None
+    under: tuple[Row, str] | None = None  # the parent, and the role
+
+
+class Verdict(NamedTuple):
+    """A violation came or went. It has lapsed if the shape no longer applies to the entity."""
+
+    kind: ItemKind
+    violation: Violation
+
+
+class Setting(NamedTuple):
+    kind: ItemKind
+    name: str
+    old: str
+    new: str
+
+
+class Dispute(NamedTuple):
+    """Rows that cannot all hold, and the one that stands, if one does."""
+
+    kind: ItemKind
+    rows: tuple[Row, ...]
+    current: Row | None = None
+    reason: str | None = None
+
+
+Item: TypeAlias = BeliefChange | Rewrite | Verdict | Setting | Dispute
+
+
+class Side(NamedTuple):
+    name: str
+    commit: str | None
+
+
+class Review(NamedTuple):
+    """If `merge`, the items are what merging `new` into `old` would bring that neither has."""
+
+    old: Side
+    new: Side
+    items: list[Item]
+    ceiling: Level
+    complete: bool  # False if the ceiling hid a changed row. Not for publication.
+    merge: bool = False
+    filtered: bool = False
+
+    def counts(self) -> dict[ItemKind, int]:
+        found = Counter(item.kind for item in self.items)
+        return {kind: found[kind] for kind in ItemKind if kind in found}
+
+    def only(self, entities: Collection[str] = (), kinds: Collection[str] = ()) -> "Review":
+        """The items about any of the entities, which may be globs, and of any of the kinds.
+
+        A change also answers to its move, so that `retracted` finds a retracted shape.
+        """
+
+        def is_about(item: Item) -> bool:
+            return any(
+                name == wanted or fnmatchcase(name, wanted)
+                for name in names(item)
+                for wanted in entities
+            )
+
+        def is_of_kind(item: Item) -> bool:
+            return item.kind in kinds or (
+                isinstance(item, BeliefChange) and item.moved.move in kinds
+            )
+
+        items = [
+            item
+            for item in self.items
+            if (not entities or is_about(item)) and (not kinds or is_of_kind(item))
+        ]
+        return self._replace(items=items, filtered=bool(entities or kinds))
+
+
+def names(item: Item) -> set[str]:
+    """What an item is about: both ends of its rows."""
+    rows: Iterable[Row | None]
+    match item:
+        case Setting():
+            return set()
+        case Verdict():
+            return {item.violation.entity}
+        case BeliefChange():
+            rows = [item.moved.new, item.via, *(q.row for q in item.moved.qualifiers if q.at_home)]
+        case Rewrite():
+            rows = [item.old, item.new, item.under[0] if item.under else None]
+        case Dispute():
+            rows = item.rows
+    return {name for row in rows if row for name in (row.claim.subject, row.claim.object) if name}

@@ -1,0 +1,89 @@
+"""What appended rows did to their belief series (§9.1). The cost follows the rows."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from cave_git.store.store import Store
+from cave_git.text.graph import Edge, Graph, Row
+
+
+class ChangeKind(StrEnum):
+    NEW = "new"
+    VALUE = "value"
+    CONFIDENCE = "confidence"
+    RETRACTED = "retracted"
+    REASSERTED = "reasserted"  # believed again, after a retraction
+    RESTATED = "restated"  # the same value and confidence; tags or comment may differ
+    QUALIFIED = "qualified"  # an old row has a new line under it
+    SUPERSEDED = "superseded"  # arrived older than the row that stands, so to no effect
+
+
+class Qualifier(NamedTuple):
+    role: str
+    row: Row
+    depth: int
+    at_home: bool  # written here, as opposed to cited
+
+
+class SeriesChange(NamedTuple):
+    """The net effect on one series. `old` is what stood before, and `new` the last row added."""
+
+    move: ChangeKind
+    old: Row | None
+    new: Row
+    steps: tuple[Row, ...]  # all the rows added to the series
+    qualifiers: tuple[Qualifier, ...]
+
+
+def classify(old: Row | None, new: Row) -> ChangeKind:
+    """What a row does to the one before it in its series."""
+    if new.claim.conf == 0:
+        return ChangeKind.RETRACTED
+    if old is None:
+        return ChangeKind.NEW
+    if old.claim.conf == 0:
+        return ChangeKind.REASSERTED
+    if old.claim.value != new.claim.value:
+        return ChangeKind.VALUE
+    return ChangeKind.RESTATED if old.claim.conf == new.claim.conf else ChangeKind.CONFIDENCE
+
+
+def moves(
+    old: Store, new: Store, rows: Iterable[Row], edges: Collection[Edge]
+) -> list[SeriesChange]:
+    """What these rows and edges, which `new` has and `old` lacks, changed; in id order.
+
+    A series whose current row is hidden is left out: no older row may stand in for it (§9.7).
+    """
+    series: dict[str, list[Row]] = defaultdict(list)
+    for row in rows:
+        series[row.claim.key].append(row)
+    added = {row.id for steps in series.values() for row in steps}
+    graph = Graph(new.get(id for edge in edges for id in (edge.parent, edge.child)), set(edges))
+    children = graph.children()
+    homes = Graph(edges=new.edges(children=graph.rows)).homes()
+
+    def under(id: str) -> Iterator[Qualifier]:
+        pending = [(edge, 0) for edge in reversed(children.get(id, ()))]
+        while pending:
+            edge, depth = pending.pop()
+            at_home = homes.get(edge.child) == edge
+            yield Qualifier(edge.role, graph.rows[edge.child], depth, at_home)
+            if at_home and edge.child in added:
+                pending += [(below, depth + 1) for below in reversed(children.get(edge.child, ()))]
+
+    before = old.latest(series)
+    found = [
+        SeriesChange(ChangeKind.QUALIFIED, graph.rows[id], graph.rows[id], (), tuple(under(id)))
+        for id in children.keys() - added
+    ]
+    for key, current in new.latest(series).items():
+        steps, was = series[key], before.get(key)
+        last = steps[-1]
+        move, was = (
+            (classify(was, last), was) if last == current else (ChangeKind.SUPERSEDED, current)
+        )
+        found.append(SeriesChange(move, was, last, tuple(steps), tuple(under(last.id))))
+    return sorted(found, key=lambda moved: moved.new.id)

@@ -1,0 +1,1 @@
+"""Finds claims by their words or by their meaning."""

@@ -1,0 +1,1 @@
+"""Checks `EXPECTS` shapes, and reports on the health of a store."""

@@ -1,0 +1,1 @@
+"""The checks that a commit, a range of commits or a push must pass."""

@@ -1,0 +1,40 @@
+"""What is not committed yet, and what the gate would say if all of it were."""
+
+from typing import NamedTuple
+
+from cave_git.errors import InputError
+from cave_git.gate import verdict
+from cave_git.git import changes
+from cave_git.git.changes import Changes
+from cave_git.git.knowledge import Knowledge
+from cave_git.git.repository import Repository, UnmergedError
+from cave_git.text.snapshot import File, Snapshot
+
+
+class Status(NamedTuple):
+    changes: Changes | None  # None if the text cannot be read; the findings say why
+    unstaged: list[str]
+    findings: list[verdict.Finding]
+
+
+def status(repository: Repository) -> Status:
+    parents = repository.parents()
+    version = repository.work_tree() if parents[0].files else Knowledge(repository).version()
+    files = Snapshot(version.files)
+    for path in files.keys() & files.changed(parents[0].files):
+        files[path] = _as_staged(repository, files[path])
+    version = version._replace(files=files)
+    try:
+        uncommitted = changes.compare(repository, parents[0], version)
+    except InputError:
+        uncommitted = None
+    try:
+        unstaged = files.changed(repository.staged().files)
+    except UnmergedError:
+        unstaged = sorted(files)
+    return Status(uncommitted, unstaged, verdict.judge(repository, version, parents))
+
+
+def _as_staged(repository: Repository, file: File) -> File:
+    """Our `eol=lf` attribute has git convert line endings when it stages a file."""
+    return repository.file(file.data.replace(b"\r\n", b"\n")) if b"\r" in file.data else file

@@ -1,0 +1,1 @@
+"""What commits did to the knowledge: log, blame, review and revert."""

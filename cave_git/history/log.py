@@ -1,0 +1,69 @@
+"""Chooses the rows that `log` and `blame` show."""
+
+import re
+from typing import NamedTuple
+
+from cave_git.engine.query import lookup
+from cave_git.engine.query.answers import query
+from cave_git.errors import CaveError
+from cave_git.language.query import parse_query
+from cave_git.store.store import Store
+from cave_git.store.tables import IN_LIST, listed
+from cave_git.text.graph import Row
+from cave_git.text.series import is_bookkeeping
+
+_ABOUT = "?1 IN (c.subject, c.object, c.value_text)"
+_NO_VALUE = re.compile(r"\s*\S+\s+HAS\s+[^\W_][\w/-]*:?\s*")
+
+
+class Chosen(NamedTuple):
+    rows: list[Row]
+    complete: bool
+
+
+def beliefs(store: Store, text: str | None, limit: int | None = None) -> Chosen:
+    """The current beliefs that a pattern or a name picks, or the row that an id names."""
+    if text is None:
+        return _newest(store, store.believed(), [], limit)
+    rows = _matching(store, text, history=False)
+    return _newest(store, f"c.id {IN_LIST}", [listed(row.id for row in rows)], limit, tidy=False)
+
+
+def series(store: Store, text: str | None, limit: int | None = None) -> Chosen:
+    """Every row of each series that has a match, a series at a time; or just the newest rows."""
+    if text is None:
+        return _newest(store, "1", [], limit)
+    keys = {row.claim.key for row in _matching(store, text, history=True)}
+    rows, complete = _newest(store, f"c.claim_key {IN_LIST}", [listed(keys)], limit, tidy=False)
+    ends = {row.claim.key: row.id for row in rows}
+    return Chosen(sorted(rows, key=lambda row: ends[row.claim.key]), complete)
+
+
+def _matching(store: Store, text: str, *, history: bool) -> list[Row]:
+    if _NO_VALUE.fullmatch(text):  # `api HAS owner` most likely names an attribute
+        as_attribute = _matching(store, f"{text.strip().removesuffix(':')}: _", history=history)
+        if as_attribute or ":" in text.split()[-1]:
+            return as_attribute
+    if len(text.split()) != 1:
+        matches = query(store, parse_query(text), history=history).matches
+        if matches and not matches[0].rows:
+            raise CaveError("VERB+ joins names, and only rows have a history", "leave out the +")
+        return [row for match in matches for row in match.rows]
+    word = text.strip()
+    if lookup.looks_like_id(word) and not store.scalar("count(*)", _ABOUT, [word]):
+        return [lookup.by_id(store, word)]
+    return list(store.rows(_ABOUT if history else f"{_ABOUT} AND {store.believed()}", [word]))
+
+
+def _newest(
+    store: Store, where: str, parameters: list[str], limit: int | None, *, tidy: bool = True
+) -> Chosen:
+    """In id order. `tidy` leaves out what engines write for their own use."""
+    found = store.rows(where, parameters, "ORDER BY c.id DESC")
+    rows: list[Row] = []
+    for row in found:
+        if not (tidy and is_bookkeeping(row.claim)):
+            if len(rows) == limit:
+                return Chosen(rows[::-1], False)
+            rows.append(row)
+    return Chosen(rows[::-1], True)

@@ -1,0 +1,146 @@
+"""Undoes a commit by appending: each series that it moved says again what it said before."""
+
+import os
+import shlex
+from contextlib import nullcontext
+from typing import NamedTuple
+
+from cave_git.engine.append import Appended, require_open, retraction
+from cave_git.engine.shapes import expects
+from cave_git.errors import CaveError, Problem, Severity
+from cave_git.git import changes
+from cave_git.git.repository import NOTHING, PATHS, Repository, Version
+from cave_git.language.claim import Claim
+from cave_git.language.vocabulary import is_declaration
+from cave_git.store.scratch import Scratch
+from cave_git.store.store import Store
+from cave_git.text.graph import Graph, Row
+from cave_git.text.series import is_bookkeeping, same_belief
+from cave_git.wording import count
+
+
+class Moves(NamedTuple):
+    """What a commit did: for each series, the row that it left and the one that it found."""
+
+    commit: str
+    series: list[tuple[Row, Row | None]]
+    notes: list[Problem]
+
+
+def moves(repository: Repository, revision: str, mainline: int = 1) -> Moves:
+    """A merge is compared with its parent number `mainline`."""
+    version = repository.at(revision)
+    commit = version.commit or ""
+    parent = _parent(repository, commit, mainline)
+
+    def compare(scratch: Scratch) -> Moves:
+        old, new = scratch.past(parent.files), scratch.past(version.files)
+        changed = changes.between(old, new)
+        added = {row.id: row.claim for row in changed.added if not _is_watermark(row.claim)}
+        keys = {claim.key for claim in added.values()}
+        before = old.latest(keys)
+        series = [
+            (row, before.get(key)) for key, row in new.latest(keys).items() if row.id in added
+        ]
+        notes = []
+        if changed.removed or changed.edited:
+            mend = f"to bring those back, run: cave-git repair --from {(parent.commit or '')[:8]}"
+            notes.append(_note(f"{commit[:8]} also removed or edited rows", mend))
+        if parent.commit:
+            notes += _other_files(repository, commit[:8], parent.commit[:8])
+        return Moves(commit[:8], series, notes)
+
+    return repository.indexing(compare)
+
+
+def revert(
+    store: Store,
+    moved: Moves,
+    *,
+    reason: str | None = None,
+    force: bool = False,
+    check: bool = False,
+) -> Appended:
+    """A series that has moved on since is left alone, with a note, unless `force` is set."""
+    held = store.get(row.id for pair in moved.series for row in pair if row)
+    series = [(held[left.id], found) for left, found in moved.series if left.id in held]
+    if moved.series and not series:
+        raise CaveError(
+            f"the rows of {moved.commit} are not here", "check the commit and the branch"
+        )
+    current = store.latest(row.claim.key for row in held.values())
+    graph, notes = Graph(), [*moved.notes]
+    for left, earlier in series:
+        found = held.get(earlier.id, earlier) if earlier and earlier.claim.conf > 0 else None
+        now = current[left.claim.key]
+        if _says_the_same(store, now, found) if found else now.claim.conf == 0:
+            continue
+        if now.id != left.id and _is_qualifier(store, now):  # by now, of some later claim
+            continue
+        try:
+            require_open(store, now)
+        except CaveError as error:
+            notes.append(_note(f"left alone: {error.message}", error.hint))
+            continue
+        if not (force or same_belief(now.claim, left.claim)):
+            message = f"left alone, since it has changed after {moved.commit}: {now.claim.body()}"
+            notes.append(_note(message, "to revert it all the same, add --force"))
+        elif found:
+            id = store.mint()
+            graph.rows[id] = found._replace(id=id)
+            graph.edges |= {edge._replace(parent=id) for edge in store.edges(parents=[found.id])}
+        else:
+            row = retraction(store, now, reason or f"reverts {moved.commit}")
+            graph.rows[row.id] = row
+            if is_declaration(row.claim):
+                notes.append(_note(f"{row.claim.fact} is retracted, but a verb stays declared"))
+    rows = list(graph.rows.values())
+    with expects.gate(store, rows) if check else nullcontext():
+        store.insert(graph)
+    return Appended(rows, len(graph.edges), notes)
+
+
+def _other_files(repository: Repository, commit: str, parent: str) -> list[Problem]:
+    """Git refuses to revert such a commit as a whole, so say how to revert the rest of it."""
+    undoing = [commit, parent, "--", ":/", *(f":/^{path}" for path in PATHS)]
+    paths = repository.git.entries("diff-tree", "-r", "--name-only", *undoing)
+    if not paths:
+        return []
+    top = os.path.relpath(repository.root)
+    patch = shlex.join(["git", "diff-tree", "-p", "--binary", *undoing])
+    apply = shlex.join(["git", *(["-C", top] if top != os.curdir else []), "apply", "--3way"])
+    message = f"{commit} also changed {count(len(paths), 'other file')}"
+    return [_note(message, f"to undo that too, run: {patch} | {apply}")]
+
+
+def _says_the_same(store: Store, one: Row, other: Row) -> bool:
+    """The same claim, with the same lines under it."""
+
+    def lines(row: Row) -> set[tuple[str, Claim]]:
+        edges = store.edges(parents=[row.id])
+        children = store.get(edge.child for edge in edges)
+        return {(edge.role, children[edge.child].claim) for edge in edges}
+
+    return one.claim == other.claim and lines(one) == lines(other)
+
+
+def _is_qualifier(store: Store, row: Row) -> bool:
+    return row.id in Graph(edges=store.edges(children=[row.id])).qualifiers()
+
+
+def _parent(repository: Repository, commit: str, mainline: int) -> Version:
+    """Read from the commit itself: in a shallow clone, git shows one at the edge as having none."""
+    header = repository.git.run("cat-file", "commit", commit).partition(b"\n\n")[0]
+    parents = [line[7:].decode() for line in header.split(b"\n") if line.startswith(b"parent ")]
+    if mainline > max(len(parents), 1):
+        raise CaveError(f"{commit[:8]} has no parent number {mainline}", "leave out --mainline")
+    return repository.at(parents[mainline - 1]) if parents else NOTHING
+
+
+def _is_watermark(claim: Claim) -> bool:
+    """Taking one back would fire automations a second time."""
+    return is_bookkeeping(claim) and (claim.attribute or "").endswith("-watermark")
+
+
+def _note(message: str, hint: str | None = None) -> Problem:
+    return Problem(message, hint, Severity.NOTE)

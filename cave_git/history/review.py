@@ -1,0 +1,210 @@
+"""Reviews one version against another, or the merge of two. Neither writes to the repository."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import asdict
+
+from cave_git.engine.review import compare
+from cave_git.engine.review.items import (
+    Dispute,
+    Item,
+    ItemKind,
+    Review,
+    Rewrite,
+    Setting,
+    Side,
+    Verdict,
+)
+from cave_git.engine.review.series_changes import moves
+from cave_git.engine.shapes import expects
+from cave_git.errors import CaveError, InputError
+from cave_git.git import changes, settings
+from cave_git.git.changes import Changes
+from cave_git.git.repository import NOTHING, Repository, Version
+from cave_git.interpret import judgements
+from cave_git.language.sensitivity import Level
+from cave_git.store.index import Index
+from cave_git.store.scratch import Scratch
+from cave_git.store.store import Store
+from cave_git.store.tables import IN_LIST, listed
+from cave_git.text import merge
+from cave_git.text.graph import Row
+from cave_git.text.series import divergences
+from cave_git.text.snapshot import Snapshot
+
+
+def review(
+    repository: Repository, old: Version, new: Version, *, ceiling: Level = Level.RESTRICTED
+) -> Review:
+    """What changed in belief from `old` to `new`, as far as rows up to the ceiling show it."""
+
+    def work(scratch: Scratch) -> Review:
+        indexes = scratch.past(old.files), _index(scratch, new)
+        changed = changes.between(*indexes)
+        before, after = (index.narrowed(ceiling=ceiling) for index in indexes)
+        added, removed = _shown(after, changed.added), _shown(before, changed.removed)
+        edges = after.edges(parents=(edge.parent for edge in changed.added_edges))
+        moved = moves(before, after, added, edges.intersection(changed.added_edges))
+        edited = _shown_pairs(before, after, changed.edited)
+        touched = _shown(after, changed.touched) + removed
+        items: list[Item] = [
+            *_rewrites(before, after, changed),
+            *_settings(old, new),
+            *compare.changes(after, moved),
+            *compare.verdicts(before, after, changed.touched),
+            *compare.disputes([before], after, touched),
+            *_forks([before], after, touched),
+        ]
+        return _review(old, new, items, ceiling, complete=(added, removed, edited) == changed[:3])
+
+    if not old.files.changed(new.files):
+        return _review(old, new, list(_settings(old, new)), ceiling, complete=True)
+    return repository.indexing(work)
+
+
+def preview(
+    repository: Repository, ours: Version, theirs: Version, *, ceiling: Level = Level.RESTRICTED
+) -> Review:
+    """What merging two commits would bring about that is in neither alone."""
+    merged = _merged(repository, ours, theirs)
+
+    def work(scratch: Scratch) -> Review:
+        indexes = _index(scratch, ours), _index(scratch, theirs)
+        union = scratch.past(merged)  # leaves out an id that has two contents
+        apart = changes.between(*indexes)
+        sides = [index.narrowed(ceiling=ceiling) for index in indexes]
+        after = union.narrowed(ceiling=ceiling)
+        conflicts = [(a, b) for a, b in apart.edited if not union.get([a.id])]
+        undecided = {row.id for row, _ in conflicts}
+        rewrites = (
+            rewrite
+            for index, side in zip(indexes, sides, strict=True)
+            for rewrite in _rewrites(side, after, changes.between(index, union))
+            if rewrite.old.id not in undecided
+            and not (rewrite.under and rewrite.under[0].id in undecided)
+        )
+        violations = expects.check(after, expects.affected(apart.touched)).violations
+        for side in sides:
+            violations = expects.not_in(side, violations)
+        touched = _shown(after, apart.touched)
+        items: list[Item] = [
+            *(
+                Dispute(ItemKind.CONFLICT, pair)
+                for pair in _shown_pairs(sides[0], sides[1], conflicts)
+            ),
+            *dict.fromkeys(rewrites),
+            *_divergences(union, after, apart),
+            *(Verdict(ItemKind.VIOLATION, violation) for violation in violations),
+            *compare.disputes(sides, after, touched),
+            *_forks(sides, after, touched),
+        ]
+        complete = touched == _shown(union, apart.touched)
+        return _review(ours, theirs, items, ceiling, complete=complete)._replace(merge=True)
+
+    return repository.indexing(work)
+
+
+def _review(
+    old: Version, new: Version, items: list[Item], ceiling: Level, *, complete: bool
+) -> Review:
+    order = {kind: n for n, kind in enumerate(ItemKind)}
+    items.sort(key=lambda item: order[item.kind])
+    return Review(Side(old.name, old.commit), Side(new.name, new.commit), items, ceiling, complete)
+
+
+def _index(scratch: Scratch, version: Version) -> Index:
+    """A fault in a commit is placed as git names its files: `main:knowledge.cave`."""
+    try:
+        return scratch.at(version.files, keep=not version.commit)
+    except InputError as error:
+        prefix = f"{version.name}:" if version.commit else ""
+        raise InputError(p._replace(path=prefix + p.path) for p in error.problems) from None
+
+
+def _shown(store: Store, rows: Sequence[Row]) -> list[Row]:
+    """Those of the rows that the store has, and shows."""
+    found = store.select("c.id", f"c.id {IN_LIST}", [listed(row.id for row in rows)])
+    ids = {id for (id,) in found}
+    return [row for row in rows if row.id in ids]
+
+
+def _shown_pairs(old: Store, new: Store, pairs: list[tuple[Row, Row]]) -> list[tuple[Row, Row]]:
+    """One content of an id gives the other away, so both are shown or neither is."""
+    shown = set(_shown(new, _shown(old, [was for was, _ in pairs])))
+    return [pair for pair in pairs if pair[0] in shown]
+
+
+def _rewrites(old: Store, new: Store, changed: Changes) -> Iterator[Rewrite]:
+    yield from (Rewrite(ItemKind.REMOVED, row) for row in _shown(old, changed.removed))
+    gone = {row.id for row in changed.removed}
+    edges = [edge for edge in changed.removed_edges if gone.isdisjoint(edge)]
+    ends = old.get(id for edge in edges for id in (edge.parent, edge.child))
+    for parent, role, child in edges:
+        if parent in ends and child in ends:
+            yield Rewrite(ItemKind.REMOVED, ends[child], under=(ends[parent], role))
+    yield from (Rewrite(ItemKind.EDITED, *pair) for pair in _shown_pairs(old, new, changed.edited))
+
+
+def _settings(old: Version, new: Version) -> Iterator[Setting]:
+    """By their effect, so that a comment or a default spelt out is no change."""
+    before, after = _setting_values(old), _setting_values(new)
+    if before and after:
+        for name, value in before.items():
+            if after[name] != value:
+                yield Setting(ItemKind.SETTING, name, value, after[name])
+    elif len({file and file.digest for file in (old.settings_file, new.settings_file)}) > 1:
+        states = ("valid" if values else "invalid" for values in (before, after))
+        yield Setting(ItemKind.SETTING, settings.FILE, *states)
+
+
+def _setting_values(version: Version) -> dict[str, str]:
+    try:
+        values = asdict(version.settings)
+    except InputError:
+        return {}
+    return {name.replace("_", "-"): str(value).lower() for name, value in values.items()}
+
+
+def _merged(repository: Repository, ours: Version, theirs: Version) -> Snapshot:
+    """The files as git would leave them. It calls the driver only where both sides differ."""
+    try:
+        base = repository.at(repository.merge_base(ours.name, theirs.name))
+    except CaveError:
+        base = NOTHING
+    files = Snapshot(ours.files)
+    ours_changed = set(base.files.changed(ours.files))
+    for path in set(base.files.changed(theirs.files)).intersection(files.changed(theirs.files)):
+        if path in ours_changed:
+            ancestor, one, other = (version.files.text(path) for version in (base, ours, theirs))
+            result = merge.merge(ancestor, one, other, merge.Mode.UNION)
+            if result.faults:
+                places = {"ours": f"{ours.name}:{path}", "theirs": f"{theirs.name}:{path}"}
+                raise InputError(p._replace(path=places[p.path]) for p in result.faults)
+            if result.forks:  # conflict markers cannot be read, but the union of two files can
+                files[f"{theirs.name}:{path}"] = theirs.files[path]
+            else:
+                files[path] = repository.file(result.text)
+        elif path in theirs.files:
+            files[path] = theirs.files[path]
+        else:
+            del files[path]
+    return files
+
+
+def _forks(olds: Sequence[Store], new: Store, rows: Collection[Row]) -> Iterator[Dispute]:
+    """Each claim that has rival successors, and then those."""
+    found = judgements.forks(new, changed=rows)
+    known = {(f.row, *f.successors) for old in olds if found for f in judgements.forks(old)}
+    for fork in found:
+        if (rivals := (fork.row, *fork.successors)) not in known:
+            yield Dispute(ItemKind.FORK, rivals)
+
+
+def _divergences(union: Store, visible: Store, apart: Changes) -> Iterator[Dispute]:
+    """Found among all rows, since a hidden row that ends a series must not let an older speak."""
+    ours, theirs = (
+        union.get(row.id for row in rows).values() for rows in (apart.removed, apart.added)
+    )
+    current = union.latest(row.claim.key for row in ours)
+    for divergence in divergences(ours, theirs, lambda _: current.values()):
+        if _shown(visible, divergence) == list(divergence):
+            yield Dispute(ItemKind.DIVERGENCE, divergence[:2], divergence.current)

@@ -1,0 +1,154 @@
+"""What the records of `families` come to, and where supersession forks.
+
+A record names one row, and holds for that row's *spell*: the unbroken run of rows in its series
+that have its value. So a new confidence keeps a judgement, and a new value or a retraction ends
+it. A spell goes by the id of its last row, its *head*.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import groupby
+from typing import NamedTuple
+
+from cave_git.errors import Problem
+from cave_git.interpret import record_types
+from cave_git.interpret.record_types import CLAIM, FAMILIES, STATUS, SUPERSESSION, Family, Record
+from cave_git.language import ids
+from cave_git.store.store import Store
+from cave_git.store.tables import IN_LIST, listed
+from cave_git.text.graph import Row
+
+
+class Fork(NamedTuple):
+    """A claim that was superseded in several ways, which are all still believed."""
+
+    row: Row
+    successors: list[Row]  # the ends of the branches, in id order
+
+    def problem(self) -> Problem:
+        id = ids.short(self.row.id)
+        ways = " and by ".join(map(named, self.successors))
+        return Problem(
+            f"supersession fork: {named(self.row)} is superseded by {ways}",
+            f"choose one: cave-git judge {id} --superseded-by ID",
+        )
+
+
+def named(row: Row) -> str:
+    return f"[{ids.short(row.id)}] {row.claim.fact}"
+
+
+class Judgements:
+    """The records of a store. Claims are given and returned as heads, questions by name."""
+
+    def __init__(self, store: Store, wanted: Iterable[Family] = FAMILIES) -> None:
+        self._store = store
+        self._heads: dict[str, str] = {}
+        self._believed: set[str] = set()
+        self._about: dict[Family, dict[str, list[Record]]] = defaultdict(dict)
+        self.records = [record for family in wanted for record in record_types.read(store, family)]
+        self._follow({id for record in self.records for id in record.claims})
+        for record in self.records:
+            about = self.head(record.about) if record.family.subject == CLAIM else record.about
+            self._about[record.family].setdefault(about, []).append(record)
+
+    def head(self, id: str) -> str:
+        """The head of a row's spell. An id that no row has is its own."""
+        if id not in self._heads:
+            self._follow({id})
+        return self._heads[id]
+
+    def subjects(self, family: Family) -> list[str]:
+        """What the family has a standing record about."""
+        return sorted(about for about in self._about[family] if self.standing(family, about))
+
+    def history(self, family: Family, about: str) -> list[Record]:
+        return self._about[family].get(about, [])
+
+    def standing(self, family: Family, about: str) -> list[Record]:
+        return [record for record in self.history(family, about) if record.stands]
+
+    def current(self, family: Family, about: str) -> Record | None:
+        """The newest standing record, whichever source it is from."""
+        return next(reversed(self.standing(family, about)), None)
+
+    def status(self, claim: str) -> str | None:
+        """A supersession outranks a status that another branch gave the claim meanwhile."""
+        if self.standing(SUPERSESSION, claim):
+            return "superseded"
+        record = self.current(STATUS, claim)
+        return record.says if record else None
+
+    def is_believed(self, claim: str) -> bool:
+        return claim in self._believed
+
+    def is_live(self, claim: str) -> bool:
+        """Whether the claim is believed now, and neither rejected nor superseded."""
+        return claim in self._believed and self.status(claim) not in ("rejected", "superseded")
+
+    def successors(self, claim: str) -> set[str]:
+        return {self.head(record.says) for record in self.standing(SUPERSESSION, claim)}
+
+    def descendants(self, *claims: str) -> set[str]:
+        """These claims and all that supersede them, however indirectly."""
+        reached: set[str] = set()
+        frontier = set(claims)
+        while frontier:
+            reached |= frontier
+            frontier = {later for claim in frontier for later in self.successors(claim)} - reached
+        return reached
+
+    def forked(self) -> dict[str, list[str]]:
+        """The live ends of each claim's branches, where branches part that do not meet again."""
+        found = {}
+        for claim in self.subjects(SUPERSESSION):
+            if len(successors := self.successors(claim)) > 1:
+                branches = {
+                    frozenset(filter(self.is_live, self.descendants(s))) for s in successors
+                }
+                if len(branches - {frozenset()}) > 1:
+                    found[claim] = sorted(set().union(*branches))
+        return found
+
+    def _follow(self, wanted: set[str]) -> None:
+        self._heads |= {id: id for id in wanted}
+        store = self._store
+        rows = store.select(
+            f"c.claim_key, c.value_text, c.conf > 0, c.id, {store.believed()}",
+            f"c.claim_key IN (SELECT claim_key FROM cave_claim WHERE id {IN_LIST})",
+            [listed(wanted)],
+            "ORDER BY c.claim_key, c.tx",
+        )
+        for _, group in groupby(rows, key=lambda row: row[:3]):
+            spell = [row[3:] for row in group]
+            head, believed = spell[-1]
+            self._heads |= {id: head for id, _ in spell}
+            if believed:
+                self._believed.add(head)
+
+
+def forks(store: Store, *, changed: Iterable[Row] | None = None) -> list[Fork]:
+    """The supersession forks in id order, or those that the `changed` rows have a part in."""
+    if not record_types.read(store, SUPERSESSION):
+        return []
+    judgements = Judgements(store, (STATUS, SUPERSESSION))
+    forked = judgements.forked()
+    if changed is not None:
+        touched = {row.id for row in changed}
+        forked = {
+            claim: ends for claim, ends in forked.items() if touched & _parts(judgements, claim)
+        }
+    rows = store.get(id for claim, ends in forked.items() for id in (claim, *ends))
+    return [
+        Fork(rows[id], [rows[end] for end in ends]) for id, ends in forked.items() if id in rows
+    ]
+
+
+def _parts(judgements: Judgements, claim: str) -> set[str]:
+    claims = judgements.descendants(claim)
+    return claims | {
+        record.row.id
+        for family in (STATUS, SUPERSESSION)
+        for about in claims
+        for record in judgements.history(family, about)
+    }

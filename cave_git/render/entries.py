@@ -1,0 +1,103 @@
+"""Each item of a review in words."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cave_git.engine.review.compare import governs
+from cave_git.engine.review.items import (
+    BeliefChange,
+    Dispute,
+    Item,
+    ItemKind,
+    Review,
+    Rewrite,
+    Setting,
+    Verdict,
+)
+from cave_git.engine.review.series_changes import ChangeKind, SeriesChange
+from cave_git.language import ids
+from cave_git.render import spans
+from cave_git.render.spans import ARROW, Line, Span, Tone, aside
+from cave_git.text.graph import Row
+
+_MARKS = {"new": "+", "reasserted": "+", "mended": "+", "retracted": "-"}
+_DISPUTES = {
+    ItemKind.CONFLICT: "one id has two contents, so the merge will stop",
+    ItemKind.DIVERGENCE: "both sides moved this belief",
+    ItemKind.CONTRADICTION: "sources disagree",
+}
+
+
+class Entry(NamedTuple):
+    mark: str  # + came, - went, ~ changed, ! is in doubt
+    label: str
+    line: Line
+    below: tuple[tuple[int, Line], ...] = ()  # each with its depth
+
+    @property
+    def tone(self) -> Tone:
+        return {"+": Tone.NEW, "-": Tone.OLD, "~": Tone.CHANGED, "!": Tone.ALERT}[self.mark]
+
+
+def item_entry(item: Item, review: Review) -> Entry:
+    match item:
+        case BeliefChange(_, moved):
+            entry = moved_entry(moved)
+            claims = (row.claim for row in (moved.new, *(q.row for q in moved.qualifiers)))
+            topic = next(filter(None, map(governs, claims)))
+            return entry._replace(line=[aside(f"{topic}:"), *entry.line])
+        case Setting(kind, name, old, new):
+            line = [Span(f"{name}:"), Span(old, Tone.OLD), ARROW, Span(new, Tone.NEW)]
+            return Entry("~", kind, line)
+        case Rewrite(kind, old, new, None):
+            line = spans.difference(old.claim, new.claim) if new else spans.claim(old.claim)
+            return Entry("!" if new else "-", kind, [_short_id(old), *line])
+        case Rewrite(kind, old, _, (parent, role)):
+            line = [aside("the line under"), *spans.claim(parent.claim)]
+            return Entry("-", kind, line, ((0, spans.claim(old.claim, role=role)),))
+        case Verdict(kind, violation):
+            line = [Span(violation.problem().message)]
+            if kind is not ItemKind.VIOLATION:
+                how = "now met" if kind is ItemKind.MENDED else "no longer applies"
+                line = [aside("was:"), *line, aside(f"(shape {how})")]
+            return Entry(_MARKS.get(kind, "!"), kind, line)
+        case Dispute(ItemKind.CLASH, (row,), _, reason):
+            return Entry("!", item.kind, [*spans.claim(row.claim), aside(f"(no effect: {reason})")])
+        case Dispute(ItemKind.FORK, (row, *successors)):
+            line = [*spans.claim(row.claim), aside("has rival successors:")]
+            rivals = ((0, [_short_id(rival), *spans.claim(rival.claim)]) for rival in successors)
+            return Entry("!", item.kind, [_short_id(row), *line], tuple(rivals))
+    assert isinstance(item, Dispute)
+    line = [Span(_DISPUTES[item.kind])]
+    return Entry("!", item.kind, line, tuple((0, rival) for rival in _rivals(item, review)))
+
+
+def _rivals(dispute: Dispute, review: Review) -> Iterator[Line]:
+    sided = dispute.kind in (ItemKind.CONFLICT, ItemKind.DIVERGENCE)
+    for n, row in enumerate(dispute.rows):
+        side = [aside(f"{(review.old, review.new)[n].name}:")] if sided else []
+        standing = [Span("(current)" if sided else "(wins)", Tone.NEW)] * (row == dispute.current)
+        yield [*side, *spans.claim(row.claim), *standing]
+    if dispute.current and dispute.current not in dispute.rows:
+        yield [aside("current:"), *spans.claim(dispute.current.claim)]
+
+
+def moved_entry(moved: SeriesChange, *, subject: bool = True) -> Entry:
+    move, old, new, steps, qualifiers = moved
+    below = [(q.depth, spans.claim(q.row.claim, role=q.role)) for q in qualifiers]
+    line = spans.claim(new.claim, subject=subject)
+    if old and move is ChangeKind.SUPERSEDED:
+        below.append((0, [aside("a later row stands:"), *spans.claim(old.claim, subject=subject)]))
+    elif old and old.claim.conf:
+        was = old.claim._replace(comment=new.claim.comment)  # a comment is about its own row
+        now = was if move is ChangeKind.RETRACTED else new.claim
+        line = spans.difference(was, now, subject=subject)
+    elif move is ChangeKind.RETRACTED:
+        line.append(aside("(was not believed before)"))
+    if len(steps) > 1:
+        line.append(aside(f"(in {len(steps):,} steps)"))
+    return Entry(_MARKS.get(move, "~"), move, line, tuple(below))
+
+
+def _short_id(row: Row) -> Span:
+    return aside(f"[{ids.short(row.id)}]")

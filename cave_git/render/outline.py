@@ -1,0 +1,207 @@
+"""A review in reading order. Text, Markdown and HTML only dress this one outline."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from cave_git.engine.review.items import ATTENTION, BeliefChange, ItemKind, Review, Side
+from cave_git.engine.review.series_changes import ChangeKind
+from cave_git.language.claim import Claim
+from cave_git.language.sensitivity import Level
+from cave_git.render import spans
+from cave_git.render.entries import Entry, item_entry, moved_entry
+from cave_git.render.spans import Line, Span, aside
+from cave_git.text.graph import Row
+from cave_git.wording import count
+
+_NOUNS = {
+    ItemKind.CONFLICT: "id conflict",
+    ItemKind.REMOVED: "removed row",
+    ItemKind.EDITED: "edited row",
+    ItemKind.DIVERGENCE: "diverged belief",
+    ItemKind.CLASH: "clashing declaration",
+    ItemKind.FORK: "supersession fork",
+    ItemKind.VIOLATION: "new violation",
+    ItemKind.LAPSED: "lapsed violation",
+    ItemKind.MENDED: "mended violation",
+    ItemKind.SETTING: "changed setting",
+    ItemKind.GOVERNANCE: "changed ground rule",
+    ItemKind.CONTRADICTION: "new contradiction",
+    ItemKind.VALUE: "changed value",
+    ItemKind.CONFIDENCE: "confidence change",
+    ItemKind.RETRACTED: "retraction",
+    ItemKind.REASSERTED: "re-assertion",
+    ItemKind.QUALIFIED: "newly qualified row",
+    ItemKind.NEW: "new fact",
+    ItemKind.RESTATED: "restatement",
+    ItemKind.SUPERSEDED: "superseded arrival",
+    ItemKind.ACTION: "action effect",
+    ItemKind.DERIVED: "derived change",
+    ItemKind.BOOKKEEPING: "bookkeeping change",
+}
+_READABLE = 30  # additions that need no digest
+_COMMONEST = 8
+_ADDITIONS = (ItemKind.NEW, ItemKind.RESTATED)
+_FOLDED = (ItemKind.ACTION, ItemKind.DERIVED, ItemKind.BOOKKEEPING)
+
+
+class Group(NamedTuple):
+    """A group with a `tally` is folded: the tally stands for its entries until one asks."""
+
+    title: Line
+    entries: list[Entry]
+    tally: str = ""
+
+
+class Section(NamedTuple):
+    title: str
+    groups: list[Group]
+    urgent: bool = False
+    digest: tuple[Line, ...] = ()  # the gist of a section too long to read
+
+
+def sections(review: Review) -> list[Section]:
+    rules = (ItemKind.SETTING, ItemKind.GOVERNANCE)
+
+    def listing(*kinds: ItemKind) -> list[Group]:
+        entries = [item_entry(item, review) for item in review.items if item.kind in kinds]
+        return [Group([], entries)] if entries else []
+
+    changes = [i for i in review.items if isinstance(i, BeliefChange) and i.kind not in ATTENTION]
+    entities = _grouped((c for c in changes if c.kind not in _FOLDED), _subject)
+    runs = _grouped((c for c in changes if c.kind in _FOLDED), _run)
+    grown = {name for name, own in entities.items() if all(c.kind in _ADDITIONS for c in own)}
+    about = {
+        name: Group(
+            [spans.term(name)], [moved_entry(change.moved, subject=False) for change in own]
+        )
+        for name, own in entities.items()
+    }
+    found = [
+        Section("Needs a person", listing(*(k for k in ATTENTION if k not in rules)), urgent=True),
+        Section("Ground rules", listing(*rules), urgent=True),
+        Section("New contradictions", listing(ItemKind.CONTRADICTION)),
+        Section("Changed", [group for name, group in about.items() if name not in grown]),
+        Section(
+            "Added",
+            [group for name, group in about.items() if name in grown],
+            digest=_digest([c.moved.new.claim for name in grown for c in entities[name]]),
+        ),
+        Section("From rules and actions", [_folded(run) for run in runs.values()]),
+    ]
+    return [section for section in found if section.groups]
+
+
+def heading(review: Review) -> tuple[str, str, str, str]:
+    """Our words and the two names, in turn: a format must keep the names inert."""
+    old, new = _named(review.old), _named(review.new)
+    return ("Merging", new, "into", old) if review.merge else ("From", old, "to", new)
+
+
+def tallies(review: Review) -> dict[ItemKind, str]:
+    return {kind: count(number, _NOUNS[kind]) for kind, number in review.counts().items()}
+
+
+def summary(review: Review) -> str:
+    if review.items:
+        return ", ".join(tallies(review).values())
+    if review.filtered:
+        return "no changes match"
+    return "nothing needs a person" if review.merge else "no changes"
+
+
+def caveat(review: Review) -> str:
+    """The ceiling is named even if it hides nothing: that is not for readers to know."""
+    caveats = {
+        "A filter chose these changes.": review.filtered,
+        f"Any rows above {review.ceiling} are left out.": review.ceiling < Level.RESTRICTED,
+    }
+    return " ".join(text for text, applies in caveats.items() if applies)
+
+
+def per_entity(review: Review) -> dict[str, str]:
+    """A tally for each entity, and for each rule or action in the place of what it wrote."""
+    changes = (item for item in review.items if isinstance(item, BeliefChange))
+    grouped = _grouped(changes, lambda c: _run(c) if c.kind in _FOLDED else _subject(c))
+    return {name or ItemKind.BOOKKEEPING: _tally(own) for name, own in grouped.items()}
+
+
+def _named(side: Side) -> str:
+    if side.commit is None or side.commit.startswith(side.name):
+        return side.commit[:8] if side.commit else side.name
+    return f"{side.name} ({side.commit[:8]})"
+
+
+def _subject(change: BeliefChange) -> str:
+    return change.moved.new.claim.subject
+
+
+def _run(change: BeliefChange) -> str:
+    return change.via.claim.subject if change.via else ""
+
+
+def _grouped(
+    changes: Iterable[BeliefChange], key: Callable[[BeliefChange], str]
+) -> dict[str, list[BeliefChange]]:
+    groups = defaultdict(list)
+    for change in changes:
+        groups[key(change)].append(change)
+    return {name: groups[name] for name in sorted(groups, key=_natural)}
+
+
+def _natural(name: str) -> tuple[bool, str, str]:
+    """So that `web-9` comes before `web-10`, and no name last."""
+    return not name, re.sub("[0-9]+", lambda digits: digits[0].zfill(12), name), name
+
+
+def _digest(claims: list[Claim]) -> tuple[Line, ...]:
+    def commonest(label: str, texts: Iterable[str]) -> Line:
+        ranked = sorted(Counter(texts).items(), key=lambda pair: (-pair[1], pair[0]))
+        shown = [f"{text} ({number:,})" for text, number in ranked[:_COMMONEST]]
+        rest = [f"and {len(ranked) - _COMMONEST:,} more"] if ranked[_COMMONEST:] else []
+        return [aside(label), Span(", ".join(shown + rest))]
+
+    def question(claim: Claim) -> str:
+        about = claim.object if claim.verb == "IS" else claim.attribute
+        return " ".join(filter(None, [claim.verb, "NOT" * claim.negated, about]))
+
+    if len(claims) <= _READABLE:
+        return ()
+    sources = (s.partition("#")[0][4:] or "no source" for c in claims for s in c.sources or [""])
+    return commonest("what:", map(question, claims)), commonest("from:", sources)
+
+
+def _tally(changes: list[BeliefChange]) -> str:
+    moves = Counter(ItemKind(change.moved.move) for change in changes)
+    return ", ".join(count(moves[kind], _NOUNS[kind]) for kind in ItemKind if kind in moves)
+
+
+def _folded(changes: list[BeliefChange]) -> Group:
+    """What is withdrawn or altered comes first, since only the first few may be shown."""
+    ordered = sorted(changes, key=lambda change: change.moved.move is ChangeKind.NEW)
+    entries = list(map(_under_its_run, ordered))
+    declarations = [change.via for change in changes if change.via]
+    if not declarations:
+        return Group([Span(ItemKind.BOOKKEEPING)], entries, count(len(entries), "change"))
+    declared = max(declarations).claim
+    title = [spans.term(declared.subject), Span(declared.value or ""), spans.comment(declared)]
+    return Group([span for span in title if span.text], entries, _tally(changes))
+
+
+def _under_its_run(change: BeliefChange) -> Entry:
+    """Without the stamp and the VIA line, which the title of the group stands for."""
+    _, moved, via = change
+    stamp = f"src:{_run(change)}"
+
+    def unstamped(row: Row) -> Row:
+        contexts = tuple(context for context in row.claim.contexts if context != stamp)
+        return row._replace(claim=row.claim._replace(contexts=contexts))
+
+    old, premises = (
+        moved.old and unstamped(moved.old),
+        (q for q in moved.qualifiers if q.row != via),
+    )
+    return moved_entry(
+        moved._replace(old=old, new=unstamped(moved.new), qualifiers=tuple(premises))
+    )

@@ -1,0 +1,1 @@
+"""Mends a work tree after hand edits or a conflict, and loses no row."""

@@ -1,0 +1,44 @@
+"""Formats the work tree's knowledge, where what is committed decides the place of a typed line."""
+
+from collections.abc import Iterator, Sequence
+
+from cave_git.errors import Problem, refuse
+from cave_git.git.knowledge import edit, existing
+from cave_git.git.repository import Repository, Version
+from cave_git.language import ids
+from cave_git.repair.lenient_reader import unnamed
+from cave_git.repair.typed_rows import rehome
+from cave_git.text.formatter import Formatted, format_files
+from cave_git.text.snapshot import Snapshot
+
+
+def format_work_tree(
+    repository: Repository, *, drop_comments: bool, strict: bool, dry_run: bool
+) -> Formatted:
+    """Lines typed into a committed file go where `add` would put them."""
+
+    def change(version: Version) -> tuple[Formatted, dict[str, bytes]]:
+        files = existing(repository, version).files
+        result = format_files(
+            {path: file.data for path, file in sorted(files.items())},
+            drop_comments=drop_comments,
+            strict=strict,
+        )
+        if result.adopted:
+            parents = [parent.files for parent in repository.parents()]
+            refuse(list(dict.fromkeys(_not_new(files, parents))))
+        return result, result.files
+
+    result = edit(repository, change, dry_run=dry_run)
+    if not dry_run:
+        result.files.update(rehome(repository, {row.id for row in result.adopted}, result.files))
+    return result
+
+
+def _not_new(files: Snapshot, parents: Sequence[Snapshot]) -> Iterator[Problem]:
+    """With a new id, an old row would become the current belief of its series."""
+    for parent in parents:
+        for path in files.keys() & files.changed(parent):
+            for line, row in unnamed(path, parent.text(path), files.text(path)):
+                message = f"this is the committed row {ids.short(row.id)}, parted from its id line"
+                yield Problem(message, "run: cave-git repair").at(path, line, row.claim.body())

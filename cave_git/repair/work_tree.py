@@ -1,0 +1,132 @@
+"""Mends the work tree's text, from its parents and from the stages of a conflict."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from cave_git import progress
+from cave_git.errors import Problem, Severity
+from cave_git.git import segments
+from cave_git.git.knowledge import edit, existing
+from cave_git.git.original_rows import first_committed
+from cave_git.git.repository import KNOWLEDGE, PATHS, Repository, Version, is_knowledge
+from cave_git.repair.plan import Action, Mended, mend
+from cave_git.repair.typed_rows import rehome
+from cave_git.text import blocks, merge, reader
+from cave_git.text.graph import Row
+from cave_git.text.snapshot import Snapshot
+
+_PICKING = ("CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
+_MERGING = ("MERGE_HEAD", "SQUASH_MSG")
+_REVERTING = Problem(
+    "the rows that git revert would delete are kept, so it undoes nothing",
+    "run: git revert --abort, then: cave-git revert <commit>",
+    Severity.NOTE,
+)
+
+
+class Repaired(NamedTuple):
+    mended: Mended
+    unmerged: list[str]  # git holds these to be in conflict until they are staged
+
+
+def repair(
+    repository: Repository,
+    *,
+    revisions: Sequence[str] = (),
+    retract: bool = True,
+    dry_run: bool = False,
+) -> Repaired:
+    """What `revisions` hold comes back too. Without `retract`, deleted rows only come back."""
+    earlier = [repository.at(revision) for revision in revisions]
+
+    def change(version: Version) -> tuple[Repaired, dict[str, bytes]]:
+        past = _Past(repository, version, earlier, retract=retract)
+        is_lost = any(KNOWLEDGE in v for v in past.parents) and KNOWLEDGE not in version.files
+        files = version.files if is_lost else existing(repository, version).files
+        with progress.stage("repairing"):
+            mended = mend(files, past, lambda: segments.target(repository, version))
+        if past.merged and (repository.git_dir / "REVERT_HEAD").exists():
+            mended.notes.append(_REVERTING)
+        if is_lost:
+            mended.files.setdefault(KNOWLEDGE, b"")
+        return Repaired(mended, sorted(past.merged)), mended.files
+
+    result = edit(repository, change, dry_run=dry_run)
+    if not dry_run:
+        written, _, steps, _ = result.mended
+        adopted = {step.row.id for step in steps if step.action is Action.ADOPTED}
+        written.update(rehome(repository, adopted, written))
+    return result
+
+
+class _Past:
+    def __init__(
+        self, repository: Repository, version: Version, earlier: list[Version], *, retract: bool
+    ) -> None:
+        self._repository = repository
+        self._version = version
+        self._parents = repository.parents()
+        self._earlier = earlier
+        self._retract = retract
+        self.parents = [parent.files for parent in self._parents]
+        self.earlier = [version.files for version in earlier]
+        self.merged = Snapshot()
+        self.unpicked: set[str] = set()
+        is_pick = not self._in("MERGE_HEAD") and (self._in(*_PICKING) or not self._in(*_MERGING))
+        mode = merge.Mode.PICK if is_pick else merge.Mode.UNION
+        for path, (base, ours, theirs) in _stages(repository).items():
+            text = merge.merge(base, ours, theirs, mode).text
+            self.merged[path] = repository.file(text)
+            if is_pick:
+                self.unpicked.update(
+                    reader.read(path, blocks.compare(base, text).removed).graph.rows
+                )
+        for files in (self.merged, *self.parents) if self.unpicked else ():
+            self.unpicked -= files.locate(self.unpicked).keys()
+
+    def originals(self, ids: Collection[str]) -> dict[str, Row]:
+        found: dict[str, Row] = {}
+        for parent in self._parents:
+            if parent.commit and (unknown := set(ids) - found.keys()):
+                found |= first_committed(self._repository, parent.commit, unknown)
+        return found
+
+    def deleted_on_purpose(self, ids: Collection[str]) -> set[str]:
+        """By the work tree, or by a commit that is no merge. Losing a whole file is an accident."""
+        if not (ids and self._retract) or self.merged or self._in(*_PICKING, *_MERGING):
+            return set()
+        repository, head = self._repository, self._parents[0]
+        found = set(_in_files_kept(ids, head.files, self._version.files))
+        for version in self._earlier if head.commit else ():
+            options = ("--no-merges", "--full-history", f"{version.commit}..{head.commit}")
+            for commit in repository.git.text("rev-list", *options, "--", *PATHS).split():
+                if parent := repository.commit(f"{commit}^"):
+                    after = repository.at(commit).files
+                    had = _in_files_kept(ids, repository.at(parent).files, after)
+                    found |= had - after.locate(had).keys()
+        return found
+
+    def _in(self, *states: str) -> bool:
+        return any((self._repository.git_dir / state).exists() for state in states)
+
+
+def _in_files_kept(ids: Collection[str], old: Snapshot, new: Snapshot) -> set[str]:
+    """Those of the rows that the old version has in a file which the new one changed, and kept.
+
+    A file of several blocks that is now empty is lost too: a failed write leaves it so.
+    """
+    paths = old.keys() & new.keys() & set(old.changed(new))
+    kept = (path for path in paths if new.text(path).strip() or b"\n;@ " not in old.text(path))
+    return set(Snapshot({path: old[path] for path in kept}).locate(ids))
+
+
+def _stages(repository: Repository) -> dict[str, list[bytes]]:
+    """The base, ours and theirs of each file that is in conflict. One that is absent is empty."""
+    stages: dict[str, list[bytes]] = defaultdict(lambda: [b"", b"", b""])
+    for entry in repository.git.entries("ls-files", "--unmerged", "--", *PATHS):
+        details, _, path = entry.partition("\t")
+        _, oid, stage = details.split()
+        if is_knowledge(path):
+            stages[path][int(stage) - 1] = repository.blob(oid).text
+    return stages

@@ -1,0 +1,1 @@
+"""Sets a clone up, and checks that it still is."""

@@ -27,5 +27,5 @@ CREATE TABLE scratch_repeat (
   extra INTEGER NOT NULL
 ) WITHOUT ROWID;
 
--- For `?x HAS owner: team-red`, which would otherwise visit every owner.
-CREATE INDEX scratch_value ON cave_claim (attribute, value_text) WHERE attribute IS NOT NULL;
+-- For `?x HAS owner: team-red` and for the claims about team-red, which would otherwise scan.
+CREATE INDEX scratch_value ON cave_claim (value_text, attribute) WHERE value_text IS NOT NULL;

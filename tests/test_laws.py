@@ -156,4 +156,4 @@ def test_5_a_reader_that_ignores_ids_arrives_at_the_same_beliefs(graph):
 def _beliefs(store):
     rows = {row.id: row.claim for row in store.rows()}
     edges = {(rows[parent].key, role, rows[child].key) for parent, role, child in store.edges()}
-    return {row.claim for row in store.rows(store.current())}, edges
+    return {row.claim for row in store.rows(among="current")}, edges

@@ -1,7 +1,6 @@
 """Appending typed claims (§9.5), and retracting believed ones (§9.3)."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from typing import NamedTuple
 
 from cave_git.engine.query import lookup
@@ -47,8 +46,7 @@ def add(
     rows = list(intake.graph.rows.values())
     if actor:
         intake.problems += (_MISSES.at(*intake.places[id]) for id in _misses(store, rows))
-    with expects.gate(store, rows, intake.places) if check else nullcontext():
-        store.insert(intake.graph, intake.origins)
+    expects.insert(store, intake.graph, intake.origins, intake.places, checked=check)
     intake.problems += (note.at(*intake.places[id]) for id, note in stranding(store, rows))
     notes = sorted(intake.problems, key=lambda problem: (problem.path, problem.line))
     return Appended(rows, len(intake.graph.edges), notes)
@@ -73,8 +71,7 @@ def retract(
     if problems:
         raise InputError(problems)
     rows = [retraction(store, row, reason) for row in chosen.values()]
-    with expects.gate(store, rows) if check else nullcontext():
-        store.insert(Graph({row.id: row for row in rows}))
+    expects.insert(store, Graph({row.id: row for row in rows}), checked=check)
     return Appended(rows, 0, [])
 
 
@@ -105,15 +102,14 @@ def require_open(store: Store, row: Row) -> None:
 def stranding(store: Store, rows: list[Row]) -> Iterator[tuple[str, Problem]]:
     """The declarations among these rows that come after their verb was already in use."""
     for id, claim, _ in rows:
-        if is_declaration(claim) and claim.object in store.vocabulary.respelled:
-            where = f"c.verb = ? AND +c.id < ? AND {store.believed()}"
-            if store.select("1", where, [claim.object, id], "LIMIT 1").fetchone():
-                message = (
-                    f"earlier {claim.object} rows are not converted:"
-                    f" a query for {claim.object} misses them, and they cannot be retracted"
-                )
-                hint = "before you commit, delete this row, retract those, and add them after it"
-                yield id, Problem(message, hint, Severity.NOTE)
+        respells = is_declaration(claim) and claim.object in store.vocabulary.respelled
+        if respells and store.has(verb=claim.object, before=id, among="believed"):
+            message = (
+                f"earlier {claim.object} rows are not converted:"
+                f" a query for {claim.object} misses them, and they cannot be retracted"
+            )
+            hint = "before you commit, delete this row, retract those, and add them after it"
+            yield id, Problem(message, hint, Severity.NOTE)
 
 
 def _misses(store: Store, rows: list[Row]) -> list[str]:

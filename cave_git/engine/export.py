@@ -20,14 +20,14 @@ def export(
     graph = _current(visible) if current else visible.graph()
     # A database keeps rows as they came, also those that a declaration synced later respells.
     graph.respell(graph.vocabulary(prelude=store.prelude))
-    total = store.scalar("count(*)", store.current() if current else "1")
+    total = store.count(among="current" if current else "all")
     text = writer.write(graph) if tx else writer.write_plain(graph)
     return Export(text, len(graph.rows) == total)
 
 
 def _current(store: Store) -> Graph:
     """Each edge's ends move to their series' current rows, so a claim keeps its conditions."""
-    rows = {row.id: row for row in store.rows(store.current(), tail="")}
+    rows = {row.id: row for row in store.rows(among="current", order=None)}
     edges = store.edges()
     ends = store.get({id for edge in edges for id in (edge.parent, edge.child)})
     latest = store.latest(row.claim.key for row in ends.values())

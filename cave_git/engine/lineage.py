@@ -8,7 +8,6 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from cave_git.store.store import Store
-from cave_git.store.tables import IN_LIST, listed
 from cave_git.text.graph import Row
 
 
@@ -52,8 +51,7 @@ def lineage(
 def standings(store: Store, rows: Iterable[Row]) -> dict[str, Standing]:
     """By id. A row whose successor is hidden is superseded, whatever that one says."""
     keys = {row.id: row.claim.key for row in rows}
-    where = f"c.claim_key {IN_LIST} AND {store.current()}"
-    ends = store.select("c.claim_key, c.id, c.conf", where, [listed(set(keys.values()))]).fetchall()
+    ends = list(store.columns("key", "id", "conf", key=set(keys.values()), among="current"))
     current = {id for _, id, _ in ends}
     retracted = {key for key, _, conf in ends if conf == 0}
 

@@ -61,7 +61,7 @@ def sync(store: Store, incoming: Incoming, *, labels: tuple[str, str] | None = N
         *(r for r in graph.rows.values() if is_declaration(r.claim) and r.id not in qualifiers)
     )
     held = store.get(graph.rows)
-    origins = store.origins(id for id in held if graph.rows[id].payload)
+    origins = store.origins([id for id in held if graph.rows[id].payload])
 
     def provenance(row: Row) -> Provenance:
         return origins[row.id].provenance if row.id in origins else row.provenance
@@ -99,11 +99,9 @@ def _fork_problems(incoming: Incoming, held: list[Row]) -> list[Problem]:
 def _record(store: Store, new: Graph, origin: str, target: str) -> Row:
     counts = f"+{len(new.rows)} claim(s), +{len(new.edges)} edge(s)"
     claims = [Claim(_entity(origin), _VERB.subject, object=_entity(target), comment=counts)]
-    if not store.scalar("count(*)", "c.subject = ? AND +c.object = 'verb'", [_VERB.subject]):
+    if not store.has(subject=_VERB.subject, object="verb"):
         claims.insert(0, _VERB)
-    rows = [Row(store.mint(), claim.stamped("sync")) for claim in claims]
-    store.insert(Graph({row.id: row for row in rows}))
-    return rows[-1]
+    return store.append(claim.stamped("sync") for claim in claims)[-1]
 
 
 def _entity(label: str) -> str:

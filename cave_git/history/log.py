@@ -1,18 +1,19 @@
 """Chooses the rows that `log` and `blame` show."""
 
 import re
+from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from cave_git.engine.query import lookup
 from cave_git.engine.query.answers import query
 from cave_git.errors import CaveError
 from cave_git.language.query import parse_query
+from cave_git.store.filters import Among
 from cave_git.store.store import Store
-from cave_git.store.tables import IN_LIST, listed
 from cave_git.text.graph import Row
 from cave_git.text.series import is_bookkeeping
 
-_ABOUT = "?1 IN (c.subject, c.object, c.value_text)"
 _NO_VALUE = re.compile(r"\s*\S+\s+HAS\s+[^\W_][\w/-]*:?\s*")
 
 
@@ -24,17 +25,16 @@ class Chosen(NamedTuple):
 def beliefs(store: Store, text: str | None, limit: int | None = None) -> Chosen:
     """The current beliefs that a pattern or a name picks, or the row that an id names."""
     if text is None:
-        return _newest(store, store.believed(), [], limit)
-    rows = _matching(store, text, history=False)
-    return _newest(store, f"c.id {IN_LIST}", [listed(row.id for row in rows)], limit, tidy=False)
+        return _newest(_without_bookkeeping(store, "believed"), limit)
+    return _newest(sorted(set(_matching(store, text, history=False)), reverse=True), limit)
 
 
 def series(store: Store, text: str | None, limit: int | None = None) -> Chosen:
     """Every row of each series that has a match, a series at a time; or just the newest rows."""
     if text is None:
-        return _newest(store, "1", [], limit)
+        return _newest(_without_bookkeeping(store, "all"), limit)
     keys = {row.claim.key for row in _matching(store, text, history=True)}
-    rows, complete = _newest(store, f"c.claim_key {IN_LIST}", [listed(keys)], limit, tidy=False)
+    rows, complete = _newest(store.rows(key=keys, order="newest"), limit)
     ends = {row.claim.key: row.id for row in rows}
     return Chosen(sorted(rows, key=lambda row: ends[row.claim.key]), complete)
 
@@ -50,20 +50,16 @@ def _matching(store: Store, text: str, *, history: bool) -> list[Row]:
             raise CaveError("VERB+ joins names, and only rows have a history", "leave out the +")
         return [row for match in matches for row in match.rows]
     word = text.strip()
-    if lookup.looks_like_id(word) and not store.scalar("count(*)", _ABOUT, [word]):
+    if lookup.looks_like_id(word) and not store.has(naming=word):
         return [lookup.by_id(store, word)]
-    return list(store.rows(_ABOUT if history else f"{_ABOUT} AND {store.believed()}", [word]))
+    return list(store.rows(naming=word, among="all" if history else "believed"))
 
 
-def _newest(
-    store: Store, where: str, parameters: list[str], limit: int | None, *, tidy: bool = True
-) -> Chosen:
-    """In id order. `tidy` leaves out what engines write for their own use."""
-    found = store.rows(where, parameters, "ORDER BY c.id DESC")
-    rows: list[Row] = []
-    for row in found:
-        if not (tidy and is_bookkeeping(row.claim)):
-            if len(rows) == limit:
-                return Chosen(rows[::-1], False)
-            rows.append(row)
-    return Chosen(rows[::-1], True)
+def _without_bookkeeping(store: Store, among: Among) -> Iterable[Row]:
+    return (row for row in store.rows(among=among, order="newest") if not is_bookkeeping(row.claim))
+
+
+def _newest(newest_first: Iterable[Row], limit: int | None) -> Chosen:
+    rest = iter(newest_first)
+    rows = list(islice(rest, limit))
+    return Chosen(rows[::-1], complete=next(rest, None) is None)

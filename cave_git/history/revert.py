@@ -2,7 +2,6 @@
 
 import os
 import shlex
-from contextlib import nullcontext
 from typing import NamedTuple
 
 from cave_git.engine.append import Appended, require_open, retraction
@@ -75,7 +74,7 @@ def revert(
         now = current[left.claim.key]
         if _says_the_same(store, now, found) if found else now.claim.conf == 0:
             continue
-        if now.id != left.id and _is_qualifier(store, now):  # by now, of some later claim
+        if now.id != left.id and store.has(id=now.id, qualifier=True):  # of some later claim
             continue
         try:
             require_open(store, now)
@@ -94,10 +93,8 @@ def revert(
             graph.rows[row.id] = row
             if is_declaration(row.claim):
                 notes.append(_note(f"{row.claim.fact} is retracted, but a verb stays declared"))
-    rows = list(graph.rows.values())
-    with expects.gate(store, rows) if check else nullcontext():
-        store.insert(graph)
-    return Appended(rows, len(graph.edges), notes)
+    expects.insert(store, graph, checked=check)
+    return Appended(list(graph.rows.values()), len(graph.edges), notes)
 
 
 def _other_files(repository: Repository, commit: str, parent: str) -> list[Problem]:
@@ -122,10 +119,6 @@ def _says_the_same(store: Store, one: Row, other: Row) -> bool:
         return {(edge.role, children[edge.child].claim) for edge in edges}
 
     return one.claim == other.claim and lines(one) == lines(other)
-
-
-def _is_qualifier(store: Store, row: Row) -> bool:
-    return row.id in Graph(edges=store.edges(children=[row.id])).qualifiers()
 
 
 def _parent(repository: Repository, commit: str, mainline: int) -> Version:

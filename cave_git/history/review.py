@@ -25,7 +25,6 @@ from cave_git.language.sensitivity import Level
 from cave_git.store.index import Index
 from cave_git.store.scratch import Scratch
 from cave_git.store.store import Store
-from cave_git.store.tables import IN_LIST, listed
 from cave_git.text import merge
 from cave_git.text.graph import Row
 from cave_git.text.series import divergences
@@ -122,8 +121,7 @@ def _index(scratch: Scratch, version: Version) -> Index:
 
 def _shown(store: Store, rows: Sequence[Row]) -> list[Row]:
     """Those of the rows that the store has, and shows."""
-    found = store.select("c.id", f"c.id {IN_LIST}", [listed(row.id for row in rows)])
-    ids = {id for (id,) in found}
+    ids = store.ids(id=[row.id for row in rows])
     return [row for row in rows if row.id in ids]
 
 

@@ -15,7 +15,6 @@ from cave_git.interpret import record_types
 from cave_git.interpret.record_types import CLAIM, FAMILIES, STATUS, SUPERSESSION, Family, Record
 from cave_git.language import ids
 from cave_git.store.store import Store
-from cave_git.store.tables import IN_LIST, listed
 from cave_git.text.graph import Row
 
 
@@ -112,17 +111,12 @@ class Judgements:
 
     def _follow(self, wanted: set[str]) -> None:
         self._heads |= {id: id for id in wanted}
-        store = self._store
-        rows = store.select(
-            f"c.claim_key, c.value_text, c.conf > 0, c.id, {store.believed()}",
-            f"c.claim_key IN (SELECT claim_key FROM cave_claim WHERE id {IN_LIST})",
-            [listed(wanted)],
-            "ORDER BY c.claim_key, c.tx",
-        )
-        for _, group in groupby(rows, key=lambda row: row[:3]):
-            spell = [row[3:] for row in group]
-            head, believed = spell[-1]
-            self._heads |= {id: head for id, _ in spell}
+        keys = {key for (key,) in self._store.columns("key", id=wanted)}
+        rows = sorted(self._store.columns("key", "id", "value", "conf", "believed", key=keys))
+        for _, group in groupby(rows, key=lambda row: (row[0], row[2], row[3] > 0)):
+            spell = list(group)
+            _, head, _, _, believed = spell[-1]
+            self._heads |= {id: head for _, id, *_ in spell}
             if believed:
                 self._believed.add(head)
 

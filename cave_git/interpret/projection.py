@@ -7,6 +7,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import chain
 from sys import intern
 from typing import NamedTuple
 
@@ -20,17 +21,10 @@ from cave_git.interpret.record_types import CLAIM, QUESTION, RUN, is_record
 from cave_git.language.claim import Claim, sorted_contexts
 from cave_git.language.values import plain
 from cave_git.language.vocabulary import Vocabulary
+from cave_git.store.filters import Where
 from cave_git.store.store import Store
 
-#: What the engines keep in band is about the knowledge, and is no part of it.
-_MACHINERY = """(
-    c.verb IN ('REVERSE', 'RENAMED-TO', 'EXPECTS', 'SYNCED-INTO')
-    OR c.verb = 'IS' AND (c.object IS 'verb' OR c.object IS 'param' AND c.subject GLOB 'action/*')
-    OR c.attribute IS NOT NULL AND (
-        c.attribute IN ('derive-watermark', 'automate-watermark')
-        OR c.attribute IN ('derive-digest', 'act-digest', 'automate-digest')
-        OR c.attribute IN ('rule', 'action', 'automation') AND c.subject GLOB c.attribute || '/*'
-        OR c.attribute = 'hook' AND c.subject GLOB 'action/*'))"""
+_IN_GRAPH = Where(machinery=False, among="asserted")
 
 
 class Fact(NamedTuple):
@@ -73,11 +67,10 @@ def project(store: Store, policy: Policy, max_size: int | None = None) -> Projec
     if policy.as_of is not None:
         store = store.narrowed(as_of=boundary(policy.as_of, store))
     visible = store.narrowed(ceiling=policy.ceiling)
-    believed = f"{visible.asserted()} AND NOT {_MACHINERY}"
     if max_size is not None:
-        _refuse_larger(visible, believed, max_size)
+        _refuse_larger(visible, max_size)
     with progress.stage("projecting"):
-        facts = list(_facts(visible, believed, store.vocabulary))
+        facts = list(_facts(visible, store.vocabulary))
         resolution = Resolution(store, policy)
         kept = resolution.by_status({fact.id for fact in facts})
         if instant is not None:
@@ -108,29 +101,27 @@ def _holding(facts: list[Fact], instant: int) -> Iterator[Fact]:
             yield fact._replace(value=reading.text) if reading else fact
 
 
-def _refuse_larger(store: Store, believed: str, limit: int) -> None:
+def _refuse_larger(store: Store, limit: int) -> None:
     """Size is claims plus entities, since one of either takes about as much memory."""
-    if 3 * store.scalar("count(*)") <= limit:  # quick, and a row names two entities at most
+    if 3 * store.count() <= limit:  # quick, and a row names two entities at most
         return
-    ends = "FROM cave_claim c CROSS JOIN (SELECT 1 AS first UNION ALL SELECT 0)"
-    claims, entities = store.connection.execute(
-        f"SELECT total(first), count(DISTINCT iif(first, c.subject, c.object)) {ends}"
-        f" WHERE {believed} AND {store.visible()}"
-    ).fetchone()
+    claims = store.count(**_IN_GRAPH)
+    ends = store.columns("subject", "object", **_IN_GRAPH)
+    entities = len(set(chain.from_iterable(ends)) - {None})
     if claims + entities > limit:
         raise CaveError(
-            f"the graph has {claims:,.0f} claims and {entities:,} entities,"
+            f"the graph has {claims:,} claims and {entities:,} entities,"
             f" which together are over the limit of {limit:,}",
             "raise --max-size, or analyse it elsewhere: cave-git project --out graph.parquet",
         )
 
 
-def _facts(store: Store, where: str, vocabulary: Vocabulary) -> Iterator[Fact]:
+def _facts(store: Store, vocabulary: Vocabulary) -> Iterator[Fact]:
     """Equal texts are shared, which halves the memory that a large graph takes."""
     contexts_of = lru_cache(4096)(lambda array: sorted_contexts(json.loads(array)))
-    columns = """c.subject, c.verb, c.object, c.attribute, c.value_text,
-        json_extract(c.claim_key, '$[4]'), c.conf, c.id"""
-    for subject, verb, target, attribute, value, contexts, conf, id in store.select(columns, where):
+    for subject, verb, target, attribute, value, contexts, conf, id in store.columns(
+        "subject", "verb", "object", "attribute", "value", "contexts", "conf", "id", **_IN_GRAPH
+    ):
         if subject.startswith((CLAIM, QUESTION, RUN)) and is_record(
             Claim(subject, verb, False, target, attribute, value), vocabulary
         ):

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from cave_git.language import ids
 from cave_git.language.claim import Claim
 from cave_git.language.vocabulary import Vocabulary
-from cave_git.store.store import NOT_A_QUALIFIER, Store
+from cave_git.store.filters import Where
+from cave_git.store.store import Store
 from cave_git.text.graph import Row
 
 CLAIM = "claim/"
@@ -73,15 +74,12 @@ class Record(NamedTuple):
 
 def read(store: Store, family: Family) -> list[Record]:
     """The whole history of a family, oldest first. A condition on a claim records nothing."""
-    if family.attribute is None:
-        where, parameters = "c.verb IN (?, ?)", _verbs(family, store.vocabulary)
-    else:
-        where, parameters = "c.attribute = ?", (family.attribute,)
-    where += f" AND c.negated = 0 AND {NOT_A_QUALIFIER}"
-    believed = {id for (id,) in store.select("c.id", f"{where} AND {store.believed()}", parameters)}
+    verbs = _verbs(family, store.vocabulary)
+    where = Where(attribute=family.attribute, verb=verbs, negated=False, qualifier=False)
+    believed = store.ids(**where | Where(among="believed"))
     found = [
         (ends, row)
-        for row in store.rows(where, parameters)
+        for row in store.rows(**where)
         for ends in _ends(family, row.claim, store.vocabulary)
     ]
     # A REVERSE declared later moves a relation to another claim key, but it is one series still.

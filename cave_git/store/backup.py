@@ -137,6 +137,6 @@ def _checked(path: Path, name: str, hint: str, expected: str | None = None) -> V
             schema.validate(db, name)
             if orphan := db.execute("PRAGMA foreign_key_check").fetchone():
                 raise sqlite3.DatabaseError(f"{orphan[0]} refers to a row that is not there")
-            return Verified(digest, path.stat().st_size, Store(db).scalar("count(*)"), version)
+            return Verified(digest, path.stat().st_size, Store(db).count(), version)
     except sqlite3.DatabaseError as error:
         raise CaveError(f"{name} is damaged: {error}", hint) from error

@@ -91,7 +91,8 @@ def _migrate(connection: sqlite3.Connection, path: str) -> None:
             raise CaveError(f"{path}: this database is not a CAVE store", "check the path")
         schema.create(connection, "store")
         schema.validate(connection, path)
-        bare = list(Store(connection).rows("c.id NOT IN (SELECT claim_id FROM cave_provenance)"))
+        lacking = "SELECT id FROM cave_claim WHERE id NOT IN (SELECT claim_id FROM cave_provenance)"
+        bare = list(Store(connection).rows(id=[id for (id,) in connection.execute(lacking)]))
         tables.insert_provenance(connection, ((row.id, row.provenance) for row in bare))
         tables.index_for_search(connection, "id NOT IN (SELECT claim_id FROM cave_fts)", [])
         connection.execute(f"PRAGMA user_version = {schema.VERSION}")

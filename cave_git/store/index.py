@@ -45,7 +45,7 @@ class Index(Store):
     def fingerprint(self) -> tuple[object, ...]:
         return tuple(sorted(file.digest for file in self.snapshot.values()))
 
-    def origins(self, ids: Iterable[str]) -> dict[str, Origin]:
+    def origins(self, ids: Collection[str]) -> dict[str, Origin]:
         """The text keeps none: a row's own line and provenance are all there is."""
         return {}
 
@@ -168,14 +168,14 @@ class Index(Store):
         rows = self.added.rows
         first = min((id for id, row in rows.items() if is_declaration(row.claim)), default=None)
         return first is not None and any(
-            id not in rows for (id,) in self.select("c.id", "c.id > ?", [first])
+            id not in rows for (id,) in self.sql("c.id", {}, ("c.id > ?", first))
         )
 
     def _spelling_holds(self) -> bool:
         """Whether the stored rows are still right, now that the declarations have changed."""
         (respelled,) = self.connection.execute("SELECT respelled FROM scratch_state").fetchone()
         vocabulary = self.read_vocabulary()
-        rows = self.rows(f"c.verb {IN_LIST}", [listed(vocabulary.respelled)])
+        rows = self.rows(verb=vocabulary.respelled)
         return not respelled and all(row.spelled(vocabulary) == row for row in rows)
 
     def _remove(self, reading: Reading) -> None:

@@ -13,10 +13,9 @@ from typing import NamedTuple
 from cave_git import progress
 from cave_git.errors import CaveError
 from cave_git.store import schema, sidecar
+from cave_git.store.filters import Condition
 from cave_git.store.store import Store
-from cave_git.store.tables import IN_LIST, listed
-
-_COLUMNS = "subject, verb, object, attribute, value_text, comment, raw_line"
+from cave_git.store.tables import IN_LIST, SEARCHED, listed
 
 
 class Scored(NamedTuple):
@@ -66,7 +65,7 @@ def _ranked(index: sqlite3.Connection, query: str) -> list[Scored]:
 
 
 def _shows_everything(store: Store) -> bool:
-    hidden = f"SELECT 1 FROM cave_claim c WHERE NOT ({store.visible()})"
+    hidden = f"SELECT 1 FROM cave_claim c WHERE NOT ({store.visible})"
     return store.connection.execute(hidden).fetchone() is None
 
 
@@ -89,7 +88,7 @@ def _ask_shared(index: sqlite3.Connection, store: Store, query: str) -> list[Sco
     if then != now:
         index.execute("DELETE FROM mark")
         if then and then == store.connection.execute(f"{marks} ?", [then[1]]).fetchone():
-            _add(index, store, "c.rowid > ?", then[1])
+            _add(index, store, ("c.rowid > ?", then[1]))
         else:
             _reconcile(index, store)
         index.executemany("INSERT INTO mark VALUES (?, ?, ?)", [now] if now else [])
@@ -103,13 +102,13 @@ def _reconcile(index: sqlite3.Connection, store: Store) -> None:
     if not gone:
         _add(index, store)
         return
-    shown = store.select("c.id, c.id || c.raw_line")
+    shown = store.sql("c.id, c.id || c.raw_line", {})
     new = listed(id for id, content in shown if gone.pop(hash(content), None) is None)
     index.executemany("DELETE FROM cave_fts WHERE rowid = ?", zip(gone.values()))
-    _add(index, store, f"c.id {IN_LIST}", new)
+    _add(index, store, (f"c.id {IN_LIST}", new))
 
 
 @progress.stage("indexing for search")
-def _add(index: sqlite3.Connection, store: Store, where: str = "1", *parameters: object) -> None:
-    rows = store.select(f"c.id, {_COLUMNS}", where, parameters)
+def _add(index: sqlite3.Connection, store: Store, *conditions: Condition) -> None:
+    rows = store.sql(f"c.id, {SEARCHED}", {}, *conditions)
     index.executemany("INSERT INTO cave_fts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)

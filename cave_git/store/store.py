@@ -1,33 +1,45 @@
 """The store as the engine sees it: one transaction's worth of rows, to read and append to.
 
-Every read goes through `visible`, which is the only sensitivity filter (§9.7) and the only
-as-of cut (§12.3). Code that is given a narrowed store cannot see, count or follow other rows.
+Reads take the filters of `Where` as keywords, and every one of them applies `visible`. So code
+that is given a narrowed store cannot see, count or follow other rows. SQL stays in this package.
 """
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from copy import copy
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Literal, Protocol, TypeAlias, TypeVar, Unpack
 
-from cave_git.language.claim import GROUPED
+from cave_git.language.claim import Claim
 from cave_git.language.ids import Minter
 from cave_git.language.provenance import DIMENSIONS, Provenance
-from cave_git.language.sensitivity import UNLABELLED, Level, tag_level
+from cave_git.language.sensitivity import Level, tag_level
 from cave_git.language.vocabulary import Vocabulary, is_declaration
-from cave_git.store import tables
+from cave_git.store import filters, tables
+from cave_git.store.filters import Condition, Where
 from cave_git.store.tables import IN_LIST, listed
 from cave_git.text.graph import Edge, Graph, Row
 from cave_git.text.intake import Origin
 
 T = TypeVar("T")
 
-#: Row `c` is a qualifier only if its home is one. Being cited does not count.
-NOT_A_QUALIFIER = f"""coalesce((
-    SELECT role FROM cave_edge WHERE child_id = c.id AND +parent_id < c.id
-    ORDER BY +parent_id, +role LIMIT 1), '{GROUPED}') = '{GROUPED}'"""
+Order: TypeAlias = Literal["oldest", "newest"] | None
+Column: TypeAlias = Literal[
+    "id", "key", "subject", "verb", "negated", "object", "attribute", "value", "unit", "conf",
+    "target",  # the object, or else the value
+    "contexts",  # as a JSON array
+    "believed",
+]  # fmt: skip
+
+_COLUMNS = {
+    "key": "c.claim_key",
+    "value": "c.value_text",
+    "unit": "c.value_unit",
+    "target": "coalesce(c.object, c.value_text)",
+    "contexts": "json_extract(c.claim_key, '$[4]')",
+}
 
 
 class Store:
@@ -57,60 +69,55 @@ class Store:
             vars(view).pop(cached, None)
         return view
 
-    # Conditions on a `cave_claim` row, for use in SQL.
+    # For this package alone, which is the only one that knows the tables.
 
-    def visible(self, row: str = "c") -> str:
-        if self.ceiling == Level.RESTRICTED:
-            return self._recorded(row)
-        level = f"(SELECT max(tag_level(key, value)) FROM cave_tag WHERE claim_id = {row}.id)"
-        return f"{self._recorded(row)} AND coalesce({level}, {UNLABELLED:d}) <= {self.ceiling:d}"
+    @property
+    def visible(self) -> str:
+        return filters.visible(self.as_of, self.ceiling)
 
-    def current(self, row: str = "c") -> str:
-        """The latest of its series. A hidden row counts here, so it never revives an older one."""
-        return f"""NOT EXISTS (SELECT 1 FROM cave_claim later
-            WHERE later.claim_key = {row}.claim_key AND later.tx > {row}.tx
-            AND {self._recorded("later")})"""
+    def select_list(self, columns: Iterable[Column]) -> str:
+        spelt = _COLUMNS | {"believed": filters.is_among("believed", self.as_of)}
+        return ", ".join(spelt.get(column, f"c.{column}") for column in columns)
 
-    def believed(self, row: str = "c") -> str:
-        return f"+{row}.conf > 0 AND {self.current(row)}"
-
-    def asserted(self, row: str = "c") -> str:
-        """Believed, and not a negation."""
-        return f"{row}.negated = 0 AND {self.believed(row)}"
-
-    def _recorded(self, row: str) -> str:
-        if self.as_of is None:
-            return "1"
-        bound = self.as_of.replace("'", "''")
-        return f"{row}.tx <= '{bound}'"
+    def sql(
+        self, columns: str, where: Where, *more: Condition, tail: Condition = ("",)
+    ) -> sqlite3.Cursor:
+        """Select from the visible rows that pass the filters and any more conditions."""
+        conditions = [*more, *filters.conditions(where, self.as_of), (self.visible,)]
+        tests = filters.all_of([condition[0] for condition in conditions])
+        values = [value for condition in (*conditions, tail) for value in condition[1:]]
+        statement = f"SELECT {columns} FROM cave_claim c WHERE {tests} {tail[0]}"
+        return self.connection.execute(statement, values)
 
     # Reading.
 
-    def select(
-        self, columns: str, where: str = "1", parameters: Sequence[object] = (), tail: str = ""
-    ) -> sqlite3.Cursor:
-        """Columns of the visible rows, which are called `c`."""
-        return self.connection.execute(
-            f"SELECT {columns} FROM cave_claim c WHERE ({where}) AND {self.visible()} {tail}",
-            parameters,
-        )
-
-    def scalar(self, column: str, where: str = "1", parameters: Sequence[object] = ()) -> Any:
-        return self.select(column, where, parameters).fetchone()[0]
-
     def rows(
-        self, where: str = "1", parameters: Sequence[object] = (), tail: str = "ORDER BY +c.id"
+        self, *, order: Order = "oldest", limit: int | None = None, **where: Unpack[Where]
     ) -> Iterator[Row]:
         columns = tables.row_columns(self.connection)
-        return map(tables.to_row, self.select(columns, where, parameters, tail))
+        return map(tables.to_row, self.sql(columns, where, tail=_sorting(where, order, limit)))
+
+    def columns(
+        self, *names: Column, order: Order = None, **where: Unpack[Where]
+    ) -> Iterator[tuple[Any, ...]]:
+        """Some fields of each row, which is several times quicker than reading whole rows."""
+        return self.sql(self.select_list(names), where, tail=_sorting(where, order, None))
+
+    def ids(self, **where: Unpack[Where]) -> set[str]:
+        return {id for (id,) in self.sql("c.id", where)}
+
+    def count(self, **where: Unpack[Where]) -> int:
+        return int(self.sql("count(*)", where).fetchone()[0])
+
+    def has(self, **where: Unpack[Where]) -> bool:
+        return self.sql("1", where, tail=("LIMIT 1",)).fetchone() is not None
 
     def get(self, ids: Iterable[str]) -> dict[str, Row]:
-        return {row.id: row for row in self.rows(f"c.id {IN_LIST}", [listed(ids)])}
+        return {row.id: row for row in self.rows(id=ids)}
 
     def latest(self, keys: Iterable[str]) -> dict[str, Row]:
         """The current row of each of these series that has one, by key."""
-        rows = self.rows(f"c.claim_key {IN_LIST} AND {self.current()}", [listed(keys)])
-        return {row.claim.key: row for row in rows}
+        return {row.claim.key: row for row in self.rows(key=keys, among="current")}
 
     def edges(
         self, *, parents: Iterable[str] | None = None, children: Iterable[str] | None = None
@@ -121,7 +128,7 @@ class Store:
         conditions = ["parent_id != child_id", *(f"{column} {IN_LIST}" for column in chosen)]
         if self.as_of is not None or self.ceiling < Level.RESTRICTED:
             conditions += [
-                f"EXISTS (SELECT 1 FROM cave_claim c WHERE c.id = {end} AND {self.visible()})"
+                f"EXISTS (SELECT 1 FROM cave_claim c WHERE c.id = {end} AND {self.visible})"
                 for end in ends
             ]
         found = self.connection.execute(
@@ -131,46 +138,38 @@ class Store:
         return set(map(Edge._make, found))
 
     def graph(self) -> Graph:
-        return Graph({row.id: row for row in self.rows(tail="")}, self.edges())
+        return Graph({row.id: row for row in self.rows(order=None)}, self.edges())
 
-    def origins(self, ids: Iterable[str]) -> dict[str, Origin]:
+    def origins(self, ids: Collection[str]) -> dict[str, Origin]:
         """The raw line and the provenance that are stored for each of these rows."""
-        wanted = [listed(ids)]
         names: dict[tuple[str, str], list[str]] = defaultdict(list)
-        for id, dimension, value in self.connection.execute(
-            f"SELECT claim_id, dimension, value FROM cave_provenance WHERE claim_id {IN_LIST}",
-            wanted,
-        ):
+        query = f"SELECT claim_id, dimension, value FROM cave_provenance WHERE claim_id {IN_LIST}"
+        for id, dimension, value in self.connection.execute(query, [listed(ids)]):
             names[id, dimension].append(value)
         return {
             id: Origin(
                 raw, Provenance(*(tuple(sorted(names.get((id, d), ()))) for d in DIMENSIONS))
             )
-            for id, raw in self.select("c.id, c.raw_line", f"c.id {IN_LIST}", wanted)
+            for id, raw in self.sql("c.id, c.raw_line", {"id": ids})
         }
 
     def locate(self, ids: Collection[str]) -> dict[str, tuple[str, int]]:
         """The path and line of each of these rows, if the store is an index of a text."""
         return {}
 
-    def count(self) -> int:
-        return int(self.scalar("count(*)"))
-
     def fingerprint(self) -> tuple[object, ...]:
         """Differs whenever the rows do. A database only grows, so its size will do."""
         return self.count(), self.newest()
 
     def newest(self) -> str | None:
-        found = self.select("c.id", tail="ORDER BY c.id DESC LIMIT 1").fetchone()
+        found = self.sql("c.id", {}, tail=("ORDER BY c.id DESC LIMIT 1",)).fetchone()
         return found[0] if found else None
 
     def declarations(self) -> list[Row]:
         """The rows that declare verbs, in id order."""
-        candidates = """c.rowid IN (
-            SELECT rowid FROM cave_claim WHERE verb IN ('REVERSE', 'RENAMED-TO')
-            UNION ALL SELECT rowid FROM cave_claim WHERE object = 'verb')"""
-        rows = self.rows(f"{candidates} AND {NOT_A_QUALIFIER}")
-        return [row for row in rows if is_declaration(row.claim)]
+        renaming = self.rows(verb=("REVERSE", "RENAMED-TO"), qualifier=False)
+        rows = {*renaming, *self.rows(object="verb", qualifier=False)}
+        return sorted(row for row in rows if is_declaration(row.claim))
 
     def read_vocabulary(self, *more: Row) -> Vocabulary:
         """A vocabulary of the caller's own, with `more` declarations taken in."""
@@ -197,6 +196,18 @@ class Store:
         if graph.rows:
             self.mint.observe(max(graph.rows))
         vars(self).pop("vocabulary", None)
+
+    def append(self, claims: Iterable[Claim]) -> list[Row]:
+        """Insert each claim as a new row with no edges, and return the rows."""
+        rows = [Row(self.mint(), claim) for claim in claims]
+        self.insert(Graph({row.id: row for row in rows}))
+        return rows
+
+
+def _sorting(where: Where, order: Order, limit: int | None) -> Condition:
+    direction = "DESC" if order == "newest" else "ASC"
+    sort = f"ORDER BY {filters.id_column(where)} {direction}" if order else ""
+    return (sort,) if limit is None else (f"{sort} LIMIT ?", limit)
 
 
 class Source(Protocol):

@@ -26,7 +26,7 @@ _INSERT = """
     ) VALUES (
         ?1, ?1, ?, ?, ?, {0}, {0}, {0}, {0}, {0}, ?, {0}, {0}, {0}, ?, ?, ?, {0}, ?, ?
     )""".format("nullif(?, '')")
-_SEARCHED = "subject, verb, object, attribute, value_text, comment, raw_line"
+SEARCHED = "subject, verb, object, attribute, value_text, comment, raw_line"
 
 
 def listed(values: Iterable[str]) -> str:
@@ -104,8 +104,8 @@ def insert_edges(connection: sqlite3.Connection, edges: Iterable[Edge]) -> None:
 
 def index_for_search(connection: sqlite3.Connection, where: str, parameters: list[str]) -> None:
     connection.execute(
-        f"INSERT INTO cave_fts (claim_id, {_SEARCHED})"
-        f" SELECT id, {_SEARCHED} FROM cave_claim WHERE {where}",
+        f"INSERT INTO cave_fts (claim_id, {SEARCHED})"
+        f" SELECT id, {SEARCHED} FROM cave_claim WHERE {where}",
         parameters,
     )
 

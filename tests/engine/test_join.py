@@ -40,7 +40,7 @@ def nested_loops(store, patterns, groups):
 
     solutions = [({}, [])]
     for subject, verb, transitive, target in patterns:
-        rows = [row for row in store.rows(store.asserted()) if row.claim.verb == verb]
+        rows = [row for row in store.rows(among="asserted") if row.claim.verb == verb]
         facts = [([row.id], row.claim.subject, row.claim.object) for row in rows]
         if transitive:
             facts = [([], *path) for path in paths({fact[1:] for fact in facts})]

@@ -5,7 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cave_git.engine.query import aliases
+from cave_git.engine.query.answers import query
 from cave_git.engine.resolution.resolver import Resolver
+from cave_git.language.query import parse_query
 from cave_git.language.sensitivity import Level
 from tests.stores import holding
 from tests.support import examples
@@ -13,7 +15,11 @@ from tests.support import examples
 
 def winners(store, **options):
     resolver = Resolver(store, **options)
-    found = list(store.rows(resolver.winning()))
+    found = [
+        match.row for match in query(store, parse_query("_ _"), resolve=True, **options).matches
+    ]
+    found += [m.row for m in query(store, parse_query("_ _ NOT"), resolve=True, **options).matches]
+    found.sort()
     assert found == list(resolver.winners(store.rows()))
     return [str(row.claim) for row in found]
 
@@ -120,7 +126,7 @@ def test_it_equals_grouping_every_belief(lines, widen):
     with holding(*lines) as store:
         names = {name: min(group) for name, group in aliases.groups(store).items() if widen}
         facts = defaultdict(list)
-        for row in store.rows(store.believed()):
+        for row in store.rows(among="believed"):
             c = row.claim
             ends = (names.get(name, name) for name in (c.subject, c.object))
             facts[*ends, c.verb, c.attribute, c.scope].append(row)

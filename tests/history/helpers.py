@@ -18,7 +18,7 @@ def without(text, number):
 
 def beliefs(repo, revision=None):
     knowledge = Knowledge(Repository.find(repo.path), revision)
-    return knowledge.read(lambda store: {str(row.claim) for row in store.rows(store.believed())})
+    return knowledge.read(lambda store: {str(row.claim) for row in store.rows(among="believed")})
 
 
 def mended(repo, *options):

@@ -92,7 +92,7 @@ def test_belief_after_derive_is_that_of_a_naive_evaluator(seed, monkeypatch):
         for _ in range(50):
             store, other = rng.sample(branches, 2)
             skew = 500 * branches.index(store)
-            believed = list(store.rows(store.believed()))
+            believed = list(store.rows(among="believed"))
             (operation,) = rng.choices(
                 ["add", "retract", "declare", "withdraw", "merge", "derive"], [10, 3, 4, 1, 4, 5]
             )

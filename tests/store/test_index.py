@@ -77,7 +77,7 @@ def test_a_branch_switch_is_a_move():
 def test_a_declaration_that_another_file_overrules_respells_nothing():
     older = annotate("1 OWNS REVERSE OWNED-BY").encode()
     newer = annotate("2 OWNS REVERSE HELD-BY\n3 api HELD-BY team").encode()
-    (row,) = built(snapshot(older, newer)).rows("subject = 'api' OR object = 'api'")
+    (row,) = built(snapshot(older, newer)).rows(naming="api")
     assert row.claim.fact == "api HELD-BY team"
 
 

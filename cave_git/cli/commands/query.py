@@ -125,7 +125,7 @@ def _claims(match: Match, at: str | None) -> str:
 
 
 def _select(source: Source, sql: str, layout: str | None, limit: int | None, as_json: bool) -> None:
-    from cave_git.engine.query.sql import select
+    from cave_git.store.user_sql import select
 
     table = source.read(lambda store: select(store, sql, limit=limit))
     if as_json:

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import nullcontext
 from itertools import count
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 from cave_git.engine import programs
 from cave_git.engine.automation import hooks as hook_commands
@@ -25,6 +24,7 @@ from cave_git.language.query import Premise, is_term, variables
 from cave_git.language.sensitivity import UNLABELLED, Level
 from cave_git.language.values import is_scalar
 from cave_git.language.vocabulary import is_declaration
+from cave_git.store.filters import Where
 from cave_git.store.store import Source, Store
 from cave_git.text.graph import Graph, Row
 
@@ -117,9 +117,8 @@ def execute(
     changes = effects.changes(store, claims)
     rows = [Row(store.mint(), claim) for claim in changes]
     edges = {e for row in rows for e in effects.lineage(row.id, row_ids(solution), action.row.id)}
-    with expects.gate(store, rows) if check else nullcontext():
-        origins = {id: effects.origin(claim, action.name) for id, claim, _ in rows}
-        store.insert(Graph({row.id: row for row in rows}, edges), origins)
+    origins = {id: effects.origin(claim, action.name) for id, claim, _ in rows}
+    expects.insert(store, Graph({row.id: row for row in rows}, edges), origins, checked=check)
     unchanged = [claim for claim in claims if claim not in changes]
     hook = None if offer.hook is None else HookRun(offer.hook, "skipped")
     return Acted(action.name, rows, unchanged, hook)
@@ -139,21 +138,20 @@ def _is_name(store: Store, text: str) -> bool:
     """Whether it looks like a name, or is in use as one, as `.env` or `ns:api` may be."""
     if _NAME.fullmatch(template.unmarked(text)):
         return True
-    used = store.select("1", "c.subject = ?1 OR c.object = ?1", [text], "LIMIT 1").fetchone()
-    return bool(used) and is_entity(text) and is_term(text)
+    is_used = store.has(subject=text) or store.has(object=text)
+    return is_used and is_entity(text) and is_term(text)
 
 
 def _offer(store: Store, action: Declared[Action]) -> StoredAction:
-    def newest(subject: str, where: str) -> Claim | None:
-        where += f" AND {store.current()}"
-        rows = list(store.rows(f"c.subject = ? AND c.negated = 0 AND {where}", [subject]))
+    def newest(**where: Unpack[Where]) -> Claim | None:
+        rows = list(store.rows(**where | Where(negated=False, among="current")))
         return rows[-1].claim if rows and rows[-1].claim.conf > 0 else None
 
     notes = {
-        name: newest(f"{action.name}/{name}", "+c.verb = 'IS' AND +c.object = 'param'")
+        name: newest(subject=f"{action.name}/{name}", verb="IS", object="param")
         for name in action.body.parameters
     }
-    hook = newest(action.name, "+c.verb = 'HAS' AND +c.attribute = 'hook'")
+    hook = newest(subject=action.name, verb="HAS", attribute="hook")
     parameters = {name: note.comment if note else None for name, note in notes.items()}
     return StoredAction(action, parameters, unquote(hook.value or "") if hook else None)
 

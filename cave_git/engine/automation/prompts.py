@@ -1,7 +1,6 @@
 """An automation's prompt step (§29.3): what an agent is asked, and what is kept of its reply."""
 
 import re
-from contextlib import nullcontext
 
 from cave_git.engine.append import Appended
 from cave_git.engine.automation import hooks
@@ -68,8 +67,8 @@ def record(store: Store, firing: Firing, reply: str, *, check: bool) -> Appended
         for parent, role, child in intake.graph.edges
         if parent in new and child in sound and stands_for[sound[child].key] != parent
     }
-    with expects.gate(store, rows) if check else nullcontext():
-        store.insert(Graph(new, edges), {id: effects.origin(c, name) for id, c, _ in rows})
+    origins = {id: effects.origin(claim, name) for id, claim, _ in rows}
+    expects.insert(store, Graph(new, edges), origins, checked=check)
     notes = [
         note._replace(message=f"left out: {note.text.strip()}", hint=None, severity=Severity.NOTE)
         for note in {p.line: p for p in intake.problems if p.line in faulty}.values()

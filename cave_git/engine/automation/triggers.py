@@ -20,7 +20,6 @@ from cave_git.language import ids
 from cave_git.language.bodies import Automation
 from cave_git.language.sensitivity import Level
 from cave_git.store.store import Store
-from cave_git.store.tables import IN_LIST, listed
 from cave_git.text.graph import Edge, Graph, Row
 
 
@@ -59,8 +58,10 @@ def fire(store: Store, automation: Declared[Automation], *, aliases: bool) -> li
 
 class _Ledger:
     def __init__(self, store: Store, automation: Declared[Automation]) -> None:
-        where = "c.subject = ? AND +c.attribute = 'automate-watermark'"
-        marks = dict(store.select("c.id, c.value_text", where, [automation.name]))
+        found = store.columns(
+            "id", "value", subject=automation.name, attribute="automate-watermark"
+        )
+        marks = dict(found)
         edges = store.edges(parents=marks)
         self._citing: dict[str, set[str]] = defaultdict(set)
         for edge in edges:
@@ -70,11 +71,7 @@ class _Ledger:
         self._horizon = max([automation.row.id, *filter(ids.is_id, foreign)])
         actions = (step for step in automation.body.steps if step.startswith("action/"))
         own = [RULE.actor, ACTION.actor, AUTOMATION.actor, automation.name, *actions]
-        echoes = store.connection.execute(
-            f"SELECT claim_id FROM cave_context WHERE context {IN_LIST}",
-            [listed(f"src:{name}" for name in own)],
-        )
-        self._echoes = {id for (id,) in echoes}
+        self._echoes = store.ids(context=[f"src:{name}" for name in own])
 
     def is_event(self, id: str) -> bool:
         return id > self._horizon and id not in self._echoes

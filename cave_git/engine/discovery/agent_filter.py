@@ -28,8 +28,7 @@ def prompt(store: Store, suggestions: Sequence[Suggestion]) -> str:
         lines.append(f"{number}. {suggestion.entity} and {suggestion.canonical}")
         lines.append(f"   Evidence: {suggestion.claim.comment}")
         for name in (suggestion.entity, suggestion.canonical):
-            naming = f"(c.subject = ?1 OR c.object = ?1) AND {store.believed()}"
-            rows = list(store.rows(naming, [name], f"ORDER BY +c.id DESC LIMIT {_SHOWN + 1}"))
+            rows = list(store.rows(naming=name, among="believed", order="newest", limit=_SHOWN + 1))
             lines.append(f"   About {name}:")
             lines += [f"     {row.claim.body()}" for row in rows[:_SHOWN]]
             lines += ["     (older claims left out)"] * (len(rows) > _SHOWN)

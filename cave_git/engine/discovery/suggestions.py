@@ -15,9 +15,10 @@ from cave_git.language.lexical import is_entity, unquote
 from cave_git.language.line import reads_back
 from cave_git.language.sensitivity import UNLABELLED, Level, level_of
 from cave_git.language.values import parse_value
+from cave_git.store import queries
+from cave_git.store.filters import names_in
 from cave_git.store.store import Store
-from cave_git.store.tables import IN_LIST, listed
-from cave_git.text.graph import Graph, Row
+from cave_git.text.graph import Row
 
 Pair: TypeAlias = tuple[str, str]  # in sorted order
 
@@ -85,14 +86,12 @@ def suggest(
 def write(store: Store, suggestions: Iterable[Suggestion]) -> list[Row]:
     """Append the suggestions, but for any that were decided since they were made."""
     claims = {_pair(s.entity, s.canonical): s.claim for s in suggestions}
-    rows = [Row(store.mint(), claims[pair].stamped(ACTOR)) for pair in undecided(store, claims)]
-    store.insert(Graph({row.id: row for row in rows}))
-    return rows
+    return store.append(claims[pair].stamped(ACTOR) for pair in undecided(store, claims))
 
 
 def undecided(store: Store, pairs: Iterable[Pair]) -> list[Pair]:
     """The pairs that are not merged, and that nobody ever merged, parted or rejected."""
-    history = store.select("c.subject, c.object", "c.verb = 'ALIAS' AND +c.object IS NOT NULL")
+    history = store.columns("subject", "object", verb="ALIAS", relation=True)
     decided = {_pair(*ends) for ends in history}
     groups = aliases.groups(store)
     return [
@@ -110,8 +109,8 @@ def _is_scope(one: str, other: str) -> bool:
 
 def _mentions(store: Store) -> dict[str, int]:
     """The names that can be suggested, with the number of beliefs that name each."""
-    counts = Counter(chain.from_iterable(store.select("c.subject, c.object", store.believed())))
-    bookkeeping = {name for (name,) in store.select("c.subject", "c.attribute = 'ingest-digest'")}
+    counts = Counter(chain.from_iterable(store.columns("subject", "object", among="believed")))
+    bookkeeping = {name for (name,) in store.columns("subject", attribute="ingest-digest")}
     return {
         name: count
         for name, count in counts.items()
@@ -134,13 +133,7 @@ def _evidence(store: Store, texts: Collection[str], floor: float) -> dict[Pair, 
 
 def _shared_values(store: Store) -> Iterator[tuple[Pair, Signal]]:
     """Text that exactly two subjects have for one attribute. More would make it a category."""
-    found = store.select(
-        "min(c.subject), max(c.subject), c.attribute, min(c.value_text)",
-        f"+c.attribute IS NOT NULL AND c.value_num IS NULL AND {store.asserted()}",
-        tail="""GROUP BY +c.attribute, trim(c.value_text, '"`')
-            HAVING count(DISTINCT c.subject) = 2 ORDER BY 3, 4""",
-    )
-    for one, other, attribute, value in found:
+    for one, other, attribute, value in queries.values_of_two(store):
         if parse_value(value).kind in ("atom", "text", "code") and len(unquote(value)) >= 4:
             yield (one, other), Signal("value", 0.8, f"only these have {attribute}: {value}")
 
@@ -148,11 +141,8 @@ def _shared_values(store: Store) -> Iterator[tuple[Pair, Signal]]:
 def _relations(store: Store, names: set[str]) -> tuple[set[Pair], dict[str, set[str]]]:
     """The pairs that a belief relates, and for each name, what it could share with another."""
     related, neighbours = set(), defaultdict(set)
-    naming = f"(c.subject {IN_LIST} OR c.object {IN_LIST}) AND +c.object IS NOT NULL"
-    for subject, verb, target, negated in store.select(
-        "c.subject, c.verb, c.object, c.negated",
-        f"{naming} AND {store.believed()}",
-        [listed(names)] * 2,
+    for subject, verb, target, negated in store.columns(
+        "subject", "verb", "object", "negated", naming=names, relation=True, among="believed"
     ):
         if subject in names and target in names:
             related.add(_pair(subject, target))
@@ -165,8 +155,7 @@ def _relations(store: Store, names: set[str]) -> tuple[set[Pair], dict[str, set[
 
 def _levels(store: Store, names: set[str]) -> dict[str, Level]:
     levels: dict[str, Level] = defaultdict(lambda: UNLABELLED)
-    naming = f"(c.subject {IN_LIST} OR c.object {IN_LIST}) AND {store.believed()}"
-    for row in store.rows(naming, [listed(names)] * 2, tail=""):
-        for name in names.intersection((row.claim.subject, row.claim.object)):
+    for row in store.rows(naming=names, among="believed", order=None):
+        for name in names & names_in(row.claim):
             levels[name] = max(levels[name], level_of(row.claim.tags))
     return levels

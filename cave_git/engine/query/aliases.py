@@ -8,11 +8,11 @@ from cave_git.store.store import Store
 
 def groups(store: Store) -> dict[str, frozenset[str]]:
     """For each name that has an alias, all the names of its entity."""
-    where = f"c.verb = 'ALIAS' AND +c.object IS NOT NULL AND {store.asserted()}"
-    return closure(store.select("c.subject, c.object", where))
+    links = store.columns("subject", "object", verb="ALIAS", relation=True, among="asserted")
+    return closure(links)
 
 
-def closure(links: Iterable[tuple[str, str]]) -> dict[str, frozenset[str]]:
+def closure(links: Iterable[tuple[str, ...]]) -> dict[str, frozenset[str]]:
     """As `groups`, from the two ends of each link. A literal links nothing."""
     joined: dict[str, set[str]] = {}
     for names in links:

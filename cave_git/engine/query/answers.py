@@ -12,8 +12,9 @@ from typing import NamedTuple
 from cave_git.engine.query import lookup, valid_time
 from cave_git.engine.query.facts import TARGET, Bound, Fact, Finder, Names
 from cave_git.engine.query.join import Join, Solution, row_ids
-from cave_git.engine.query.matching import COLUMNS, Matcher
+from cave_git.engine.query.matching import Matcher
 from cave_git.engine.query.valid_time import Reading
+from cave_git.engine.resolution.resolver import Resolver
 from cave_git.errors import CaveError
 from cave_git.language import ids, periods
 from cave_git.language.query import Pattern, Query
@@ -69,8 +70,8 @@ def query(
     instant = None if at is None else valid_time.instant(at)
 
     join = Join(query.premises, store.vocabulary, Names.of(store, aliased=aliases))
-    among = "1" if history else _winning(store, aliases=aliases) if resolve else None
-    matcher = Matcher(store, join.names, among)
+    wins = Resolver(store, aliases=aliases).wins if resolve else None
+    matcher = Matcher(store, join.names, history, wins)
     if instant is not None and any(pattern.transitive for pattern in join.patterns):
         raise CaveError("VERB+ joins names, not rows, so it has no valid time", "leave out --at")
     find = matcher if instant is None else partial(_holding, matcher, instant)
@@ -107,15 +108,9 @@ def _first(join: Join, find: Finder, count: int | None) -> list[Solution]:
     return sorted(solutions) if count is None else heapq.nsmallest(count, solutions)
 
 
-def _winning(store: Store, *, aliases: bool) -> str:
-    from cave_git.engine.resolution.resolver import Resolver
-
-    return Resolver(store, aliases=aliases).winning()
-
-
 def _holding(matcher: Matcher, instant: int, pattern: Pattern, bound: Bound) -> Iterator[Fact]:
     """A Finder for the facts that hold at an instant, each trajectory at its value then."""
-    for *fact, array in matcher(pattern, bound, f"{COLUMNS}, json_extract(c.claim_key, '$[4]')"):
+    for *fact, array in matcher(pattern, bound, "contexts"):
         contexts = tuple(json.loads(array))
         if valid_time.holds(contexts, instant):
             if reading := valid_time.reading(fact[TARGET], contexts, instant):
@@ -146,5 +141,4 @@ def _resumed(store: Store, question: str, cursor: str) -> tuple[Store, int]:
 
 def _seal(store: Store, question: str) -> str:
     """Later rows are cut off by the snapshot, but a merge brings older ones, and shifts pages."""
-    rows = store.scalar("count(*)")
-    return hashlib.sha256(f"{question} {rows}".encode(errors="replace")).hexdigest()[:8]
+    return hashlib.sha256(f"{question} {store.count()}".encode(errors="replace")).hexdigest()[:8]

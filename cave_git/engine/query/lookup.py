@@ -7,6 +7,7 @@ from cave_git.errors import CaveError, Severity
 from cave_git.language import ids
 from cave_git.language.claim import Claim
 from cave_git.language.line import parse_line
+from cave_git.store.filters import Where
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
 from cave_git.text.series import latest
@@ -42,11 +43,8 @@ def by_id(store: Store, text: str) -> Row:
             f"{text} is neither an id nor a claim",
             "give 4 or more characters from either end of an id, or a whole claim in quotes",
         )
-    if ids.is_id(piece):
-        found = list(store.get([piece]).values())
-    else:
-        matching = "c.id IN (SELECT id FROM cave_claim WHERE id GLOB ? OR id GLOB ?)"
-        found = list(store.rows(matching, [f"{piece}*", f"*{piece}"], f"LIMIT {_SHOWN + 1}"))
+    where = Where(id=piece) if ids.is_id(piece) else Where(id_part=piece)
+    found = list(store.rows(order=None, limit=_SHOWN + 1, **where))
     if not found:
         raise CaveError(f"no row has the id {text}", "find ids with: cave-git query --ids")
     if len(found) > 1:
@@ -66,7 +64,7 @@ def _bare(text: str) -> str:
 
 def _saying(store: Store, claim: Claim) -> list[Row]:
     question = claim._replace(contexts=()).key
-    alike = list(store.rows("c.subject = ? AND +c.verb = ?", [claim.subject, claim.verb]))
+    alike = list(store.rows(subject=claim.subject, verb=claim.verb))
     history = [
         row
         for row in alike

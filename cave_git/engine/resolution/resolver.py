@@ -7,20 +7,19 @@ index of keys, so judging a row costs a few index seeks, however large the store
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from itertools import count, product
+from itertools import product
 from typing import NamedTuple
 
-from cave_git.engine.query import aliases as alias_closure
+from cave_git.engine.query.facts import Names
 from cave_git.engine.resolution import source_policy
 from cave_git.engine.resolution.source_policy import Candidate
 from cave_git.language.claim import Claim
+from cave_git.store import queries
+from cave_git.store.filters import names_in
 from cave_git.store.store import Store
-from cave_git.store.tables import IN_LIST, listed
 from cave_git.text.graph import Row
 
 _ENTITY, _RELATION = "e:", "r:e:"  # how a key marks an entity as subject, and as object
-_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-_serial = count()
 
 
 class _Question(NamedTuple):
@@ -36,34 +35,25 @@ class Resolver:
 
     def __init__(self, store: Store, *, aliases: bool = False) -> None:
         self._store = store
-        self._groups = alias_closure.groups(store) if aliases else {}
+        self._names = Names.of(store, aliased=aliases)
         self._decided: dict[_Question, set[str]] = {}
-        self._function = ""
         self.policy = source_policy.read(store)
 
     def winners(self, rows: Iterable[Row]) -> Iterator[Row]:
         """Those of the rows that are believed and win their fact, in the order given."""
-        return (row for row in rows if self._wins(row.id, row.claim.key))
-
-    def winning(self, row: str = "c") -> str:
-        """The same test as a SQL condition, which takes the place of `Store.believed`."""
-        if not self._function:  # SQLite will not redefine one while a statement runs
-            self._function = f"wins_{next(_serial)}"
-            self._store.connection.create_function(self._function, 2, self._wins)
-        return f"{self._function}({row}.id, {row}.claim_key)"
+        return (row for row in rows if self.wins(row.id, row.claim.key))
 
     def contested(self, about: Collection[str] = ()) -> list[list[Candidate]]:
         """The ranked candidates of each fact that has several, or of those about these names."""
-        store = self._store
-        where, parameters = store.believed(), []
-        if about:
-            where += f" AND (c.subject {IN_LIST} OR c.object {IN_LIST})"
-            parameters = [listed({*about}.union(*(self._groups.get(n, ()) for n in about)))] * 2
-        several = f"""
-            GROUP BY +c.subject, c.verb, c.object, c.attribute, c.value_text IS NULL
-            HAVING count(*) > 1 OR c.subject {IN_LIST} OR c.object {IN_LIST}"""
-        keys = store.select("c.claim_key", where, parameters + [listed(self._groups)] * 2, several)
-        return self._contested(key for (key,) in keys)
+        names = self._names.spellings(about)
+        contested = self._contested(
+            queries.keys_with_rivals(self._store, names, self._names.groups)
+        )
+        return [
+            ranked
+            for ranked in contested
+            if not names or any(names & names_in(candidate.row.claim) for candidate in ranked)
+        ]
 
     def contests_of(self, claims: Collection[Claim]) -> list[list[Candidate]]:
         """As `contested`, for the facts that these claims speak of, believed or not."""
@@ -80,7 +70,7 @@ class Resolver:
     def _fact(self, claim: Claim) -> tuple[_Question, tuple[str, ...]]:
         return self._question(claim.key), claim.scope
 
-    def _wins(self, id: str, key: str) -> bool:
+    def wins(self, id: str, key: str) -> bool:
         question = self._question(key)
         if question not in self._decided:
             ids = self._candidates(question)
@@ -94,20 +84,13 @@ class Resolver:
         return _Question(self._widened(subject, _ENTITY), verb, self._widened(payload, _RELATION))
 
     def _widened(self, part: str, mark: str) -> frozenset[str]:
-        names = self._groups.get(part.removeprefix(mark)) if part.startswith(mark) else None
+        names = self._names.groups.get(part.removeprefix(mark)) if part.startswith(mark) else None
         return frozenset([mark + name for name in names] if names else [part])
 
     def _candidates(self, question: _Question) -> list[str]:
         """The ids of the beliefs that answer the question, in any scope and either polarity."""
-        heads = product(question.subjects, [question.verb], (0, 1), question.payloads)
-        starts = listed(_to_json(head).removesuffix("]") for head in heads)
-        found = self._store.connection.execute(
-            f"""SELECT c.id FROM json_each(?) start CROSS JOIN cave_claim c
-                ON c.claim_key > start.value AND c.claim_key < start.value || '~'
-                WHERE {self._store.believed()} AND {self._store.visible()}""",
-            [starts],
-        )
-        return [id for (id,) in found]
+        starts = product(question.subjects, [question.verb], (0, 1), question.payloads)
+        return queries.beliefs_under(self._store, starts)
 
     def _contests(self, ids: list[str]) -> Iterator[list[Candidate]]:
         by_scope = defaultdict(list)

@@ -66,11 +66,9 @@ BUILT_IN = Policy({prefix: Setting(value) for prefix, value in _LADDER.items()})
 
 def read(store: Store) -> Policy:
     """The built-in ladder, overridden by the declarations that are believed and win."""
-    under_root = f"c.subject >= '{ROOT}' AND c.subject < '{ROOT}0'"  # "0" follows "/"
-    where = f"{under_root} AND +c.attribute IN {_DIMENSIONS} AND {store.believed()}"
     rivals = defaultdict(list)
     ignored = []
-    for row in store.rows(where):
+    for row in store.rows(subject_prefix=ROOT, attribute=_DIMENSIONS, among="believed"):
         if not _declares(row.claim):
             continue
         if _value(row.claim) is None:

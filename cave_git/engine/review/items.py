@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 from cave_git.engine.review.series_changes import SeriesChange
 from cave_git.engine.shapes.expects import Violation
 from cave_git.language.sensitivity import Level
+from cave_git.store.filters import names_in
 from cave_git.text.graph import Row
 
 
@@ -133,7 +134,7 @@ class Review(NamedTuple):
 
 
 def names(item: Item) -> set[str]:
-    """What an item is about: both ends of its rows."""
+    """The names that an item is about. A changed value is about the old name and the new."""
     rows: Iterable[Row | None]
     match item:
         case Setting():
@@ -141,9 +142,10 @@ def names(item: Item) -> set[str]:
         case Verdict():
             return {item.violation.entity}
         case BeliefChange():
-            rows = [item.moved.new, item.via, *(q.row for q in item.moved.qualifiers if q.at_home)]
+            moved = item.moved
+            rows = [moved.old, moved.new, item.via, *(q.row for q in moved.qualifiers if q.at_home)]
         case Rewrite():
             rows = [item.old, item.new, item.under[0] if item.under else None]
         case Dispute():
             rows = item.rows
-    return {name for row in rows if row for name in (row.claim.subject, row.claim.object) if name}
+    return {name for row in rows if row for name in names_in(row.claim)}

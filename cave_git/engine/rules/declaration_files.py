@@ -128,11 +128,7 @@ class _File:
         stored = declarations.rows(self._store, self._kind)
         newest = {row.claim.subject: row.claim._replace(contexts=()) for row in stored}
         wanted = {claim.subject: claim for claim in claims}.values()
-        new = (
-            claim for claim in wanted if newest.get(claim.subject) != claim._replace(contexts=())
-        )
-        rows = [Row(self._store.mint(), claim) for claim in new]
-        self._store.insert(Graph({row.id: row for row in rows}))
+        self._store.append(c for c in wanted if newest.get(c.subject) != c._replace(contexts=()))
 
     @property
     def _form(self) -> str:

@@ -15,6 +15,7 @@ from cave_git.language.claim import Claim
 from cave_git.language.lexical import is_literal, unquote
 from cave_git.language.query import Piece
 from cave_git.language.sensitivity import UNLABELLED, Level
+from cave_git.store.filters import Among
 from cave_git.store.store import Store
 from cave_git.text.graph import Graph, Row
 
@@ -74,9 +75,8 @@ class Declared(Generic[Body]):
         return self.row.claim.comment
 
 
-def rows(store: Store, kind: DeclarationType[Any], where: str = "1") -> list[Row]:
-    found = store.rows(f"c.attribute = ? AND {where}", [kind.noun])
-    return [row for row in found if kind.declares(row.claim)]
+def rows(store: Store, kind: DeclarationType[Any], among: Among = "all") -> list[Row]:
+    return [row for row in store.rows(attribute=kind.noun, among=among) if kind.declares(row.claim)]
 
 
 def parsed(kind: DeclarationType[Body], row: Row) -> Body:
@@ -91,7 +91,7 @@ def unusable(row: Row, error: CaveError) -> Problem:
 
 def definitions(store: Store, kind: DeclarationType[Any]) -> dict[str, Row]:
     """By name, for actions and automations: the newest row of any series, unless it is at 0%."""
-    newest = {row.claim.subject: row for row in rows(store, kind, store.current())}
+    newest = {row.claim.subject: row for row in rows(store, kind, "current")}
     named = (item for item in sorted(newest.items()) if item[0].startswith(f"{kind.noun}/"))
     return {name: row for name, row in named if row.claim.conf > 0}
 
@@ -126,7 +126,7 @@ def definition(store: Store, kind: DeclarationType[Any], name: str) -> Row:
 def retract(store: Store, kind: DeclarationType[Any], name: str) -> Appended:
     """Disable an action or an automation. What it has appended stays."""
     subject = definition(store, kind, name).claim.subject
-    believed = rows(store, kind, store.believed())
+    believed = rows(store, kind, "believed")
     return withdraw(store, kind, (row for row in believed if row.claim.subject == subject))
 
 

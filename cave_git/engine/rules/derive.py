@@ -99,8 +99,7 @@ class _Run:
             if rules := [rule for rule in stratum.rules if rule.name in fired]:
                 state = self._state(stratum, self._book.held(stratum.names))
                 marks += [RULE.watermark(r, newest, state, min(fired[r.name])) for r in rules]
-        if marks:
-            store.insert(Graph({row.id: row for row in (Row(store.mint(), m) for m in marks)}))
+        store.append(marks)
 
     def _is_marked(self, stratum: Stratum, held: Mapping[str, BelievedConclusion]) -> bool:
         keys = (RULE.watermark(rule, "", "").key for rule in stratum.rules)

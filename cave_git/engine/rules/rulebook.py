@@ -13,11 +13,9 @@ from cave_git.language.bodies import Rule
 from cave_git.language.verbs import META_VERBS
 from cave_git.language.vocabulary import is_declaration
 from cave_git.store.store import Store
-from cave_git.store.tables import IN_LIST, listed
 from cave_git.text.graph import Graph, Row
 
 _SHORTEST_PREFIX = 4
-_STAMPED = f"c.id IN (SELECT claim_id FROM cave_context WHERE context {IN_LIST})"
 
 
 class BelievedConclusion(NamedTuple):
@@ -35,7 +33,7 @@ class Rulebook:
         self.problems: list[Problem] = []
         self._believed: dict[str, list[Row]] = defaultdict(list)  # declarations, by rule
         self._subjects: dict[str, set[str]] = defaultdict(set)  # that ever declared each rule
-        current = {row.id for row in declarations.rows(store, RULE, store.believed())}
+        current = {row.id for row in declarations.rows(store, RULE, "believed")}
         for row in declarations.rows(store, RULE):
             self._read(row, believed=row.id in current)
 
@@ -60,9 +58,8 @@ class Rulebook:
 
     def held(self, names: Iterable[str]) -> dict[str, BelievedConclusion]:
         """The believed conclusions of these rules, by key."""
-        store = self._store
-        where = f"{_STAMPED} AND {store.believed()}"
-        found = store.select("c.claim_key, c.id, c.value_text, c.conf", where, [_stamps(names)])
+        stamps = [f"src:{name}" for name in names]
+        found = self._store.columns("key", "id", "value", "conf", context=stamps, among="believed")
         return {key: BelievedConclusion(id, value, conf) for key, id, value, conf in found}
 
     def permanent(self, names: Iterable[str]) -> set[str]:
@@ -71,11 +68,11 @@ class Rulebook:
         Nothing undeclares a verb. And once a verb has become another's inverse or new spelling,
         a retraction of its older rows would be stored in another series.
         """
-        vocabulary = self._store.vocabulary
-        suspects = self._store.rows(
-            f"{_STAMPED} AND (+c.object = 'verb' OR +c.verb {IN_LIST})",
-            [_stamps(names), listed([*META_VERBS, *vocabulary.respelled])],
-        )
+        vocabulary, stamps = self._store.vocabulary, [f"src:{name}" for name in names]
+        suspects = [
+            *self._store.rows(object="verb", context=stamps),
+            *self._store.rows(verb=[*META_VERBS, *vocabulary.respelled], context=stamps),
+        ]
         return {id for id, c, _ in suspects if is_declaration(c) or vocabulary.canonical(c) != c}
 
     def retractions(self, ids: Iterable[str], reason: str) -> dict[str, Row]:
@@ -110,7 +107,3 @@ class Rulebook:
             hint = f"give {_SHORTEST_PREFIX} or more digits of a name from: cave-git derive --list"
             raise CaveError(f"there is no rule {wanted}", hint)
         return found[0]
-
-
-def _stamps(names: Iterable[str]) -> str:
-    return listed(f"src:{name}" for name in names)

@@ -9,9 +9,9 @@ from typing import NamedTuple, TypeAlias
 
 from cave_git.errors import CaveError
 from cave_git.language.lexical import as_term, is_entity
+from cave_git.store.filters import Among, far_end
 from cave_git.store.search import Scored, all_words, matching
 from cave_git.store.store import Store
-from cave_git.store.tables import IN_LIST, listed
 from cave_git.text.graph import Row
 
 LIMIT = 20
@@ -52,21 +52,19 @@ def search(
     keywords: bool = True,
 ) -> Found:
     """Search current beliefs, or with `history` every row. `raw` takes an FTS5 query."""
-    where, parameters = _around(store, near) if near else ("1", [])
-    if not history:
-        where += f" AND {store.believed()}"
+    among: Among = "all" if history else "believed"
+    nearby = _around(store, near) if near else None
     arms = []
     if keywords:
         matches = matching(store, words if raw else all_words(words))
-        ids = listed(match.id for match in matches)
-        kept = {*store.select("c.id", f"c.id {IN_LIST} AND {where}", [ids, *parameters])}
-        arms.append([match for match in matches if (match.id,) in kept])
+        kept = store.ids(id=[id for id, _ in matches if not nearby or id in nearby], among=among)
+        arms.append([match for match in matches if match.id in kept])
     if meaning:
-        arms.append(_best_first(meaning(words, store.rows(where, parameters, tail=""))))
+        arms.append(_best_first(meaning(words, store.rows(id=nearby, among=among, order=None))))
     best = (_fused(arms, max(5 * limit, 50)) if len(arms) > 1 else arms[0])[:limit]
     rows = store.get(scored.id for scored in best)
-    believed = {*store.select("c.id", f"c.id {IN_LIST} AND {store.believed()}", [listed(rows)])}
-    hits = [Hit(rows[id], score, (id,) in believed) for id, score in best]
+    believed = store.ids(id=rows, among="believed")
+    hits = [Hit(rows[id], score, id in believed) for id, score in best]
     return Found(hits, max(map(len, arms)))
 
 
@@ -83,19 +81,17 @@ def _best_first(scores: Iterable[Scored]) -> list[Scored]:
     return sorted(scores, key=lambda scored: (-scored.score, scored.id))
 
 
-def _around(store: Store, near: Near) -> tuple[str, list[str]]:
-    """A condition and its parameters. Asserted relations are followed in both directions."""
+def _around(store: Store, near: Near) -> set[str]:
+    """The ids of the rows near an entity. Asserted links are followed in both directions."""
     entity = as_term(near.entity)
-    if not store.select("1", "c.subject = ?1 OR c.object = ?1", [entity]).fetchone():
+    if not store.has(naming=entity):
         raise CaveError(f"no claim names {entity}", "check the spelling, or search for it first")
     reached = frontier = {entity}
-    touching = f"(c.subject {IN_LIST} OR c.object {IN_LIST}) AND +c.object IS NOT NULL"
     for _ in range(near.depth):
-        relations = store.select(
-            "c.subject, c.object", f"{touching} AND {store.asserted()}", [listed(frontier)] * 2
-        )
-        frontier = {name for ends in relations for name in ends if is_entity(name)} - reached
+        claims = store.columns("subject", "object", "value", naming=frontier, among="asserted")
+        ends = {name for start, *far in claims if (end := far_end(*far)) for name in (start, end)}
+        frontier = set(filter(is_entity, ends)) - reached
         if not frontier:
             break
         reached = reached | frontier
-    return f"(c.subject {IN_LIST} OR c.object = ?)", [listed(reached), entity]
+    return store.ids(subject=reached) | store.ids(naming=entity)

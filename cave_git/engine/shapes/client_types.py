@@ -8,11 +8,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cave_git.engine.shapes.expects import declarations as declarations
 from cave_git.errors import InputError, Problem
 from cave_git.language import ids
-from cave_git.language.lexical import is_literal, is_verb
+from cave_git.language.lexical import is_verb
 from cave_git.language.sensitivity import Level
-from cave_git.store.store import NOT_A_QUALIFIER, Store
+from cave_git.store.store import Store
 from cave_git.text.graph import Row
 
 #: Names that a generated module uses for something else, in either language.
@@ -44,9 +45,7 @@ def types(store: Store, ceiling: Level) -> list[Type]:
     faults: list[tuple[Row, str, str]] = []
     visible = store.narrowed(ceiling=ceiling)
     for row in declarations(visible):
-        type, name = row.claim.subject, row.claim.object
-        if name is None or is_literal(name) or is_literal(type):
-            continue
+        type, name = row.claim.subject, row.claim.payload
         if messages := list(_tag_faults(row, name)):
             faults += [(row, message, _REDECLARE) for message in messages]
             continue
@@ -60,10 +59,6 @@ def types(store: Store, ceiling: Level) -> list[Type]:
     if faults:
         raise InputError(_problems(store, faults))
     return found
-
-
-def declarations(store: Store) -> list[Row]:
-    return list(store.rows(f"c.verb = 'EXPECTS' AND {store.asserted()} AND {NOT_A_QUALIFIER}"))
 
 
 def _tagged(row: Row, key: str) -> list[str | None]:

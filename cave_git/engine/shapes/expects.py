@@ -2,16 +2,17 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from cave_git.errors import InputError, Problem
 from cave_git.language.lexical import is_entity, is_literal, is_verb
 from cave_git.language.vocabulary import is_declaration
-from cave_git.store.store import NOT_A_QUALIFIER, Store
-from cave_git.store.tables import IN_LIST, listed
-from cave_git.text.graph import Row
+from cave_git.store.filters import Where
+from cave_git.store.store import Store
+from cave_git.text.graph import Graph, Row
+from cave_git.text.intake import Origin
 
 
 class Expectation(NamedTuple):
@@ -59,13 +60,17 @@ class Report(NamedTuple):
     checks: int
 
 
+def declarations(store: Store) -> list[Row]:
+    """The asserted rows that declare a shape, oldest first."""
+    rows = store.rows(verb="EXPECTS", relation=True, qualifier=False, among="asserted")
+    return [row for row in rows if not any(map(is_literal, (row.claim.subject, row.claim.payload)))]
+
+
 def expectations(store: Store) -> list[Expectation]:
     """The shapes in force. One that several sources declare alike counts once."""
     found: dict[tuple[object, ...], Expectation] = {}
-    for row in store.rows(f"c.verb = 'EXPECTS' AND {store.asserted()} AND {NOT_A_QUALIFIER}"):
-        type, name, tags = row.claim.subject, row.claim.object, row.claim.tags
-        if name is None or is_literal(name) or is_literal(type):
-            continue
+    for row in declarations(store):
+        type, name, tags = row.claim.subject, row.claim.payload, row.claim.tags
         units = (value for key, value in tags if key == "unit" and value and not is_verb(name))
         shape = Expectation(type, name, ("cardinality", "one") in tags, next(units, None), row)
         found.setdefault(shape[:4], shape)
@@ -112,24 +117,23 @@ def not_in(store: Store, violations: list[Violation]) -> list[Violation]:
     return [violation for violation in violations if violation.identity not in had]
 
 
-@contextmanager
-def gate(
-    store: Store, rows: Collection[Row], places: Mapping[str, tuple[str, int]] | None = None
-) -> Iterator[None]:
-    """Raise if inserting `rows` inside the block brings a violation that was not there."""
+def insert(
+    store: Store,
+    graph: Graph,
+    origins: Mapping[str, Origin] | None = None,
+    places: Mapping[str, tuple[str, int]] | None = None,
+    *,
+    checked: bool,
+) -> None:
+    """Insert rows. If `checked`, raise when they bring a violation that was not there before."""
     before = store.narrowed(as_of=store.newest() or "")
-    yield
-    if introduced := not_in(before, check(store, affected(rows)).violations):
-        raise InputError(located(introduced, rows, places or {}))
-
-
-def located(
-    violations: list[Violation], rows: Iterable[Row], places: Mapping[str, tuple[str, int]]
-) -> list[Problem]:
-    return [
-        violation.problem().at(*places.get(id, ("", 0)))
-        for violation, id in zip(violations, culprits(violations, rows), strict=True)
-    ]
+    store.insert(graph, origins)
+    rows = graph.rows.values()
+    if checked and (introduced := not_in(before, check(store, affected(rows)).violations)):
+        raise InputError(
+            violation.problem().at(*(places or {}).get(id, ("", 0)))
+            for violation, id in zip(introduced, culprits(introduced, rows), strict=True)
+        )
 
 
 def culprits(violations: list[Violation], rows: Iterable[Row]) -> list[str]:
@@ -153,17 +157,13 @@ def instances(
 ) -> dict[str, tuple[str, str]]:
     """Each instance of the type, with the subtype that it names and the row that does."""
     subtypes = defaultdict(list)
-    extending = f"c.verb = 'EXTENDS' AND {store.asserted()}"
-    for subtype, supertype in store.select("c.subject, c.object", extending):
+    for subtype, supertype in store.columns("subject", "object", verb="EXTENDS", among="asserted"):
         subtypes[supertype].append(subtype)
     types = [type]
     for name in types:  # which grows as it goes
         types += subtypes.pop(name, ())
-    where, parameters = f"c.object {IN_LIST}", [listed(types)]
-    if entities is not None:
-        where, parameters = f"c.subject {IN_LIST} AND +{where}", [listed(entities), *parameters]
-    where += f" AND +c.verb = 'IS' AND {store.asserted()}"
-    found = store.select("c.subject, c.object, c.id", where, parameters, "ORDER BY +c.id DESC")
+    where = Where(subject=entities, verb="IS", object=types, among="asserted")
+    found = store.columns("subject", "object", "id", order="newest", **where)
     return {entity: (via, id) for entity, via, id in found if is_entity(entity)}
 
 
@@ -171,18 +171,15 @@ def _observed(
     store: Store, shape: Expectation, entities: Collection[str]
 ) -> dict[str, dict[str, str | None]]:
     """For each entity, its distinct values or other ends, with the unit of each."""
-    if shape.is_relation:
-        name, swapped = store.vocabulary.resolve(shape.name)
-        own, other = ("object", "subject") if swapped else ("subject", "object")
-        where = "+c.verb = ? AND +c.object IS NOT NULL"
+    verb, is_inverse = store.vocabulary.resolve(shape.name)
+    read = partial(store.columns, among="asserted")
+    if not shape.is_relation:
+        found = read("subject", "value", "unit", subject=entities, verb="HAS", attribute=shape.name)
+    elif is_inverse:
+        found = read("object", "subject", "unit", object=entities, verb=verb)
     else:
-        name, own, other = shape.name, "subject", "value_text"
-        where = "+c.verb = 'HAS' AND +c.attribute = ?"
+        found = read("subject", "object", "unit", subject=entities, verb=verb, relation=True)
     seen: dict[str, dict[str, str | None]] = defaultdict(dict)
-    for entity, value, unit in store.select(
-        f"c.{own}, c.{other}, c.value_unit",
-        f"c.{own} {IN_LIST} AND {where} AND {store.asserted()}",
-        [listed(entities), name],
-    ):
+    for entity, value, unit in found:
         seen[entity][value] = unit
     return seen

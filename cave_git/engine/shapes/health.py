@@ -11,7 +11,6 @@ from cave_git.language import ids
 from cave_git.language.lexical import is_entity
 from cave_git.language.periods import DAY
 from cave_git.store.store import Store
-from cave_git.store.tables import IN_LIST, listed
 from cave_git.text.graph import Row
 
 STALE_DAYS = 90
@@ -64,11 +63,12 @@ def check(store: Store, *, stale_days: float = STALE_DAYS, limit: int | None = N
     """`limit` bounds the stale and review listings, which can be as long as the store."""
     report = expects.check(store)
     refused = store.vocabulary.refused
+    stale_before = ids.floor(int(ids.now() - stale_days * DAY))
     return Health(
         report.expectations,
         report.violations,
-        _listing(store, "+c.id < ?", [ids.floor(int(ids.now() - stale_days * DAY))], limit),
-        _listing(store, "c.conf BETWEEN 0.3 AND 0.7", [], limit),
+        _listing(store, store.ids(before=stale_before, among="believed"), limit),
+        _listing(store, store.ids(confidence=(0.3, 0.7), among="believed"), limit),
         disagreements(store),
         [(row, refused[id]) for id, row in store.get(refused).items()],
         judgements.forks(store),
@@ -83,7 +83,7 @@ def age_in_days(row: Row) -> int:
 def disagreements(store: Store) -> list[Disagreement]:
     groups = aliases.groups(store)
     questions: dict[tuple[object, ...], list[Row]] = defaultdict(list)
-    for row in store.rows(f"c.subject {IN_LIST} AND {store.believed()}", [listed(groups)]):
+    for row in store.rows(subject=groups, among="believed"):
         claim = row.claim
         if claim.object is not None and claim.verb != "ALIAS":
             questions[groups[claim.subject], claim.scope, claim.verb, claim.object, 0].append(row)
@@ -102,10 +102,8 @@ def disagreements(store: Store) -> list[Disagreement]:
     return found
 
 
-def _listing(store: Store, where: str, parameters: list[str], limit: int | None) -> Listing:
-    found = store.select("c.id", f"{where} AND {store.believed()}", parameters)
-    chosen = sorted(id for (id,) in found)
-    return Listing(list(store.get(chosen[:limit]).values()), len(chosen))
+def _listing(store: Store, chosen: set[str], limit: int | None) -> Listing:
+    return Listing(list(store.rows(id=sorted(chosen)[:limit])), len(chosen))
 
 
 def _coverage(store: Store, report: expects.Report) -> Coverage:
@@ -113,8 +111,8 @@ def _coverage(store: Store, report: expects.Report) -> Coverage:
     confidences = []
     names: set[str | None] = set()
     typed = set()
-    columns = "c.subject, c.verb, c.object, c.negated, c.conf"
-    for subject, verb, target, is_negated, conf in store.select(columns, store.current()):
+    current = store.columns("subject", "verb", "object", "negated", "conf", among="current")
+    for subject, verb, target, is_negated, conf in current:
         facts += 1
         if conf > 0:
             confidences.append(conf)
@@ -126,7 +124,7 @@ def _coverage(store: Store, report: expects.Report) -> Coverage:
     entities = {name for name in names if name is not None and is_entity(name)}
     believed = len(confidences)
     return Coverage(
-        rows=store.scalar("count(*)"),
+        rows=store.count(),
         facts=facts,
         current=believed - negated,
         negated=negated,

@@ -1,0 +1,140 @@
+"""Which rows a read asks for, and the SQL conditions that say so. The row is always called `c`.
+
+What is current, believed, asserted and visible is defined here and nowhere else.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Literal, TypeAlias, TypedDict
+
+from cave_git.language.claim import GROUPED, Claim
+from cave_git.language.sensitivity import UNLABELLED, Level
+from cave_git.language.values import parse_value
+from cave_git.store.tables import IN_LIST, listed
+
+Among: TypeAlias = Literal["all", "current", "believed", "asserted"]
+Condition: TypeAlias = tuple[Any, ...]  # SQL, then its parameters
+_AnyOf: TypeAlias = str | Iterable[str] | None
+
+
+class Where(TypedDict, total=False):
+    """A row must pass every filter that is given and is not None."""
+
+    id: _AnyOf
+    id_part: str  # the start or the end of the id
+    key: _AnyOf
+    subject: _AnyOf
+    subject_prefix: str
+    naming: _AnyOf  # as its subject, its object or its value: what a row is "about"
+    attribute: _AnyOf
+    object: _AnyOf
+    verb: _AnyOf
+    context: _AnyOf
+    before: str  # an id
+    negated: bool
+    relation: bool  # whether it has an object
+    qualifier: bool  # whether its home is under WHEN, BECAUSE or the like; being cited is not
+    machinery: bool  # whether it is a declaration or bookkeeping, as opposed to knowledge
+    confidence: tuple[float, float]  # the least and the most
+    among: Among
+
+
+# The most selective filter comes first. A `+` keeps SQLite off the indexes of the later ones.
+_FILTERS = {
+    "id": "c.id {test}",
+    "id_part": "c.id IN (SELECT id FROM cave_claim WHERE id GLOB ? || '*' OR id GLOB '*' || ?)",
+    "key": "{plus}c.claim_key {test}",
+    "subject": "{plus}c.subject {test}",
+    "subject_prefix": "{plus}c.subject BETWEEN ? AND ? || char(0x10FFFF)",
+    "naming": "{plus}c.subject {test} OR {plus}c.object {test} OR {plus}c.value_text {test}",
+    "attribute": "{plus}c.attribute {test}",
+    "object": "{plus}c.object {test}",
+    "verb": "{plus}c.verb {test}",
+    "context": "{has_context}",
+    "before": "+c.id < ?",
+    "negated": "c.negated = ?",
+    "relation": "(c.object IS NOT NULL) = ?",
+    "qualifier": f"""coalesce((
+        SELECT role != '{GROUPED}' FROM cave_edge WHERE child_id = c.id AND +parent_id < c.id
+        ORDER BY +parent_id, +role LIMIT 1), 0) = ?""",
+    "machinery": """(
+        c.verb IN ('REVERSE', 'RENAMED-TO', 'EXPECTS', 'SYNCED-INTO')
+        OR c.verb = 'IS' AND c.object IS 'verb'
+        OR c.verb = 'IS' AND c.object IS 'param' AND c.subject GLOB 'action/*'
+        OR c.attribute IS NOT NULL AND (
+            c.attribute IN ('derive-watermark', 'automate-watermark')
+            OR c.attribute IN ('derive-digest', 'act-digest', 'automate-digest')
+            OR c.attribute IN ('rule', 'action', 'automation')
+                AND c.subject GLOB c.attribute || '/*'
+            OR c.attribute = 'hook' AND c.subject GLOB 'action/*')) = ?""",
+}
+
+
+def names_in(claim: Claim) -> set[str]:
+    """The names under which the `naming` filter finds a claim."""
+    return {name for name in (claim.subject, far_end(claim.object, claim.value)) if name}
+
+
+def far_end(target: str | None, value: str | None) -> str | None:
+    """What a claim links its subject to: its object, or its value if that is a name."""
+    return value if value and parse_value(value).kind == "atom" else target
+
+
+def visible(as_of: str | None, ceiling: Level) -> str:
+    if ceiling == Level.RESTRICTED:
+        return _recorded("c", as_of)
+    level = "(SELECT max(tag_level(key, value)) FROM cave_tag WHERE claim_id = c.id)"
+    return f"{_recorded('c', as_of)} AND coalesce({level}, {UNLABELLED:d}) <= {ceiling:d}"
+
+
+def is_among(among: Among, as_of: str | None) -> str:
+    """A current row is the newest of its series. A hidden row counts, so it revives no older one.
+
+    A believed row is current and above 0%. An asserted row is believed and not a negation.
+    """
+    current = f"""NOT EXISTS (SELECT 1 FROM cave_claim later
+        WHERE later.claim_key = c.claim_key AND later.tx > c.tx AND {_recorded("later", as_of)})"""
+    believed = f"+c.conf > 0 AND {current}"
+    asserted = f"c.negated = 0 AND {believed}"
+    return {"all": "1", "current": current, "believed": believed, "asserted": asserted}[among]
+
+
+def conditions(where: Where, as_of: str | None) -> Iterator[Condition]:
+    plus = ""
+    for name, template in _FILTERS.items():
+        wanted: Any = where.get(name)
+        if wanted is None:
+            continue
+        is_single = isinstance(wanted, str | bool)
+        test, value = ("= ?", wanted) if is_single else (IN_LIST, listed(wanted))
+        has_context = has_entry("cave_context", f"context {test}", leads=not plus)
+        sql = template.format(plus=plus, test=test, has_context=has_context)
+        yield sql, *[value] * sql.count("?")
+        plus = "+"
+    if "confidence" in where:
+        yield f"{plus}c.conf BETWEEN ? AND ?", *where["confidence"]
+    yield (is_among(where.get("among", "all"), as_of),)
+
+
+def id_column(where: Where) -> str:
+    """The spelling of a row's id to sort by, so that sorting never costs a filter its index."""
+    leading = next((name for name in _FILTERS if where.get(name) is not None), "id")
+    return {"id": "c.id", "key": "c.tx"}.get(leading, "+c.id")
+
+
+def has_entry(table: str, test: str, *, leads: bool = False) -> str:
+    """Whether a row has such a context or tag. If the test `leads`, its index finds the rows."""
+    if leads:
+        return f"c.id IN (SELECT claim_id FROM {table} WHERE {test})"
+    return f"EXISTS (SELECT 1 FROM {table} WHERE claim_id = c.id AND {test})"
+
+
+def all_of(tests: Sequence[str]) -> str:
+    """Join conditions as a balanced tree, because SQLite refuses a chain of a thousand."""
+    if len(tests) == 1:
+        return f"({tests[0]})"
+    half = len(tests) // 2
+    return f"({all_of(tests[:half])} AND {all_of(tests[half:])})"
+
+
+def _recorded(row: str, as_of: str | None) -> str:
+    return "1" if as_of is None else "{}.tx <= '{}'".format(row, as_of.replace("'", "''"))

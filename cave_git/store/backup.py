@@ -13,6 +13,7 @@ from cave_git import files
 from cave_git.errors import CaveError
 from cave_git.store import schema
 from cave_git.store.database import Database, is_database
+from cave_git.store.sidecar import error_name
 from cave_git.store.store import Store
 
 _SIDECARS = ("-wal", "-shm", "-journal")
@@ -115,7 +116,7 @@ def _is_locked(store: Path) -> bool:
         try:
             connection.execute("BEGIN EXCLUSIVE")
         except sqlite3.DatabaseError as error:  # a damaged store is what restore is for
-            return error.sqlite_errorname.startswith("SQLITE_BUSY")
+            return error_name(error) == "BUSY"
     return False
 
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from cave_git.errors import CaveError
 from cave_git.store import schema, tables
+from cave_git.store.sidecar import error_name
 from cave_git.store.store import Store
 
 T = TypeVar("T")
@@ -16,9 +17,9 @@ T = TypeVar("T")
 _HEADER = b"SQLite format 3\0"
 _LOCK_WAIT = 30  # seconds
 _HINTS = {
-    "SQLITE_NOTADB": "--db takes a SQLite store; load text into one with: cave-git sync",
-    "SQLITE_BUSY": "another process is writing to it; try again when it is done",
-    "SQLITE_CORRUPT": "restore it from a backup",
+    "NOTADB": "--db takes a SQLite store; load text into one with: cave-git sync",
+    "BUSY": "another process is writing to it; try again when it is done",
+    "CORRUPT": "restore it from a backup",
 }
 
 
@@ -53,7 +54,7 @@ class Database:
     def _open(self, *, keep: bool) -> Iterator[sqlite3.Connection]:
         name = str(self.path)
         if self.path.suffix == ".cave" and not is_database(self.path):
-            raise CaveError(f"{name}: this names text, not a store", _HINTS["SQLITE_NOTADB"])
+            raise CaveError(f"{name}: this names text, not a store", _HINTS["NOTADB"])
         try:
             with (
                 closing(_connect(self.path if keep or self.path.exists() else "")) as connection,
@@ -67,7 +68,7 @@ class Database:
                 schema.validate(connection, name)
                 yield connection
         except sqlite3.DatabaseError as error:
-            hint = _HINTS.get(getattr(error, "sqlite_errorname", ""), "check the path and the disk")
+            hint = _HINTS.get(error_name(error), "check the path and the disk")
             raise CaveError(f"{name}: {error}", hint) from error
 
 

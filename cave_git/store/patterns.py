@@ -12,7 +12,7 @@ from cave_git.store.filters import Among, Condition, Where, has_entry
 from cave_git.store.store import Column, Store
 from cave_git.store.tables import IN_LIST, listed
 
-MAX_TESTS = 5_000  # of one pattern, which keeps a statement within the limits of any SQLite
+MAX_TESTS = 2_000  # of one pattern, which keeps a statement within the limits of any SQLite
 
 
 def fitting(

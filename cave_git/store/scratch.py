@@ -17,7 +17,7 @@ from typing import TypeVar
 
 from cave_git.errors import InputError
 from cave_git.store.index import Index, is_ours
-from cave_git.store.sidecar import is_sealed, seal
+from cave_git.store.sidecar import error_name, is_damage, is_sealed, seal
 from cave_git.text.snapshot import Snapshot
 
 T = TypeVar("T")
@@ -73,7 +73,7 @@ class Scratch:
                 if not moved:
                     return None
         except sqlite3.OperationalError as error:
-            if not getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
+            if error_name(error) != "BUSY":
                 raise
             index.connection.rollback()
         copy = Index(self._connect(""), index.snapshot)
@@ -121,14 +121,27 @@ class Scratch:
 
 
 def run(directory: Path, work: Callable[[Scratch], T]) -> T:
-    """Do `work`. Damage may show at any read, and then the work is done again without the store."""
+    """Do `work`. Damage may show at any read, and then the work is done again without the store.
+
+    Damage can also look like an ordinary SQL error, such as a missing table. The store is to blame
+    for one of those only if a fresh index does not give an error too.
+    """
     try:
         with ExitStack() as cleanup:
             return work(Scratch(directory, cleanup))
+    except sqlite3.DatabaseError as error:
+        if is_damage(error):
+            discard(directory)
+        is_suspect = not is_damage(error) and error_name(error) != "BUSY"
+    try:
+        with ExitStack() as cleanup:
+            return work(Scratch(None, cleanup))
     except sqlite3.DatabaseError:
-        discard(directory)
-    with ExitStack() as cleanup:
-        return work(Scratch(None, cleanup))
+        is_suspect = False
+        raise
+    finally:
+        if is_suspect:
+            discard(directory)
 
 
 def discard(directory: Path, *, but: Path | None = None) -> None:

@@ -11,10 +11,12 @@ T = TypeVar("T")
 
 _BUSY_WAIT = 1.0  # seconds, after which doing without is quicker than waiting
 _SEAL = 1_000_000_000  # the modification time that we leave on a database; any write changes it
+_DAMAGE = ("CORRUPT", "NOTADB", "IOERR", "FULL", "CANTOPEN", "READONLY")
+_ALTERED = ("no such table", "no such column", "Could not decode")
 
 
 def using(path: Path, work: Callable[[sqlite3.Connection], T]) -> T | None:
-    """Do `work`, and commit. None if the file is busy, unwritable, or damaged and now removed."""
+    """Do `work` and commit it, or return None if that fails. A damaged file is removed."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         if not is_sealed(path):
@@ -22,12 +24,22 @@ def using(path: Path, work: Callable[[sqlite3.Connection], T]) -> T | None:
         with closing(sqlite3.connect(path, _BUSY_WAIT)) as connection, connection:
             return work(connection)
     except (OSError, sqlite3.DatabaseError) as error:
-        if not getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
+        if isinstance(error, OSError) or is_damage(error) or str(error).startswith(_ALTERED):
             with suppress(OSError):
                 path.unlink()
         return None
     finally:
         seal(path)
+
+
+def error_name(error: Exception) -> str:
+    """SQLite's name for the kind of an error, such as BUSY, or "" if it is not SQLite's."""
+    return getattr(error, "sqlite_errorname", "SQLITE_").split("_")[1]
+
+
+def is_damage(error: Exception) -> bool:
+    """Whether SQLite blames the file or the disk, as opposed to the statement or a lock."""
+    return error_name(error) in _DAMAGE
 
 
 def seal(path: Path) -> None:

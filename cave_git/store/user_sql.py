@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from cave_git.errors import CaveError
 from cave_git.store import filters
+from cave_git.store.sidecar import error_name
 from cave_git.store.store import Store
 
 #: What every store has, so that a statement means the same on the text and on a --db store.
 TABLES = ("current", "cave_claim", "cave_context", "cave_tag", "cave_edge", "cave_provenance")
 
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
-_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_IOERR")
 _HINT = f"write one SELECT; the tables are {', '.join(TABLES)}"
 
 
@@ -45,10 +45,9 @@ def select(store: Store, statement: str, *, limit: int | None = None) -> Table:
         rows = [list(map(_cell, row)) for row in islice(found, limit)]
         return Table(columns, rows, found.fetchone() is not None)
     except (sqlite3.Error, ValueError) as error:
-        name = getattr(error, "sqlite_errorname", "")
-        if name.startswith(_DAMAGE):
+        if error_name(error) in ("CORRUPT", "NOTADB", "IOERR"):  # a statement can fill the disk
             raise
-        cause = "it may only read the knowledge" if name == "SQLITE_AUTH" else error
+        cause = "it may only read the knowledge" if error_name(error) == "AUTH" else error
         raise CaveError(f"the SQL was refused: {cause}", _HINT) from None
     finally:
         connection.set_authorizer(None)

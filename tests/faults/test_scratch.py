@@ -5,10 +5,16 @@ import random
 import shutil
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 import pytest
 
+from cave_git.engine.query.join import MAX_PATTERNS
+from cave_git.errors import CaveError
+from cave_git.git.knowledge import Knowledge
+from cave_git.git.repository import Repository
+from cave_git.store import sidecar
+from cave_git.store.patterns import MAX_TESTS
 from tests.faults import texts
 from tests.faults.sabotage import copies
 from tests.support import Repo, annotate
@@ -128,6 +134,61 @@ def test_a_spoilt_store_is_rebuilt_and_the_remains_are_removed(indexed, tmp_path
     assert not spoilt.exists()
     with closing(sqlite3.connect(store_of(repo))) as connection:
         assert connection.execute("SELECT count(*) FROM cave_claim").fetchone() == (80,)
+
+
+def test_an_error_in_a_statement_leaves_the_store_alone(indexed, tmp_path):
+    store = store_of(repo := indexed[0].copy(tmp_path / "repo"))
+    with pytest.raises(sqlite3.OperationalError, match="syntax error"):
+        Knowledge(Repository.find(repo.path)).read(lambda s: s.connection.execute("SELEC"))
+    assert store_of(repo) == store
+
+
+@pytest.mark.parametrize("is_refused", [False, True])
+def test_a_store_that_alone_gives_an_error_is_removed(indexed, tmp_path, is_refused):
+    def work(store):
+        store.edges()
+        if is_refused:
+            raise CaveError("refused")
+
+    store = store_of(repo := indexed[0].copy(tmp_path / "repo"))
+    unnoticed(DAMAGE["without a table"], store)
+    with pytest.raises(CaveError) if is_refused else nullcontext():
+        Knowledge(Repository.find(repo.path)).read(work)
+    assert not store.exists()
+
+
+@pytest.mark.parametrize(("statement", "stays"), [("SELEC", True), ("SELECT y FROM t", False)])
+def test_a_sidecar_is_removed_only_if_it_is_at_fault(tmp_path, statement, stays):
+    path = tmp_path / "side.db"
+    sidecar.using(path, lambda connection: connection.execute("CREATE TABLE t (x)"))
+    assert sidecar.using(path, lambda connection: connection.execute(statement)) is None
+    assert path.exists() == stays
+
+
+@pytest.mark.parametrize(
+    ("part", "limit"),
+    [
+        (" @c{}", MAX_TESTS),
+        (" #t{}", MAX_TESTS),
+        ("\nWHERE context = c{}", MAX_TESTS),
+        ("\n?x USES wide @c{}", MAX_PATTERNS - 1),
+    ],
+    ids=["contexts", "tags", "filters", "patterns"],
+)
+def test_a_huge_query_is_answered_or_refused_and_keeps_the_store(repo, part, limit):
+    def ask(numbers, **options):
+        return repo.cave("query", "?x USES wide" + "".join(map(part.format, numbers)), **options)
+
+    marks = " ".join(f"@c{n} #t{n}" for n in range(limit))
+    repo.add(f"all USES wide {marks}", "few USES wide @c0 #t0")
+    store = store_of(repo)
+    assert ask(range(limit)).out == ask([1]).out
+    assert "all" in ask([1]).out
+    assert "all" not in ask(range(1, limit + 1), status=None).out
+    refusal = ask(range(limit + 1), status=1).err
+    assert "more than" in refusal
+    assert "internal error" not in refusal
+    assert store_of(repo) == store
 
 
 def test_an_edit_that_keeps_size_and_time_is_seen(stocked, layout):

@@ -43,6 +43,8 @@ Solution: TypeAlias = tuple[Any, ...]
 _Getter: TypeAlias = Callable[[tuple[Any, ...]], Any]
 _Sameness: TypeAlias = Callable[[str], Hashable] | None
 
+MAX_PATTERNS = 500  # each one nests a generator, and Python bounds the depth of those
+
 _BATCH = 50_000  # partial solutions held at once
 _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
     "=": operator.eq,
@@ -79,6 +81,11 @@ class Join:
         for premise in premises:
             if isinstance(premise, Pattern):
                 self._add(_as_stored(premise, vocabulary))
+        if len(self.patterns) > MAX_PATTERNS:
+            message = f"more than {MAX_PATTERNS} patterns are joined"
+            raise CaveError(
+                message, "use fewer, or follow a chain with VERB+", code="join-too-large"
+            )
 
     def solutions(
         self, find: Finder, *, through: tuple[int, Iterable[Fact]] | None = None

@@ -29,7 +29,7 @@ def annotate(findings: Iterable[Finding]) -> None:
     """One workflow command each. Escaping keeps a claim from starting a command of its own."""
     for finding in _first_of_each_kind(findings, err=False):
         problem = finding.problem
-        lines = filter(None, [_message(finding), problem.text, problem.hint])
+        lines = filter(None, [_message(finding), problem.text, problem.cli_hint or problem.hint])
         place = f"file={problem.path.translate(_IN_PROPERTY)},line={problem.line or 1}"
         message = "\n".join(lines).translate(_IN_MESSAGE)
         output.say(f"::error {place},title=cave-git gate ({finding.kind})::{message}")

@@ -17,6 +17,7 @@ _MISSES = Problem(
     "this retracts nothing: no earlier row has the same claim, source and contexts",
     "cave-git retract finds the right series",
     Severity.NOTE,
+    code="retracts-nothing",
 )
 
 
@@ -67,7 +68,7 @@ def retract(
         try:
             chosen |= {row.id: row for row in _believed(store, target, every=every)}
         except CaveError as error:
-            problems.append(Problem(error.message, error.hint))
+            problems.append(error.problem())
     if problems:
         raise InputError(problems)
     rows = [retraction(store, row, reason) for row in chosen.values()]
@@ -95,7 +96,9 @@ def require_open(store: Store, row: Row) -> None:
         raise CaveError(
             f"{row.claim.fact} is older than the declaration that makes it read {now.fact},"
             " so no new row can replace it",
-            f"mark it instead: cave-git judge {ids.short(row.id)} --status rejected",
+            f"judge {ids.short(row.id)} as rejected instead",
+            cli_hint=f"mark it instead: cave-git judge {ids.short(row.id)} --status rejected",
+            code="respelled-series",
         )
 
 
@@ -109,7 +112,7 @@ def stranding(store: Store, rows: list[Row]) -> Iterator[tuple[str, Problem]]:
                 f" a query for {claim.object} misses them, and they cannot be retracted"
             )
             hint = "before you commit, delete this row, retract those, and add them after it"
-            yield id, Problem(message, hint, Severity.NOTE)
+            yield id, Problem(message, hint, Severity.NOTE, code="late-declaration")
 
 
 def _misses(store: Store, rows: list[Row]) -> list[str]:
@@ -130,13 +133,18 @@ def _believed(store: Store, target: str, *, every: bool) -> list[Row]:
             raise CaveError(
                 f"{target} is no longer current; the series now says: {current.claim.body()}",
                 f"to withdraw that, run: cave-git retract {ids.short(current.id)}",
+                code="not-current",
             )
     believed = [row for row in latest.values() if row.claim.conf > 0]
     if not believed:
-        raise CaveError(f"{target} is retracted already", "there is nothing to do")
+        raise CaveError(
+            f"{target} is retracted already", "there is nothing to do", code="retracted"
+        )
     if len(believed) > 1 and not every:
         raise CaveError(
             f"{target} is believed in {len(believed)} series: {lookup.choices(believed)}",
-            "name one by its id, or retract them all with --all",
+            "name one by its id",
+            cli_hint="name one by its id, or retract them all with --all",
+            code="ambiguous-claim",
         )
     return believed

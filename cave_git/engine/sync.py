@@ -35,9 +35,12 @@ class Incoming:
     def from_text(cls, path: str, data: bytes, *, prelude: bool = True) -> "Incoming":
         reading = reader.read(path, data, prelude=prelude)
         if problems := reading.problems:
-            hint = "sync takes the output of export --tx; for plain text, run: cave-git import"
-            no_id = reader.NO_ID.message
-            raise InputError(p._replace(hint=hint) if p.message == no_id else p for p in problems)
+            hint = "sync takes an export with ids; for plain text, run: cave-git import"
+            cli_hint = "sync takes the output of export --tx; for plain text, run: cave-git import"
+            raise InputError(
+                p._replace(hint=hint, cli_hint=cli_hint) if p.message == reader.NO_ID.message else p
+                for p in problems
+            )
         return cls(path, reading.graph, text=data)
 
     @classmethod
@@ -91,6 +94,7 @@ def _fork_problems(incoming: Incoming, held: list[Row]) -> list[Problem]:
         Problem(
             f"the target holds id {row.id} with other content: {row.claim.body()}",
             "a row never changes: restore it in the source, and add the new version as a claim",
+            code="id-conflict",
         ).at(incoming.path, lines.get(row.id, 0), incoming.graph.rows[row.id].claim.body())
         for row in held
     ]

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from functools import partial
 from typing import NamedTuple
 
 from cave_git.engine.append import Appended, require_open, retraction
@@ -16,6 +17,8 @@ from cave_git.store.store import Store
 from cave_git.text.graph import Graph, Row
 from cave_git.text.series import is_bookkeeping, same_belief
 from cave_git.wording import count
+
+_note = partial(Problem, severity=Severity.NOTE)
 
 
 class Moves(NamedTuple):
@@ -43,8 +46,11 @@ def moves(repository: Repository, revision: str, mainline: int = 1) -> Moves:
         ]
         notes = []
         if changed.removed or changed.edited:
-            mend = f"to bring those back, run: cave-git repair --from {(parent.commit or '')[:8]}"
-            notes.append(_note(f"{commit[:8]} also removed or edited rows", mend))
+            before_it = (parent.commit or "")[:8]
+            hint = f"to bring those back, repair the text from {before_it}"
+            cli_hint = f"to bring those back, run: cave-git repair --from {before_it}"
+            message = f"{commit[:8]} also removed or edited rows"
+            notes.append(_note(message, hint, cli_hint=cli_hint, code="revert-rewritten-rows"))
         if parent.commit:
             notes += _other_files(repository, commit[:8], parent.commit[:8])
         return Moves(commit[:8], series, notes)
@@ -79,11 +85,13 @@ def revert(
         try:
             require_open(store, now)
         except CaveError as error:
-            notes.append(_note(f"left alone: {error.message}", error.hint))
+            message = f"left alone: {error.message}"
+            notes.append(error.problem()._replace(message=message, severity=Severity.NOTE))
             continue
         if not (force or same_belief(now.claim, left.claim)):
             message = f"left alone, since it has changed after {moved.commit}: {now.claim.body()}"
-            notes.append(_note(message, "to revert it all the same, add --force"))
+            hint, cli_hint = "force it, to revert it too", "to revert it all the same, add --force"
+            notes.append(_note(message, hint, cli_hint=cli_hint, code="revert-changed-since"))
         elif found:
             id = store.mint()
             graph.rows[id] = found._replace(id=id)
@@ -92,7 +100,8 @@ def revert(
             row = retraction(store, now, reason or f"reverts {moved.commit}")
             graph.rows[row.id] = row
             if is_declaration(row.claim):
-                notes.append(_note(f"{row.claim.fact} is retracted, but a verb stays declared"))
+                message = f"{row.claim.fact} is retracted, but a verb stays declared"
+                notes.append(_note(message, code="revert-keeps-verb"))
     expects.insert(store, graph, checked=check)
     return Appended(list(graph.rows.values()), len(graph.edges), notes)
 
@@ -107,7 +116,7 @@ def _other_files(repository: Repository, commit: str, parent: str) -> list[Probl
     patch = shlex.join(["git", "diff-tree", "-p", "--binary", *undoing])
     apply = shlex.join(["git", *(["-C", top] if top != os.curdir else []), "apply", "--3way"])
     message = f"{commit} also changed {count(len(paths), 'other file')}"
-    return [_note(message, f"to undo that too, run: {patch} | {apply}")]
+    return [_note(message, f"to undo that too, run: {patch} | {apply}", code="revert-other-files")]
 
 
 def _says_the_same(store: Store, one: Row, other: Row) -> bool:
@@ -126,14 +135,11 @@ def _parent(repository: Repository, commit: str, mainline: int) -> Version:
     header = repository.git.run("cat-file", "commit", commit).partition(b"\n\n")[0]
     parents = [line[7:].decode() for line in header.split(b"\n") if line.startswith(b"parent ")]
     if mainline > max(len(parents), 1):
-        raise CaveError(f"{commit[:8]} has no parent number {mainline}", "leave out --mainline")
+        message = f"{commit[:8]} has no parent number {mainline}"
+        raise CaveError(message, "take its first parent", cli_hint="leave out --mainline")
     return repository.at(parents[mainline - 1]) if parents else NOTHING
 
 
 def _is_watermark(claim: Claim) -> bool:
     """Taking one back would fire automations a second time."""
     return is_bookkeeping(claim) and (claim.attribute or "").endswith("-watermark")
-
-
-def _note(message: str, hint: str | None = None) -> Problem:
-    return Problem(message, hint, Severity.NOTE)

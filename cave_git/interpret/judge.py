@@ -132,9 +132,11 @@ class _Judging:
                 "name another claim; one that differs only in confidence is the same claim",
             )
         if self.head in self._judgements.descendants(later):
+            id = ids.short(successor.id)
             raise CaveError(
                 f"{named(successor)} is superseded by {named(self._row)}, so this makes a cycle",
-                f"first restore it: cave-git judge {ids.short(successor.id)} --status accepted",
+                f"first judge {id} as accepted",
+                cli_hint=f"first restore it: cave-git judge {id} --status accepted",
             )
         if self._judgements.successors(self.head) != {later}:
             # The winner of a fork is stated again, after the losers go. Otherwise two branches

@@ -55,12 +55,11 @@ class Resolution:
             forked = judgements.forked()
             for fork in forks(self._visible):
                 if fork.row.id in forked:
-                    message, hint, *_ = fork.problem()
-                    self.problems.append(Problem(message, f"{hint}; or pass --branches all"))
+                    self._refuse(fork.problem(), "branches", "all")
         if self._policy.statusless == "reject" and (statusless := claims - judged):
             message = f"no status is recorded for {self._listed(statusless)}"
-            hint = "judge them, or pass --statusless include or exclude"
-            self.problems.append(Problem(message, hint))
+            problem = Problem(message, "judge them", code="no-status")
+            self._refuse(problem, "statusless", "include", "exclude")
         live = {claim for claim in claims & judged if judgements.is_live(claim)}
         return live if self._policy.statusless == "exclude" else live | (claims - judged)
 
@@ -91,24 +90,29 @@ class Resolution:
         if rivals and self._policy.unselected == "reject" and self._is_seen(question.opening):
             name = question.name
             message = f"question {name} has no selection among {self._listed(rivals)}"
-            hint = f"select one: cave-git hypothesis select {name} ID; or pass --unselected all"
-            self.problems.append(Problem(message, hint))
+            hint = f"select one: cave-git hypothesis select {name} ID"
+            self._refuse(Problem(message, hint, code="no-selection"), "unselected", "all")
 
     def _contradicted(self, claim: str, won: Question, lost: Question) -> None:
         selections = (question.selection for question in (won, lost))
         if self._is_member(claim, lost) and all(s and self._is_seen(s) for s in selections):
             message = f"{self._listed([claim])} is selected in {won.name}, but lost in {lost.name}"
             hint = f"select again, or: cave-git hypothesis remove {lost.name} {ids.short(claim)}"
-            self.problems.append(Problem(message, hint))
+            self.problems.append(Problem(message, hint, code="contradictory-selections"))
+
+    def _refuse(self, problem: Problem, setting: str, *choices: str) -> None:
+        """Report a problem, and name the choices of the policy that would let it through."""
+        quoted = " or ".join(f'"{choice}"' for choice in choices)
+        cli_hint = f"{problem.cli_hint or problem.hint}; or pass --{setting} {' or '.join(choices)}"
+        hint = f"{problem.hint}; or set {setting} to {quoted}"
+        self.problems.append(problem._replace(hint=hint, cli_hint=cli_hint))
 
     def _unsound(self) -> Iterator[Problem]:
         for record in self.records:
             if flaw := self._flaw(record):
                 id = ids.short(record.row.id)
-                yield Problem(
-                    f"{named(record.row)} {flaw}",
-                    f"record what is meant, or withdraw it: cave-git retract {id}",
-                )
+                hint = f"record what is meant, or withdraw it: cave-git retract {id}"
+                yield Problem(f"{named(record.row)} {flaw}", hint, code="unsound-record")
 
     def _flaw(self, record: Record) -> str | None:
         judgements, (family, about, says, *_) = self._judgements, record
@@ -141,7 +145,9 @@ class Resolution:
             if len(group) > 1 or group[0] in later[group[0]]:
                 yield Problem(
                     f"supersession runs in a cycle through {self._listed(group)}",
-                    "restore the one that stands: cave-git judge ID --status accepted",
+                    "judge the one that stands as accepted",
+                    cli_hint="restore the one that stands: cave-git judge ID --status accepted",
+                    code="supersession-cycle",
                 )
 
     def _is_member(self, claim: str, question: Question) -> bool:

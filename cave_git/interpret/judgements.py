@@ -29,7 +29,9 @@ class Fork(NamedTuple):
         ways = " and by ".join(map(named, self.successors))
         return Problem(
             f"supersession fork: {named(self.row)} is superseded by {ways}",
-            f"choose one: cave-git judge {id} --superseded-by ID",
+            f"judge which of them supersedes {id}",
+            cli_hint=f"choose one: cave-git judge {id} --superseded-by ID",
+            code="supersession-fork",
         )
 
 

@@ -112,7 +112,9 @@ def _refuse_larger(store: Store, limit: int) -> None:
         raise CaveError(
             f"the graph has {claims:,} claims and {entities:,} entities,"
             f" which together are over the limit of {limit:,}",
-            "raise --max-size, or analyse it elsewhere: cave-git project --out graph.parquet",
+            "export the projection as Parquet, and analyse it elsewhere",
+            cli_hint="raise --max-size, or analyse it elsewhere:"
+            " cave-git project --out graph.parquet",
         )
 
 

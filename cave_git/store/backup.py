@@ -98,7 +98,8 @@ def _require_replaceable(source: Path, target: Path, *, force: bool) -> None:
             "stop all that use it; if that file stays, move it away with its store",
         )
     if target.exists() and not (force and target.is_file()):
-        raise CaveError(f"{target} exists already", "name another file, or replace it with --force")
+        cli_hint = "name another file, or replace it with --force"
+        raise CaveError(f"{target} exists already", "name another file", cli_hint=cli_hint)
     if _is_locked(target):
         raise CaveError(f"{target} is in use", "stop all that use it, and try again")
 

@@ -17,10 +17,11 @@ T = TypeVar("T")
 _HEADER = b"SQLite format 3\0"
 _LOCK_WAIT = 30  # seconds
 _HINTS = {
-    "NOTADB": "--db takes a SQLite store; load text into one with: cave-git sync",
+    "NOTADB": "name a SQLite store; load text into one with: cave-git sync",
     "BUSY": "another process is writing to it; try again when it is done",
     "CORRUPT": "restore it from a backup",
 }
+_CLI_HINTS = {"NOTADB": "--db takes a SQLite store; load text into one with: cave-git sync"}
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Database:
     def _open(self, *, keep: bool) -> Iterator[sqlite3.Connection]:
         name = str(self.path)
         if self.path.suffix == ".cave" and not is_database(self.path):
-            raise CaveError(f"{name}: this names text, not a store", _HINTS["NOTADB"])
+            raise _failure(f"{name}: this names text, not a store", "NOTADB")
         try:
             with (
                 closing(_connect(self.path if keep or self.path.exists() else "")) as connection,
@@ -68,8 +69,7 @@ class Database:
                 schema.validate(connection, name)
                 yield connection
         except sqlite3.DatabaseError as error:
-            hint = _HINTS.get(error_name(error), "check the path and the disk")
-            raise CaveError(f"{name}: {error}", hint) from error
+            raise _failure(f"{name}: {error}", error_name(error)) from error
 
 
 def is_database(path: Path) -> bool:
@@ -77,6 +77,11 @@ def is_database(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         return file.read(len(_HEADER)) == _HEADER
+
+
+def _failure(message: str, kind: str) -> CaveError:
+    hint = _HINTS.get(kind, "check the path and the disk")
+    return CaveError(message, hint, cli_hint=_CLI_HINTS.get(kind), code="unusable-store")
 
 
 def _connect(path: Path | str) -> sqlite3.Connection:

@@ -52,7 +52,8 @@ def _check(empty: sqlite3.Connection, query: str) -> None:
     except sqlite3.OperationalError as error:
         raise CaveError(
             f"not an FTS5 query ({str(error).removeprefix('fts5: ')}): {query}",
-            'put "quotes" round words with punctuation, or search without --raw',
+            'put "quotes" round words with punctuation, or search for plain words',
+            cli_hint='put "quotes" round words with punctuation, or search without --raw',
         ) from None
 
 

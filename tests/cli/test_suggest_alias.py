@@ -57,9 +57,9 @@ def test_the_judge_sees_visible_claims_and_only_filters(repo):
 @pytest.mark.parametrize(
     ("agent", "message"),
     [
-        ("echo [1]; echo no key >&2; exit 4", "the judge exited with status 4: no key"),
-        ("echo both", "the judge's reply has no JSON array: 'both'"),
-        ("echo [1]; sleep 60", "the judge was stopped after 1 s"),
+        ("echo [1]; echo no key >&2; exit 4", "the agent exited with status 4: no key"),
+        ("echo both", "the agent's reply has no JSON array: 'both'"),
+        ("echo [1]; sleep 60", "the agent was stopped after 1 s"),
     ],
 )
 def test_when_the_judge_fails_nothing_is_written(repo, agent, message):

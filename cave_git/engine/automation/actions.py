@@ -86,7 +86,8 @@ def terms_of(store: Store, arguments: Mapping[str, str]) -> dict[str, str]:
     terms = {}
     for parameter, argument in arguments.items():
         if _UNWRITABLE.search(argument):
-            raise CaveError(f"{parameter}= holds a control character, or is not UTF-8", "retype it")
+            message = f"{parameter}= holds a control character, or is not UTF-8"
+            raise CaveError(message, "retype it", code="unwritable-argument")
         text = " ".join(argument.splitlines()).strip(WHITESPACE)
         is_bare = not text or is_scalar(text) or _is_name(store, text)
         terms[parameter] = text if is_bare else template.quoted(text)
@@ -162,7 +163,8 @@ def _check_arguments(action: Declared[Action], terms: Mapping[str, str]) -> None
     faults += [f"needs a value for {name}" for name in wanted if not terms.get(name)]
     if faults:
         usage = " ".join(["cave-git act", action.short_name, *(f"{name}=…" for name in wanted)])
-        raise CaveError(f"{action.name} {', and '.join(faults)}", f"run: {usage}")
+        message = f"{action.name} {', and '.join(faults)}"
+        raise CaveError(message, f"run: {usage}", code="wrong-arguments")
 
 
 def _solutions(
@@ -191,17 +193,17 @@ def _justified(
             n for n in count() if not _hold(store, premises[: n + 1], terms, aliases=aliases)
         )
         failed = template.in_prose(action.body.conditions[last], terms)
-        raise CaveError(
-            f"{action.name} needs what is not believed: {failed}", "nothing was written"
-        )
+        message = f"{action.name} needs what is not believed: {failed}"
+        raise CaveError(message, "nothing was written", code="unmet-precondition")
     used = variables(slot for effect in action.body.effects for slot in template.slots(effect))
     for name in (name for name in used if name not in terms):
         values = sorted({solution[join.position(name)] for solution in solutions})
         if len(values) > 1:
-            listing = ", ".join(values[:5] + ["…"] * (len(values) > 5))
+            listing = ", ".join(values if len(values) <= 5 else [*values[:5], "…"])
             raise CaveError(
                 f"{action.name} is ambiguous: ?{name} could be {listing}",
                 f"retract what no longer holds, or make ?{name} a parameter",
+                code="ambiguous-action",
             )
     return solutions[0], join.bindings(solutions[0])
 
@@ -212,7 +214,8 @@ def _effects(store: Store, action: Declared[Action], values: Mapping[str, str]) 
         template.check_template(effect, vocabulary)
         claim = template.instantiate(effect.stamped(action.name, always=True), values, vocabulary)
         if len(claim.body()) > MAX_LINE:
-            raise CaveError(f"an effect would be {TOO_LONG.message}", TOO_LONG.hint)
+            message = f"an effect would be {TOO_LONG.message}"
+            raise CaveError(message, TOO_LONG.hint, code=TOO_LONG.code)
         if is_declaration(claim) and (refusal := vocabulary.declare(claim, action.row.id)):
-            raise CaveError(refusal, "choose another verb")
+            raise CaveError(refusal, "choose another verb", code="verb-clash")
         yield claim

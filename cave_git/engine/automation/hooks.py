@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -26,16 +27,16 @@ def load(path: Path | None) -> dict[str, str]:
     if path is None:
         return {}
     text = decode(str(path), path.read_bytes())
+    fault = partial(Problem, hint=_FORM, path=str(path), code="unreadable-hooks")
     try:
         commands = json.loads(text)
     except json.JSONDecodeError as error:
-        problem = Problem(f"not JSON at column {error.colno}: {error.msg}", _FORM)
-        line = text.split("\n")[error.lineno - 1]
-        raise InputError([problem.at(str(path), error.lineno, line)]) from None
+        message, line = f"not JSON at column {error.colno}: {error.msg}", error.lineno
+        raise InputError([fault(message).at(str(path), line, text.split("\n")[line - 1])]) from None
     if not isinstance(commands, dict):
-        raise InputError([Problem("not a JSON object", _FORM).at(str(path), 0)])
+        raise InputError([fault("not a JSON object")])
     if bad := [name for name, line in commands.items() if not isinstance(line, str) or not line]:
-        raise InputError(Problem(f"{name} has no command", _FORM).at(str(path), 0) for name in bad)
+        raise InputError(fault(f"{name} has no command") for name in bad)
     return commands
 
 

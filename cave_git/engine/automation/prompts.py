@@ -7,7 +7,7 @@ from cave_git.engine.automation import hooks
 from cave_git.engine.automation.triggers import Firing
 from cave_git.engine.rules import effects
 from cave_git.engine.shapes import expects
-from cave_git.errors import Severity
+from cave_git.errors import Problem, Severity
 from cave_git.language import template
 from cave_git.language.lexical import unquote
 from cave_git.store.store import Store
@@ -69,9 +69,10 @@ def record(store: Store, firing: Firing, reply: str, *, check: bool) -> Appended
     }
     origins = {id: effects.origin(claim, name) for id, claim, _ in rows}
     expects.insert(store, Graph(new, edges), origins, checked=check)
+    left_out = Problem("", severity=Severity.NOTE, code="reply-line-left-out")
     notes = [
-        note._replace(message=f"left out: {note.text.strip()}", hint=None, severity=Severity.NOTE)
-        for note in {p.line: p for p in intake.problems if p.line in faulty}.values()
-        if note.text
+        left_out._replace(message=f"left out: {text.strip()}").at("reply", line, text)
+        for line, text in {p.line: p.text for p in intake.problems if p.line in faulty}.items()
+        if text
     ]
     return Appended(rows, len(edges), notes)

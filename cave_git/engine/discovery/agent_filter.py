@@ -31,7 +31,8 @@ def prompt(store: Store, suggestions: Sequence[Suggestion]) -> str:
             rows = list(store.rows(naming=name, among="believed", order="newest", limit=_SHOWN + 1))
             lines.append(f"   About {name}:")
             lines += [f"     {row.claim.body()}" for row in rows[:_SHOWN]]
-            lines += ["     (older claims left out)"] * (len(rows) > _SHOWN)
+            if len(rows) > _SHOWN:
+                lines.append("     (older claims left out)")
         lines.append("")
     return "\n".join(lines)
 
@@ -41,7 +42,8 @@ def confirmed(
 ) -> list[Suggestion]:
     outcome = programs.ask(agent, prompt, timeout=timeout)
     if outcome.failure:
-        raise CaveError(f"the judge {outcome.explanation}", "check --agent and --timeout")
+        hint, cli_hint = "check its command and its time limit", "check --agent and --timeout"
+        raise CaveError(f"the agent {outcome.explanation}", hint, cli_hint=cli_hint)
     numbers = verdict(outcome.stdout)
     return [suggestion for number, suggestion in enumerate(suggestions, 1) if number in numbers]
 
@@ -52,6 +54,6 @@ def verdict(reply: str) -> set[int]:
         with suppress(ValueError):
             return {entry for entry in json.loads(array) if type(entry) is int}
     raise CaveError(
-        f"the judge's reply has no JSON array: {reply.strip()[-200:]!r}",
+        f"the agent's reply has no JSON array: {reply.strip()[-200:]!r}",
         "it should end with the numbers of the true pairs, as in [1, 3], or with []",
     )

@@ -62,7 +62,8 @@ def query(
     `as_of` and `at` are as the user typed them.
     """
     if history and resolve:
-        raise CaveError("--resolve picks among current beliefs, and --all shows all", "use one")
+        message = "resolving picks among current beliefs, and the history holds every row"
+        raise CaveError(message, "ask for one of them", cli_hint="use --resolve or --all, not both")
     if as_of is not None:
         store = store.narrowed(as_of=boundary(as_of, store))
     question = repr((query, history, aliases, resolve, as_of, at))
@@ -73,7 +74,8 @@ def query(
     wins = Resolver(store, aliases=aliases).wins if resolve else None
     matcher = Matcher(store, join.names, history, wins)
     if instant is not None and any(pattern.transitive for pattern in join.patterns):
-        raise CaveError("VERB+ joins names, not rows, so it has no valid time", "leave out --at")
+        message = "VERB+ joins names, not rows, so it has no valid time"
+        raise CaveError(message, "leave out the time", cli_hint="leave out --at", code="timed-path")
     find = matcher if instant is None else partial(_holding, matcher, instant)
     end = None if limit is None else skipped + limit
     solutions = _first(join, find, None if end is None else end + 1)
@@ -97,8 +99,9 @@ def boundary(text: str, store: Store | None = None) -> str:
         return ids.floor(period.end)
     if store and lookup.looks_like_id(text) and not re.match(r"[0-9]{4}-[0-9]{1,2}\b", text):
         return lookup.by_id(store, text).id
-    hint = "write 2026-01-15, 2026-01-15T10:30:00Z or an id; for a commit, use --rev"
-    raise CaveError(f"{text} is neither a time nor an id", hint)
+    hint = "write 2026-01-15, 2026-01-15T10:30:00Z or an id"
+    cli_hint = f"{hint}; for a commit, use --rev"
+    raise CaveError(f"{text} is neither a time nor an id", hint, cli_hint=cli_hint, code="bad-time")
 
 
 def _first(join: Join, find: Finder, count: int | None) -> list[Solution]:
@@ -134,7 +137,8 @@ def _resumed(store: Store, question: str, cursor: str) -> tuple[Store, int]:
     if parts[3] != _seal(store, question):
         raise CaveError(
             "the cursor is from another query, or a merge or checkout has changed its rows",
-            "start again without --cursor",
+            "start again from the first page",
+            cli_hint="start again without --cursor",
         )
     return store, int(parts[2])
 

@@ -213,7 +213,8 @@ def _as_stored(pattern: Pattern, vocabulary: Vocabulary) -> Pattern:
     if not swaps:
         return pattern._replace(verb=verb)
     if pattern.attribute:
-        raise CaveError(f"{pattern.verb} is an inverse, and has no attributes", f"use {verb}")
+        message = f"{pattern.verb} is an inverse, and has no attributes"
+        raise CaveError(message, f"use {verb}", code="attribute-of-inverse")
     return pattern._replace(subject=pattern.target or WILDCARD, verb=verb, target=pattern.subject)
 
 

@@ -27,7 +27,7 @@ def rows(store: Store, text: str) -> list[Row]:
     line = parse_line(text, verbs=store.vocabulary)
     for problem in line.problems:
         if problem.severity > Severity.REPAIR:
-            raise CaveError(f"{text}: {problem.message}", problem.hint)
+            raise CaveError(f"{text}: {problem.message}", problem.hint, code=problem.code)
     return _saying(store, store.vocabulary.canonical(line.claim))
 
 
@@ -42,13 +42,16 @@ def by_id(store: Store, text: str) -> Row:
         raise CaveError(
             f"{text} is neither an id nor a claim",
             "give 4 or more characters from either end of an id, or a whole claim in quotes",
+            code="not-an-id",
         )
     where = Where(id=piece) if ids.is_id(piece) else Where(id_part=piece)
     found = list(store.rows(order=None, limit=_SHOWN + 1, **where))
     if not found:
-        raise CaveError(f"no row has the id {text}", "find ids with: cave-git query --ids")
+        hint, cli_hint = "find the id with a query", "find ids with: cave-git query --ids"
+        raise CaveError(f"no row has the id {text}", hint, cli_hint=cli_hint, code="unknown-id")
     if len(found) > 1:
-        raise CaveError(f"{text} fits several ids: {choices(found)}", "give more of the id")
+        message = f"{text} fits several ids: {choices(found)}"
+        raise CaveError(message, "give more of the id", code="ambiguous-id")
     return found[0]
 
 
@@ -78,6 +81,6 @@ def _saying(store: Store, claim: Claim) -> list[Row]:
         valueless = (row for row in alike if claim.object and row.claim.attribute == claim.object)
         near = list(latest(history or valueless).values())
         hint = f"there is: {choices(near)}" if near else f"try: cave-git query '{claim.subject} _'"
-        raise CaveError(f"no row says {claim.body()}", hint)
+        raise CaveError(f"no row says {claim.body()}", hint, code="unknown-claim")
     current = {row.id for row in latest(history).values()}
     return [row for row in found if row.id in current] or found

@@ -35,7 +35,8 @@ def instant(text: str) -> int:
     """The start of a period, or a timestamp, in milliseconds."""
     period = periods.moment(text)
     if period is None:
-        raise CaveError(f"{text} is not a time", "write 2031, 2031-Q2, 2031-04-09 or a timestamp")
+        hint = "write 2031, 2031-Q2, 2031-04-09 or a timestamp"
+        raise CaveError(f"{text} is not a time", hint, code="bad-time")
     return period.start
 
 

@@ -80,9 +80,8 @@ class _File:
                     rules.append(_Written(number, Piece(body, 1), claim.stamped(RULE.actor)))
                 elif is_stray:
                     _check_characters(body)
-                    raise CaveError(
-                        f"this is neither a claim nor a whole {self._kind.noun}", self._form
-                    )
+                    message = f"this is neither a claim nor a whole {self._kind.noun}"
+                    raise CaveError(message, self._form, code="incomplete-declaration")
         return rules, rest
 
     def _take_declarations(self) -> Iterator[_Written]:
@@ -94,9 +93,11 @@ class _File:
             line, body = self._intake.places[id][1], unquote(claim.value or "")
             with self._reporting(line):
                 if id in linked:
-                    raise CaveError("a declaration cannot qualify or be qualified", "unindent it")
+                    message = "a declaration cannot qualify or be qualified"
+                    raise CaveError(message, "unindent it", code="nested-declaration")
                 if self._kind is not RULE and claim.subject != self._kind.subject(claim.subject):
-                    raise CaveError(f"{claim.subject} is not a name to run it by", self._form)
+                    message = f"{claim.subject} is not a name to run it by"
+                    raise CaveError(message, self._form, code="misnamed-declaration")
             yield _Written(line, Piece(body, self._lines[line - 1].find(body) + 1), claim)
 
     def _normalised(self, found: _Written) -> Claim:
@@ -110,7 +111,7 @@ class _File:
         subject = found.claim.subject or f"rule/{bodies.digest(body.text)}"
         claim = found.claim._replace(subject=subject, value=template.quoted(body.text, '`"'))
         if max(map(len, claim.lines())) > MAX_LINE:
-            raise CaveError(TOO_LONG.message, "split it up")
+            raise CaveError(TOO_LONG.message, "split it up", code=TOO_LONG.code)
         return claim
 
     def _append_prelude(self, but: set[int]) -> None:
@@ -142,8 +143,7 @@ class _File:
         try:
             yield
         except CaveError as error:
-            problem = Problem(error.message, error.hint)
-            self._problems.append(problem.at(self._path, line, self._lines[line - 1]))
+            self._problems.append(error.problem().at(self._path, line, self._lines[line - 1]))
 
 
 def _templates(body: bodies.Rule | bodies.Action | bodies.Automation) -> tuple[Claim, ...]:
@@ -155,4 +155,4 @@ def _templates(body: bodies.Rule | bodies.Action | bodies.Automation) -> tuple[C
 def _check_characters(text: str) -> None:
     """A typographic quote or space in a pattern is valid, and would never match."""
     if cause := typos.hidden_cause(text):
-        raise CaveError(cause.message, cause.hint)
+        raise CaveError(cause.message, cause.hint, code=cause.code)

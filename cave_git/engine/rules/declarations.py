@@ -86,7 +86,8 @@ def parsed(kind: DeclarationType[Body], row: Row) -> Body:
 def unusable(row: Row, error: CaveError) -> Problem:
     """The problem with a stored declaration, which only another row can mend."""
     hint = f"{error.hint}; to withdraw it, run: cave-git retract {ids.short(row.id)}"
-    return Problem(error.message, hint).at(row.claim.subject, 0, unquote(row.claim.value or ""))
+    problem = Problem(error.message, hint, code=f"unreadable-{row.claim.attribute}")
+    return problem.at(row.claim.subject, 0, unquote(row.claim.value or ""))
 
 
 def definitions(store: Store, kind: DeclarationType[Any]) -> dict[str, Row]:
@@ -113,14 +114,17 @@ def definition(store: Store, kind: DeclarationType[Any], name: str) -> Row:
     known, subject = definitions(store, kind), kind.subject(name)
     if subject in known:
         return known[subject]
+    message, hint = f"there is no {subject}", f"list the {kind.noun}s that there are"
+    cli_hint = f"see: cave-git {kind.command} --list"
+    short_names = [known_name.partition("/")[2] for known_name in known]
     if any(row.claim.subject == subject for row in rows(store, kind)):
-        hint = f"declare it again with: cave-git {kind.command} --declare FILE"
-        raise CaveError(f"{subject} has been retracted", hint)
-    close = get_close_matches(subject.partition("/")[2], [n.partition("/")[2] for n in known], 1)
-    hint = f"did you mean {close[0]}?" if close else f"see: cave-git {kind.command} --list"
-    if name.endswith(".cave"):
-        hint = f"to declare the {kind.noun}s in a file, add --declare"
-    raise CaveError(f"there is no {subject}", hint)
+        message, hint = f"{subject} has been retracted", "declare it again"
+        cli_hint = f"{hint} with: cave-git {kind.command} --declare FILE"
+    elif name.endswith(".cave"):
+        cli_hint = f"to declare the {kind.noun}s in a file, add --declare"
+    elif close := get_close_matches(subject.partition("/")[2], short_names, 1):
+        hint = cli_hint = f"did you mean {close[0]}?"
+    raise CaveError(message, hint, cli_hint=cli_hint, code=f"unknown-{kind.noun}")
 
 
 def retract(store: Store, kind: DeclarationType[Any], name: str) -> Appended:

@@ -53,7 +53,9 @@ class Limits:
         if passes > self.max_passes:
             raise CaveError(
                 f"the rules have not settled by pass {self.max_passes:,}, so nothing was written",
-                "raise --max-passes",
+                "allow more passes",
+                cli_hint="raise --max-passes",
+                code="too-many-passes",
             )
 
     def exceeded(self, rule: Declared[Rule]) -> CaveError:
@@ -62,7 +64,10 @@ class Limits:
             what = f"{self.max_rows * SOLUTIONS_PER_ROW:,} ways to match"
         return CaveError(
             f"{rule.name} takes the run past {what}, so nothing was written: {rule.body.text}",
-            "check that its patterns share variables, query VERB+ instead, or raise --max-rows",
+            "check that its patterns share variables, or query VERB+ instead",
+            cli_hint="check that its patterns share variables, query VERB+ instead,"
+            " or raise --max-rows",
+            code="too-many-conclusions",
         )
 
 
@@ -168,7 +173,8 @@ class Fixpoint:
             claim = template.instantiate(firing.template, bindings, self._vocabulary)
         except CaveError as error:
             hint = f"retract that premise, or the rule: {firing.rule.body.text}"
-            raise CaveError(f"{firing.rule.name}: {error.message}", hint) from None
+            message = f"{firing.rule.name}: {error.message}"
+            raise CaveError(message, hint, code="unwritable-conclusion") from None
         firing.claims[values] = claim.key, claim
         return firing.claims[values]
 

@@ -42,7 +42,8 @@ class Rulebook:
         try:
             rule = declarations.parsed(RULE, row)
         except CaveError as error:
-            self.problems += [declarations.unusable(row, error)] * believed
+            if believed:
+                self.problems.append(declarations.unusable(row, error))
         else:
             name = rule.name
             if believed and name not in self._believed:
@@ -104,6 +105,7 @@ class Rulebook:
         if len(found) > 1:
             raise CaveError(f"{wanted} could be any of {', '.join(found)}", "give the whole digest")
         if not found:
-            hint = f"give {_SHORTEST_PREFIX} or more digits of a name from: cave-git derive --list"
-            raise CaveError(f"there is no rule {wanted}", hint)
+            hint = f"give {_SHORTEST_PREFIX} or more digits of a name"
+            cli_hint = f"{hint} from: cave-git derive --list"
+            raise CaveError(f"there is no rule {wanted}", hint, cli_hint=cli_hint)
         return found[0]

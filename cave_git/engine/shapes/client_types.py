@@ -101,8 +101,7 @@ def _name_faults(found: list[Type]) -> Iterator[tuple[str, str]]:
 
 
 def _problems(store: Store, faults: list[tuple[Row, str, str]]) -> Iterator[Problem]:
-    at_fault = [row.id for row, _, _ in faults]
-    places = store.locate(at_fault)
+    places = store.locate([row.id for row, _, _ in faults])
     for row, message, hint in faults:
-        problem = Problem(message, hint.format(id=ids.short(row.id)))
+        problem = Problem(message, hint.format(id=ids.short(row.id)), code="shape-not-a-type")
         yield problem.at(*places.get(row.id, ("", 0)), row.claim.body())

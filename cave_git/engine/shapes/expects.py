@@ -43,14 +43,18 @@ class Violation(NamedTuple):
         entity, wanted = self.entity, self.expectation
         shape = f"{wanted.type} EXPECTS {wanted.name}"
         claim = f"{entity} {wanted.name}" if wanted.is_relation else f"{entity} HAS {wanted.name}:"
-        add = "run: cave-git add -c " + shlex.quote(f"{claim} …{wanted.unit or ''}")
-        if not self.found:
-            return Problem(f"{entity} has no {wanted.name}, but {shape}", add)
         if wanted.exactly_one and self.found > 1:
             message = f"{entity} has {self.found} of {wanted.name}, but {shape} exactly once"
-            return Problem(message, "run: cave-git retract " + shlex.quote(f"{claim} …"))
-        units = ", ".join(unit or "no unit" for unit in self.units if unit != wanted.unit)
-        return Problem(f"{entity} has {wanted.name} in {units}, but {shape} in {wanted.unit}", add)
+            hint = "run: cave-git retract " + shlex.quote(f"{claim} …")
+            return Problem(message, hint, code="shape-too-many-values")
+        message, code = f"{entity} has no {wanted.name}, but {shape}", "shape-missing-value"
+        if self.found:
+            units = ", ".join(unit or "no unit" for unit in self.units if unit != wanted.unit)
+            message = f"{entity} has {wanted.name} in {units}, but {shape} in {wanted.unit}"
+            code = "shape-wrong-unit"
+        missing = f"{claim} …{wanted.unit or ''}"
+        cli_hint = f"run: cave-git add -c {shlex.quote(missing)}"
+        return Problem(message, f"add the claim: {missing}", code=code, cli_hint=cli_hint)
 
 
 class Report(NamedTuple):

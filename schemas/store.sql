@@ -1,4 +1,4 @@
--- A CAVE store at schema version 1 (§13). Other CAVE tools open it as it is.
+-- A CAVE store at schema version 1. Other CAVE tools open it as it is.
 
 CREATE TABLE IF NOT EXISTS cave_claim (
   id TEXT PRIMARY KEY,

@@ -77,7 +77,7 @@ class Runner:
 
     def state(self) -> tuple[int, str | None]:
         """Differs after any append, and after a merge, which may bring only older rows."""
-        return self.source.read(lambda store: (store.scalar("count(*)"), store.newest()))
+        return self.source.read(lambda store: (store.count(), store.newest()))
 
     def _pass(self) -> Iterator[Event]:
         source = self.source

@@ -1,1 +1,1 @@
-"""What the rows mean: queries, shapes and every way of appending. Works on any Store."""
+"""Queries, shapes, rules and every way of appending. They work on any Store, and know no git."""

@@ -1,4 +1,4 @@
-"""Appending typed claims (§9.5), and retracting believed ones (§9.3)."""
+"""Appending typed claims, and retracting believed ones."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from cave_git.store.store import Store
 from cave_git.text.graph import Graph, Row
 from cave_git.text.intake import Input, Intake
 
-_MISSES = Problem(
+_RETRACTS_NOTHING = Problem(
     "this retracts nothing: no earlier row has the same claim, source and contexts",
     "cave-git retract finds the right series",
     Severity.NOTE,
@@ -46,9 +46,11 @@ def add(
         refuse(intake.problems, refuse_from)
     rows = list(intake.graph.rows.values())
     if actor:
-        intake.problems += (_MISSES.at(*intake.places[id]) for id in _misses(store, rows))
+        intake.problems += (
+            _RETRACTS_NOTHING.at(*intake.places[id]) for id in _empty_retractions(store, rows)
+        )
     expects.insert(store, intake.graph, intake.origins, intake.places, checked=check)
-    intake.problems += (note.at(*intake.places[id]) for id, note in stranding(store, rows))
+    intake.problems += (note.at(*intake.places[id]) for id, note in late_declarations(store, rows))
     notes = sorted(intake.problems, key=lambda problem: (problem.path, problem.line))
     return Appended(rows, len(intake.graph.edges), notes)
 
@@ -83,7 +85,7 @@ def retraction(store: Store, row: Row, reason: str | None) -> Row:
 
 
 def copy_at_zero(store: Store, row: Row, reason: str | None) -> Row:
-    """A retraction for readers that follow a series across a respelling of its verb."""
+    """Like `retraction`, but also for a row whose verb has since been respelled."""
     lines = (line.rstrip(WHITESPACE) for line in (reason or "").splitlines())
     comment = "\n".join(lines).strip("\n") or None
     return Row(store.mint(), row.claim._replace(conf=0.0, comment=comment))
@@ -102,7 +104,7 @@ def require_open(store: Store, row: Row) -> None:
         )
 
 
-def stranding(store: Store, rows: list[Row]) -> Iterator[tuple[str, Problem]]:
+def late_declarations(store: Store, rows: list[Row]) -> Iterator[tuple[str, Problem]]:
     """The declarations among these rows that come after their verb was already in use."""
     for id, claim, _ in rows:
         respells = is_declaration(claim) and claim.object in store.vocabulary.respelled
@@ -115,8 +117,8 @@ def stranding(store: Store, rows: list[Row]) -> Iterator[tuple[str, Problem]]:
             yield id, Problem(message, hint, Severity.NOTE, code="late-declaration")
 
 
-def _misses(store: Store, rows: list[Row]) -> list[str]:
-    """The ids of the rows at 0% that start a series, most likely beside the one that was meant."""
+def _empty_retractions(store: Store, rows: list[Row]) -> list[str]:
+    """The ids of the rows at 0% that start a new series, and so retract nothing."""
     if all(row.claim.conf for row in rows):
         return []
     first = {row.claim.key: row for row in reversed(rows)}

@@ -1,4 +1,4 @@
-"""A store as canonical text, under a sensitivity ceiling (§9.7, §28.4)."""
+"""A store as canonical text, under a sensitivity ceiling."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""What a row rests on, and what rests on it (§8.2, §24.3).
+"""What a row rests on, and what rests on it.
 
 A tree is a flat list in reading order, so that neither walking it nor printing it recurses.
 """
@@ -49,7 +49,7 @@ def lineage(
 
 
 def standings(store: Store, rows: Iterable[Row]) -> dict[str, Standing]:
-    """By id. A row whose successor is hidden is superseded, whatever that one says."""
+    """The standing of each row, by id. A row whose successor is hidden counts as superseded."""
     keys = {row.id: row.claim.key for row in rows}
     ends = list(store.columns("key", "id", "conf", key=set(keys.values()), among="current"))
     current = {id for _, id, _ in ends}
@@ -65,7 +65,7 @@ def standings(store: Store, rows: Iterable[Row]) -> dict[str, Standing]:
 
 def _tree(store: Store, root: str, deepest: int | None, limit: int | None, *, inward: bool) -> Tree:
     def below(id: str, depth: int) -> list[tuple[str, str, int]]:
-        """Last first, as a stack takes them. A rule or an action comes after its premises."""
+        """A node's children, reversed for the stack. A rule is listed after its premises."""
         edges = store.edges(children=[id]) if inward else store.edges(parents=[id])
         ends = ((edge.parent if inward else edge.child, edge.role, depth + 1) for edge in edges)
         return sorted(ends, key=lambda end: (end[1] == "VIA", end), reverse=True)

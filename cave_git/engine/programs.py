@@ -1,4 +1,4 @@
-"""Runs the user's own command lines: hooks, agents and judges (§25.4, §27.4, §29.3).
+"""Runs the user's own command lines: hooks and agents.
 
 A template comes from the person who runs us, never from the knowledge. The values that fill it
 do come from the knowledge, so no shell ever reads one as code. A run is bounded in time and in
@@ -32,7 +32,7 @@ class Outcome(NamedTuple):
 
     @property
     def explanation(self) -> str:
-        """The failure, with the program's own last word on it."""
+        """The failure, followed by the last line that the program wrote to standard error."""
         return ": ".join([self.failure or "succeeded", *self.stderr.strip().splitlines()[-1:]])
 
 
@@ -148,7 +148,7 @@ else:
     _SHELL = ("/bin/sh", "-c")
 
     def _word(variable: str, value: str) -> str:
-        """One word, both outside and inside double quotes."""
+        """Spell a value so that it is one shell word, both outside and inside double quotes."""
         return value if shlex.quote(value) == value else f'${{{variable}+"${variable}"}}'
 
     def _kill_tree(pid: int) -> None:

@@ -1,4 +1,4 @@
-"""Merges another store's rows into this one under their own ids (§28.1-§28.5)."""
+"""Merges another store's rows into this one under their own ids."""
 
 import re
 from collections.abc import Mapping
@@ -57,7 +57,7 @@ class Synced(NamedTuple):
 
 
 def sync(store: Store, incoming: Incoming, *, labels: tuple[str, str] | None = None) -> Synced:
-    """Add what is absent. With `labels`, for origin and target, record the merge if it did."""
+    """Add the rows that the store lacks. Given `labels` for origin and target, record that."""
     graph = incoming.graph
     qualifiers = graph.qualifiers()
     vocabulary = store.read_vocabulary(
@@ -109,5 +109,5 @@ def _record(store: Store, new: Graph, origin: str, target: str) -> Row:
 
 
 def _entity(label: str) -> str:
-    """A colon or a quote would change how the record reads, so those go too."""
+    """Turn a label into a name, without the characters that would change how a claim reads."""
     return "store/" + (re.sub(r'[\s\ufeff;@#:"`]+', "-", label) or "store")

@@ -163,7 +163,7 @@ def _standing(
         was = originals[finding.was.id]
         if was.id in now and len(history[finding.commit or ""]) > 1:
             # Where two contents of an id met, one of them lives on under another id.
-            series = new.rows("c.claim_key = ?", [was.claim.key])
+            series = new.rows(key=was.claim.key)
             return all(row.claim != was.claim for row in series)
         return now.get(was.id) != was
 

@@ -31,40 +31,40 @@ _ID_LINE = re.compile(rb"^[ \t]*;@[ \t]+(%b)" % ids.PATTERN.encode(), re.MULTILI
 _THREADS = min(os.cpu_count() or 1, 8)
 
 
-class Arrival(NamedTuple):
+class AddedRows(NamedTuple):
     stated: list[str]  # every id that is new, and perhaps some that are not
     before: str = ""  # the rows that changed in place, as annotated text
     after: str = ""
 
 
-def between(old: bytes, new: bytes) -> Arrival:
+def between(old: bytes, new: bytes) -> AddedRows:
     delta = blocks.compare(blocks.normalised(old), blocks.normalised(new))
     stated = _ids(delta.added)
     if not (again := set(stated).intersection(_ids(delta.removed))):
-        return Arrival(stated)
+        return AddedRows(stated)
     before, after = (reader.read("", part).graph.rows for part in delta[1:])
     edited = [id for id in again & before.keys() & after.keys() if before[id] != after[id]]
     texts = (writer.write(Graph({id: rows[id] for id in edited})) for rows in (before, after))
-    return Arrival(stated, *(text.decode() for text in texts))
+    return AddedRows(stated, *(text.decode() for text in texts))
 
 
-def arrivals(repository: Repository, wanted: list[Blobs]) -> list[Arrival]:
-    """One for each pair of blobs. Given oldest first, they take the least reading."""
+def for_blobs(repository: Repository, wanted: list[Blobs]) -> list[AddedRows]:
+    """The rows added between each pair of blobs. It is quickest if the oldest pair comes first."""
     cache = repository.private / _CACHE
     known = _load(cache)
     if unknown := [blobs for blobs in dict.fromkeys(wanted) if blobs not in known]:
         with progress.stage("reading the history"):
-            for done, (blobs, arrival) in enumerate(_read(repository, unknown)):
+            for done, (blobs, added) in enumerate(_read(repository, unknown)):
                 progress.advance(done, len(unknown))
-                known[blobs] = arrival
+                known[blobs] = added
         _save(cache, known)
     return [known[blobs] for blobs in wanted]
 
 
-def _read(repository: Repository, wanted: list[Blobs]) -> Iterator[tuple[Blobs, Arrival]]:
-    """Newest first. Most commits only append, and the older text is then a start of the newer.
+def _read(repository: Repository, wanted: list[Blobs]) -> Iterator[tuple[Blobs, AddedRows]]:
+    """Compare the pairs, newest first. Most commits only append to the text.
 
-    Its hash proves that, several times quicker than git can produce the blob.
+    A hash of the newer text's start proves that, far quicker than git can produce the older blob.
     """
     size = objects.sizes(repository.git, {oid for blobs in wanted for oid in blobs if oid})
     pending = set(wanted)
@@ -99,7 +99,7 @@ def _read(repository: Repository, wanted: list[Blobs]) -> Iterator[tuple[Blobs, 
             text = read(new)
             for start, end in appends(text, growth(old, new)):
                 pending.remove((start, end))
-                yield (start, end), Arrival(_ids(text[size[start] : size[end]]))
+                yield (start, end), AddedRows(_ids(text[size[start] : size[end]]))
                 old, new = older.get(start), start
             if (old, new) in pending:
                 pending.remove((old, new))
@@ -110,15 +110,15 @@ def _ids(text: bytes) -> list[str]:
     return [id.decode() for id in _ID_LINE.findall(text)]
 
 
-def _load(cache: Path) -> dict[Blobs, Arrival]:
+def _load(cache: Path) -> dict[Blobs, AddedRows]:
     with suppress(OSError, EOFError, ValueError, zlib.error):
         made_by, entries = json.loads(gzip.decompress(cache.read_bytes()))
         if made_by == release.VERSION:
-            return {(old, new): Arrival(*arrival) for (old, new), arrival in entries}
+            return {(old, new): AddedRows(*added) for (old, new), added in entries}
     return {}
 
 
-def _save(cache: Path, known: dict[Blobs, Arrival]) -> None:
+def _save(cache: Path, known: dict[Blobs, AddedRows]) -> None:
     document = json.dumps([release.VERSION, list(known.items())])
     with suppress(OSError):
         cache.parent.mkdir(exist_ok=True)

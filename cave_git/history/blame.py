@@ -11,7 +11,7 @@ from typing import NamedTuple
 from cave_git.git import objects
 from cave_git.git.repository import Repository, Version
 from cave_git.history import added_rows
-from cave_git.history.added_rows import Arrival
+from cave_git.history.added_rows import AddedRows
 from cave_git.history.file_revisions import revisions
 from cave_git.language.vocabulary import Vocabulary
 from cave_git.text import reader
@@ -30,16 +30,16 @@ class Commit(NamedTuple):
 def blame(
     repository: Repository, version: Version, rows: Iterable[Row], vocabulary: Vocabulary
 ) -> dict[str, Commit]:
-    """By id, for those of a version's rows that are committed. `vocabulary` is the version's."""
+    """The commit of each row that has one, by id. The rows and vocabulary are the version's."""
     wanted = {row.id: row for row in rows}
     if not wanted:
         return {}
     first: dict[str, str | None] = {}
     right: dict[str, str | None] = {}
-    for commit, arrival in _history(repository, version):
-        for id in wanted.keys() & arrival.stated:
+    for commit, added in _history(repository, version):
+        for id in wanted.keys() & added.stated:
             first.setdefault(id, commit)
-        for text, is_new in ((arrival.before, False), (arrival.after, True)):
+        for text, is_new in ((added.before, False), (added.after, True)):
             for id, row in reader.read("", text.encode()).graph.rows.items() if text else ():
                 if row.spelled(vocabulary) == wanted.get(id):
                     right.setdefault(id, commit if is_new else first.get(id))
@@ -48,12 +48,12 @@ def blame(
     return {id: commits[commit] for id, commit in found.items()}
 
 
-def _history(repository: Repository, version: Version) -> Iterator[tuple[str | None, Arrival]]:
-    """Oldest first. What the work tree changed comes last, with no commit."""
+def _history(repository: Repository, version: Version) -> Iterator[tuple[str | None, AddedRows]]:
+    """What each commit added, oldest first. The work tree comes last, with no commit."""
     tips = [version] if version.commit else repository.parents()
     if commits := [tip.commit for tip in tips if tip.commit]:
         changed = revisions(repository, commits)
-        found = added_rows.arrivals(repository, [(one.old, one.new or "") for one in changed])
+        found = added_rows.for_blobs(repository, [(one.old, one.new or "") for one in changed])
         yield from zip((one.commit for one in changed), found, strict=True)
     for path in version.files.changed(tips[0].files):
         yield None, added_rows.between(tips[0].files.text(path), version.files.text(path))

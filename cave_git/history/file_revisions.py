@@ -17,7 +17,7 @@ from cave_git.git.repository import (
 _FILE = "100"  # how the modes of ordinary files start
 
 
-class Revision(NamedTuple):
+class FileRevision(NamedTuple):
     """A commit changed a file. The blobs are None where there was no ordinary file."""
 
     commit: str
@@ -27,8 +27,8 @@ class Revision(NamedTuple):
     link: str | None  # the blob, if the file became a symlink
 
 
-def revisions(repository: Repository, tips: Sequence[str]) -> list[Revision]:
-    """Those that left a text. Parents come before children, and otherwise older before newer.
+def revisions(repository: Repository, tips: Sequence[str]) -> list[FileRevision]:
+    """The revisions in which a file exists: parents before children, and otherwise oldest first.
 
     A merge counts only where its file differs from that of every parent.
     """
@@ -45,14 +45,16 @@ def revisions(repository: Repository, tips: Sequence[str]) -> list[Revision]:
         followed |= more
 
 
-def _link_targets(repository: Repository, found: list[Revision]) -> Iterator[str]:
+def _link_targets(repository: Repository, found: list[FileRevision]) -> Iterator[str]:
     for path, oid in {(one.path, one.link) for one in found if one.link}:
         if target := link_target(path, os.fsdecode(repository.blob(oid).data)):
             yield target
 
 
-def _former_names(repository: Repository, found: list[Revision], known: set[str]) -> Iterator[str]:
-    """Annotated files that went as one of ours came. Ids tell a rename better than similarity."""
+def _former_names(
+    repository: Repository, found: list[FileRevision], known: set[str]
+) -> Iterator[str]:
+    """The annotated files that were deleted as a knowledge file was added, and so were renamed."""
     came = [one for one in found if one.new and not one.old]
     # Segments come with every commit, so beside them only a .cave file is worth reading.
     unusual = {one.commit for one in came if not one.path.startswith(f"{SEGMENTS}/")}
@@ -63,7 +65,9 @@ def _former_names(repository: Repository, found: list[Revision], known: set[str]
             yield gone.path
 
 
-def _changes(repository: Repository, commits: Collection[str], *options: str) -> Iterator[Revision]:
+def _changes(
+    repository: Repository, commits: Collection[str], *options: str
+) -> Iterator[FileRevision]:
     raw = ("--stdin", "-r", "-z", "--raw", "--no-renames")
     listing = repository.git.run("diff-tree", *raw, *options, input=objects.lines(commits))
     fields, commit = iter(os.fsdecode(listing).split("\0")), ""
@@ -74,4 +78,6 @@ def _changes(repository: Repository, commits: Collection[str], *options: str) ->
         *details, _ = field.lstrip(":").split()  # each parent's mode and ours, then the blobs
         modes, oids = details[: len(details) // 2], details[len(details) // 2 :]
         old, new = (oids[n] if modes[n].startswith(_FILE) else None for n in (0, -1))
-        yield Revision(commit, next(fields), old, new, oids[-1] if modes[-1] == SYMLINK else None)
+        yield FileRevision(
+            commit, next(fields), old, new, oids[-1] if modes[-1] == SYMLINK else None
+        )

@@ -30,7 +30,7 @@ class Moves(NamedTuple):
 
 
 def moves(repository: Repository, revision: str, mainline: int = 1) -> Moves:
-    """A merge is compared with its parent number `mainline`."""
+    """Find the series that a commit changed. A merge is compared with parent number `mainline`."""
     version = repository.at(revision)
     commit = version.commit or ""
     parent = _parent(repository, commit, mainline)
@@ -66,7 +66,7 @@ def revert(
     force: bool = False,
     check: bool = False,
 ) -> Appended:
-    """A series that has moved on since is left alone, with a note, unless `force` is set."""
+    """Append the undoing rows. A series that has changed since is skipped, unless `force`."""
     held = store.get(row.id for pair in moved.series for row in pair if row)
     series = [(held[left.id], found) for left, found in moved.series if left.id in held]
     if moved.series and not series:
@@ -120,7 +120,7 @@ def _other_files(repository: Repository, commit: str, parent: str) -> list[Probl
 
 
 def _says_the_same(store: Store, one: Row, other: Row) -> bool:
-    """The same claim, with the same lines under it."""
+    """Whether two rows have the same claim, with the same lines under it."""
 
     def lines(row: Row) -> set[tuple[str, Claim]]:
         edges = store.edges(parents=[row.id])
@@ -131,7 +131,7 @@ def _says_the_same(store: Store, one: Row, other: Row) -> bool:
 
 
 def _parent(repository: Repository, commit: str, mainline: int) -> Version:
-    """Read from the commit itself: in a shallow clone, git shows one at the edge as having none."""
+    """Read a parent from the commit object, because git hides those beyond a shallow clone."""
     header = repository.git.run("cat-file", "commit", commit).partition(b"\n\n")[0]
     parents = [line[7:].decode() for line in header.split(b"\n") if line.startswith(b"parent ")]
     if mainline > max(len(parents), 1):
@@ -141,5 +141,5 @@ def _parent(repository: Repository, commit: str, mainline: int) -> Version:
 
 
 def _is_watermark(claim: Claim) -> bool:
-    """Taking one back would fire automations a second time."""
+    """Watermarks are never reverted, because that would fire automations a second time."""
     return is_bookkeeping(claim) and (claim.attribute or "").endswith("-watermark")

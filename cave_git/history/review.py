@@ -14,7 +14,7 @@ from cave_git.engine.review.items import (
     Side,
     Verdict,
 )
-from cave_git.engine.review.series_changes import moves
+from cave_git.engine.review.series_changes import series_changes
 from cave_git.engine.shapes import expects
 from cave_git.errors import CaveError, InputError
 from cave_git.git import changes, settings
@@ -42,7 +42,7 @@ def review(
         before, after = (index.narrowed(ceiling=ceiling) for index in indexes)
         added, removed = _shown(after, changed.added), _shown(before, changed.removed)
         edges = after.edges(parents=(edge.parent for edge in changed.added_edges))
-        moved = moves(before, after, added, edges.intersection(changed.added_edges))
+        moved = series_changes(before, after, added, edges.intersection(changed.added_edges))
         edited = _shown_pairs(before, after, changed.edited)
         touched = _shown(after, changed.touched) + removed
         items: list[Item] = [
@@ -111,7 +111,7 @@ def _review(
 
 
 def _index(scratch: Scratch, version: Version) -> Index:
-    """A fault in a commit is placed as git names its files: `main:knowledge.cave`."""
+    """Index a version. A problem in a commit gets a path such as `main:knowledge.cave`."""
     try:
         return scratch.at(version.files, keep=not version.commit)
     except InputError as error:
@@ -143,7 +143,7 @@ def _rewrites(old: Store, new: Store, changed: Changes) -> Iterator[Rewrite]:
 
 
 def _settings(old: Version, new: Version) -> Iterator[Setting]:
-    """By their effect, so that a comment or a default spelt out is no change."""
+    """Compare settings by their effect, so that a comment or a spelt-out default is no change."""
     before, after = _setting_values(old), _setting_values(new)
     if before and after:
         for name, value in before.items():
@@ -189,7 +189,7 @@ def _merged(repository: Repository, ours: Version, theirs: Version) -> Snapshot:
 
 
 def _forks(olds: Sequence[Store], new: Store, rows: Collection[Row]) -> Iterator[Dispute]:
-    """Each claim that has rival successors, and then those."""
+    """The new supersession forks. Each lists the superseded claim and then its rival successors."""
     found = judgements.forks(new, changed=rows)
     known = {(f.row, *f.successors) for old in olds if found for f in judgements.forks(old)}
     for fork in found:
@@ -198,7 +198,7 @@ def _forks(olds: Sequence[Store], new: Store, rows: Collection[Row]) -> Iterator
 
 
 def _divergences(union: Store, visible: Store, apart: Changes) -> Iterator[Dispute]:
-    """Found among all rows, since a hidden row that ends a series must not let an older speak."""
+    """The series that both sides changed. Hidden rows count, so no older row passes as current."""
     ours, theirs = (
         union.get(row.id for row in rows).values() for rows in (apart.removed, apart.added)
     )

@@ -1,1 +1,1 @@
-"""Interpretation and analysis: a layer of ordinary claims, and the graph that they leave."""
+"""Judgements and hypotheses, kept as ordinary claims, and analysis of the graph that they leave."""

@@ -21,7 +21,7 @@ _NAME = re.compile(r"\w[\w./-]*")
 
 
 class Question(NamedTuple):
-    """Claims go by their heads. One may be missing from the store, after a cherry-pick."""
+    """Its claims are given as head ids. After a cherry-pick, the store may lack one of them."""
 
     name: str
     opening: Record
@@ -36,7 +36,7 @@ class Question(NamedTuple):
 
 
 class Survey(NamedTuple):
-    """Questions, with what there is to know of the claims that they name."""
+    """Some questions, with the row and the status of each claim that they name."""
 
     questions: list[Question]
     rows: dict[str, Row]
@@ -132,7 +132,7 @@ def remove(
     reason: str | None = None,
     level: Level = UNLABELLED,
 ) -> Appended:
-    """A member that was selected is no longer."""
+    """Take members out of a question. Removing the selected one leaves the question undecided."""
     edit = _Edit(store, name, reason, level)
     for head, row in edit.claims(targets).items():
         edit.recorder.withdraw(edit.membership(head, row), edit.reason)

@@ -49,7 +49,7 @@ def judge(
     valid: str | None = None,
     level: Level = UNLABELLED,
 ) -> Appended:
-    """Append what does not stand already. A status ends a supersession."""
+    """Append the records that are not in force already. Giving a status ends a supersession."""
     if valid not in (None, ALWAYS) and not (valid and is_range(valid)):
         raise CaveError(
             f"{valid} is not a range of time",
@@ -76,13 +76,13 @@ def judge(
 
 
 def is_range(text: str) -> bool:
-    """A range has an end, so it misses a far instant. Any other context holds at all times."""
+    """Whether a context is a range of time. Only a valid one excludes the far past or future."""
     bounded = not all(valid_time.holds((text,), far) for far in (-sys.maxsize, sys.maxsize))
     return bounded and ALWAYS in text
 
 
 def judgements_of(store: Store, targets: Sequence[str]) -> list[Judgement]:
-    """Of these claims, or given none, of all that have a standing judgement."""
+    """The judgements of these claims or, given none, of every claim that has one in force."""
     judgements = Judgements(store, _FAMILIES)
     heads = [judgements.head(claim_named(store, target).id) for target in targets] or sorted(
         {head for family in _FAMILIES for head in judgements.subjects(family)}
@@ -116,13 +116,13 @@ class _Judging:
         self._row = row
         named_rows = [row, successor] if successor else [row]
         heads = recorder.store.get(judgements.head(row.id) for row in named_rows)
-        self._telling_of = [*named_rows, *heads.values()]
+        self._revealed = [*named_rows, *heads.values()]
 
     def set(self, family: Family, says: str) -> None:
         current = self._judgements.current(family, self.head)
         if current is None or current.says != says:
             claim = family.claim(self._row.id, says)._replace(comment=self._row.claim.fact)
-            self._recorder.state(claim, *self._telling_of)
+            self._recorder.state(claim, *self._revealed)
 
     def supersede(self, successor: Row) -> None:
         later = self._judgements.head(successor.id)
@@ -144,14 +144,14 @@ class _Judging:
             links = self._judgements.standing(SUPERSESSION, self.head)
             self._recorder.withdraw(r for r in links if self._judgements.head(r.says) != later)
             link = SUPERSESSION.claim(self._row.id, successor.id)
-            self._recorder.state(link._replace(comment=successor.claim.fact), *self._telling_of)
+            self._recorder.state(link._replace(comment=successor.claim.fact), *self._revealed)
         self.set(STATUS, "superseded")
 
     def explain(self, reason: str) -> None:
         claim = worded(REASONING.claim(self._row.id, ""), reason)
         before = self._judgements.current(REASONING, self.head)
         if before is None:
-            self._recorder.state(claim, *self._telling_of)
+            self._recorder.state(claim, *self._revealed)
         elif wording(before) != reason:
             amendment = claim._replace(tags=((AMENDS, before.row.id),))
-            self._recorder.state(amendment, before.row, *self._telling_of)
+            self._recorder.state(amendment, before.row, *self._revealed)

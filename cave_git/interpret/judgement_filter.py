@@ -1,14 +1,14 @@
-"""Which claims the records leave in a projection, and what is too unclear to decide.
+"""Decides which claims the records leave in a projection, and reports what is too unclear.
 
-Records are resolved over the whole history, as current belief is (§9.7), so a hidden rejection
+Records are resolved over the whole history, as current belief is, so a hidden rejection
 never lets a claim back in. But a hidden row is never named, and never the cause of a refusal.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from cave_git.engine.components import components
 from cave_git.engine.query import valid_time
+from cave_git.engine.reachability import components
 from cave_git.errors import Problem
 from cave_git.interpret.hypotheses import Question, questions
 from cave_git.interpret.judge import is_range
@@ -31,7 +31,7 @@ from cave_git.store.store import Store
 _NAMED = 10
 
 
-class Resolution:
+class JudgementFilter:
     """Each step takes the ids of the claims that are still in, and returns those that stay."""
 
     def __init__(self, store: Store, policy: Policy) -> None:

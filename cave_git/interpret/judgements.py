@@ -1,8 +1,8 @@
-"""What the records of `families` come to, and where supersession forks.
+"""Works out what the judgement records say of each claim, and where supersession forks.
 
 A record names one row, and holds for that row's *spell*: the unbroken run of rows in its series
 that have its value. So a new confidence keeps a judgement, and a new value or a retraction ends
-it. A spell goes by the id of its last row, its *head*.
+it. A spell is identified by the id of its last row, which is called its *head*.
 """
 
 from collections import defaultdict
@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
+from cave_git.engine.reachability import reachable
 from cave_git.errors import Problem
 from cave_git.interpret import record_types
 from cave_git.interpret.record_types import CLAIM, FAMILIES, STATUS, SUPERSESSION, Family, Record
@@ -54,13 +55,13 @@ class Judgements:
             self._about[record.family].setdefault(about, []).append(record)
 
     def head(self, id: str) -> str:
-        """The head of a row's spell. An id that no row has is its own."""
+        """The head of a row's spell. An id that no row has is its own head."""
         if id not in self._heads:
             self._follow({id})
         return self._heads[id]
 
     def subjects(self, family: Family) -> list[str]:
-        """What the family has a standing record about."""
+        """The claims or questions that have a standing record of this family."""
         return sorted(about for about in self._about[family] if self.standing(family, about))
 
     def history(self, family: Family, about: str) -> list[Record]:
@@ -92,15 +93,10 @@ class Judgements:
 
     def descendants(self, *claims: str) -> set[str]:
         """These claims and all that supersede them, however indirectly."""
-        reached: set[str] = set()
-        frontier = set(claims)
-        while frontier:
-            reached |= frontier
-            frontier = {later for claim in frontier for later in self.successors(claim)} - reached
-        return reached
+        return reachable(claims, lambda ids: set[str]().union(*map(self.successors, ids)))
 
     def forked(self) -> dict[str, list[str]]:
-        """The live ends of each claim's branches, where branches part that do not meet again."""
+        """For each claim whose successors part and do not meet again, their live ends."""
         found = {}
         for claim in self.subjects(SUPERSESSION):
             if len(successors := self.successors(claim)) > 1:

@@ -57,7 +57,7 @@ class Network:
         return [fact.confidence for fact in self.facts]
 
     def vertex(self, name: str) -> int | None:
-        """None for an entity that no link touches. One that the projection lacks is an error."""
+        """An entity's number, or None if no link touches it. An unknown entity is an error."""
         at = bisect_left(self.names, name)
         if self.names[at : at + 1] == [name]:
             return at

@@ -1,10 +1,11 @@
-"""One revision of the knowledge as a graph alone: what is believed once the records are applied.
+"""Projects the knowledge to a graph: what is believed once judgements and selections are applied.
 
 The fingerprint is stored in run claims, so what it covers, and how, must never change.
 """
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import chain
@@ -15,7 +16,7 @@ from cave_git import progress
 from cave_git.engine.query import valid_time
 from cave_git.engine.query.answers import boundary
 from cave_git.errors import CaveError, refuse
-from cave_git.interpret.judgement_filter import Resolution
+from cave_git.interpret.judgement_filter import JudgementFilter
 from cave_git.interpret.policy import Policy
 from cave_git.interpret.record_types import CLAIM, QUESTION, RUN, is_record
 from cave_git.language.claim import Claim, sorted_contexts
@@ -28,7 +29,7 @@ _IN_GRAPH = Where(machinery=False, among="asserted")
 
 
 class Fact(NamedTuple):
-    """An edge if it has an object, or else a property of its subject. What it lacks is ""."""
+    """An edge if it has an object, or else a property of its subject. A missing part is ""."""
 
     subject: str
     verb: str
@@ -71,15 +72,15 @@ def project(store: Store, policy: Policy, max_size: int | None = None) -> Projec
         _refuse_larger(visible, max_size)
     with progress.stage("projecting"):
         facts = list(_facts(visible, store.vocabulary))
-        resolution = Resolution(store, policy)
-        kept = resolution.by_status({fact.id for fact in facts})
+        judged = JudgementFilter(store, policy)
+        kept = judged.by_status({fact.id for fact in facts})
         if instant is not None:
             facts = list(_holding(facts, instant))
-            kept = resolution.by_validity(kept & {fact.id for fact in facts}, instant)
-        kept = resolution.by_hypotheses(kept)
-        refuse(resolution.problems)
+            kept = judged.by_validity(kept & {fact.id for fact in facts}, instant)
+        kept = judged.by_hypotheses(kept)
+        refuse(judged.problems)
         facts = sorted(fact for fact in facts if fact.id in kept)
-        records = [record.row.id for record in resolution.records]
+        records = [record.row.id for record in judged.records]
         return Projection(policy, facts, records, fingerprint(facts), visible.vocabulary)
 
 
@@ -105,9 +106,8 @@ def _refuse_larger(store: Store, limit: int) -> None:
     """Size is claims plus entities, since one of either takes about as much memory."""
     if 3 * store.count() <= limit:  # quick, and a row names two entities at most
         return
-    claims = store.count(**_IN_GRAPH)
-    ends = store.columns("subject", "object", **_IN_GRAPH)
-    entities = len(set(chain.from_iterable(ends)) - {None})
+    ends = Counter(chain.from_iterable(store.columns("subject", "object", **_IN_GRAPH)))
+    claims, entities = ends.total() // 2, len(ends.keys() - {None})
     if claims + entities > limit:
         raise CaveError(
             f"the graph has {claims:,} claims and {entities:,} entities,"

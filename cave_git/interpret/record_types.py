@@ -73,7 +73,7 @@ class Record(NamedTuple):
 
 
 def read(store: Store, family: Family) -> list[Record]:
-    """The whole history of a family, oldest first. A condition on a claim records nothing."""
+    """The whole history of a family, oldest first. A qualifier line is never a record."""
     verbs = _verbs(family, store.vocabulary)
     where = Where(attribute=family.attribute, verb=verbs, negated=False, qualifier=False)
     believed = store.ids(**where | Where(among="believed"))

@@ -1,4 +1,4 @@
-"""Appends records, each at least as sensitive as every row that it tells of (§9.7)."""
+"""Appends records, each at least as sensitive as every row that it reveals."""
 
 from collections.abc import Iterable
 
@@ -22,8 +22,8 @@ class Recorder:
         self._level = level
         self._rows: list[Row] = []
 
-    def state(self, claim: Claim, *telling_of: Row) -> None:
-        level = max([self._level, *(level_of(row.claim.tags) for row in telling_of)])
+    def state(self, claim: Claim, *revealed: Row) -> None:
+        level = max([self._level, *(level_of(row.claim.tags) for row in revealed)])
         label = [] if level == UNLABELLED else [("sensitivity", str(level))]
         claim = claim._replace(tags=sorted_tags([*claim.tags, *label])).stamped("cli")
         self._rows.append(Row(self.store.mint(), self.store.vocabulary.canonical(claim)))
@@ -57,7 +57,7 @@ def claim_named(store: Store, text: str) -> Row:
 
 
 def tidy(text: str, what: str) -> str:
-    """Typed text as a comment can hold it."""
+    """Trim typed text so that a comment can hold it, and refuse it if nothing is left."""
     lines = (line.rstrip(WHITESPACE) for line in text.splitlines())
     tidied = "\n".join(lines).strip(WHITESPACE)
     if not tidied:
@@ -66,7 +66,7 @@ def tidy(text: str, what: str) -> str:
 
 
 def worded(claim: Claim, text: str) -> Claim:
-    """With tidy text as its value. A literal has no escapes, so it may need the comment too."""
+    """Give a claim a text as its value, and as its comment too if no literal can hold it all."""
     value = _literal(text)
     return claim._replace(value=value, comment=None if unquote(value) == text else text)
 

@@ -1,10 +1,10 @@
-"""The shape of a network: what matters, what belongs together, and what is tangled."""
+"""Analyses a network as a whole: PageRank, clusters, similar entities, cycles and the k-core."""
 
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cave_git.interpret.network import Network
 
@@ -74,13 +74,10 @@ def similar(network: Network, entity: str) -> list[Likeness]:
 
 
 def analyze(network: Network, k: int | None, max_cycles: int) -> Analysis:
-    """Components and cycles by direction, and regardless of it the k-core, or the innermost."""
+    """Find the directed components and cycles, and the undirected k-core or innermost core."""
     graph = network.graph
-    groups = [sorted(group) for group in graph.connected_components("strong")]
-    tangled = sorted(
-        (group for group in groups if len(group) > 1 or network.names[group[0]] in network.looped),
-        key=lambda group: (-len(group), group),
-    )
+    groups = _largest_first(map(sorted, graph.connected_components("strong")))
+    tangled = [g for g in groups if len(g) > 1 or network.names[g[0]] in network.looped]
     every_cycle = (cycle for group in tangled for cycle in _cycles(network, group))
     cycles = list(islice(every_cycle, max_cycles))
     coreness = graph.as_undirected().coreness()
@@ -113,5 +110,5 @@ def _cycles(network: Network, component: list[int]) -> Iterator[list[str]]:
             yield [names[vertex] for vertex in cycle]
 
 
-def _largest_first(groups: Iterable[list[str]]) -> list[list[str]]:
+def _largest_first(groups: Iterable[list[Any]]) -> list[list[Any]]:
     return sorted(groups, key=lambda group: (-len(group), group))

@@ -84,7 +84,7 @@ def _tool(offer: StoredAction) -> type[Tool]:
 
 
 def _hides_rows(scope: Scope, store: Store) -> bool:
-    return bool(store.scalar("count(*)") != scope.visible(store).scalar("count(*)"))
+    return store.count() != scope.visible(store).count()
 
 
 def _told(scope: Scope, offer: StoredAction, acted: Acted) -> str:

@@ -1,1 +1,1 @@
-"""Rows in SQLite: the §13 store, as a file of its own or as a scratch index of the text."""
+"""Keeps rows in SQLite, in a file of their own or as a scratch index. All the SQL is here."""

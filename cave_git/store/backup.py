@@ -1,4 +1,4 @@
-"""Exact snapshots of a `--db` store (§13.2.2). A file is put in place only once it is verified."""
+"""Exact snapshots of a `--db` store. A file is put in place only once it is verified."""
 
 import hashlib
 import shutil
@@ -110,7 +110,7 @@ def _sidecar(store: Path) -> Path | None:
 
 
 def _is_locked(store: Path) -> bool:
-    """A transaction that has not written yet shows no sidecar."""
+    """Whether another process is in a transaction, which leaves no file until it writes."""
     if not is_database(store):
         return False
     with closing(sqlite3.connect(store, timeout=0, isolation_level=None)) as connection:

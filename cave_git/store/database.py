@@ -1,4 +1,4 @@
-"""A §13 store in a file of its own, which is what `--db` names."""
+"""A CAVE store in a file of its own, which is what `--db` names."""
 
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -37,7 +37,7 @@ class Database:
         return [self.path] if self.path.exists() else []
 
     def read(self, work: Callable[[Store], T]) -> T:
-        """Never changes the file: an older schema is migrated in a private copy."""
+        """Reading never changes the file: an older schema is migrated in a private copy."""
         if not self.path.exists():
             raise CaveError(f"{self.path}: no such store", "check the path; a write creates one")
         with self._open(keep=False) as connection:
@@ -89,7 +89,7 @@ def _connect(path: Path | str) -> sqlite3.Connection:
 
 
 def _migrate(connection: sqlite3.Connection, path: str) -> None:
-    """From nothing, or from version 0, to version 1, in one transaction."""
+    """Bring an empty or version 0 database to version 1, in one transaction."""
     connection.execute("BEGIN IMMEDIATE")
     if schema.version(connection, path) == 0:  # unless another process was quicker
         is_empty = not connection.execute("SELECT 1 FROM sqlite_master").fetchone()

@@ -4,6 +4,8 @@ What is current, believed, asserted and visible is defined here and nowhere else
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import repeat
 from typing import Any, Literal, TypeAlias, TypedDict
 
 from cave_git.language.claim import GROUPED, Claim
@@ -99,19 +101,16 @@ def is_among(among: Among, as_of: str | None) -> str:
 
 
 def conditions(where: Where, as_of: str | None) -> Iterator[Condition]:
-    plus = ""
-    for name, template in _FILTERS.items():
+    leads = True
+    for name in _FILTERS:
         wanted: Any = where.get(name)
-        if wanted is None:
-            continue
-        is_single = isinstance(wanted, str | bool)
-        test, value = ("= ?", wanted) if is_single else (IN_LIST, listed(wanted))
-        has_context = has_entry("cave_context", f"context {test}", leads=not plus)
-        sql = template.format(plus=plus, test=test, has_context=has_context)
-        yield sql, *[value] * sql.count("?")
-        plus = "+"
+        if wanted is not None:
+            is_single = isinstance(wanted, str | bool)
+            sql, uses = _spelt(name, "= ?" if is_single else IN_LIST, leads=leads)
+            yield sql, *repeat(wanted if is_single else listed(wanted), uses)
+            leads = False
     if "confidence" in where:
-        yield f"{plus}c.conf BETWEEN ? AND ?", *where["confidence"]
+        yield "c.conf BETWEEN ? AND ?" if leads else "+c.conf BETWEEN ? AND ?", *where["confidence"]
     yield (is_among(where.get("among", "all"), as_of),)
 
 
@@ -134,6 +133,14 @@ def all_of(tests: Sequence[str]) -> str:
         return f"({tests[0]})"
     half = len(tests) // 2
     return f"({all_of(tests[:half])} AND {all_of(tests[half:])})"
+
+
+@cache
+def _spelt(name: str, test: str, *, leads: bool) -> tuple[str, int]:
+    """A filter's SQL, and how many times it takes its parameter."""
+    has_context = has_entry("cave_context", f"context {test}", leads=leads)
+    sql = _FILTERS[name].format(plus="" if leads else "+", test=test, has_context=has_context)
+    return sql, sql.count("?")
 
 
 def _recorded(row: str, as_of: str | None) -> str:

@@ -46,7 +46,7 @@ class Index(Store):
         return tuple(sorted(file.digest for file in self.snapshot.values()))
 
     def origins(self, ids: Collection[str]) -> dict[str, Origin]:
-        """The text keeps none: a row's own line and provenance are all there is."""
+        """An index has no origins, because the text keeps only each row's own line."""
         return {}
 
     def stale_paths(self) -> list[str]:
@@ -121,7 +121,7 @@ class Index(Store):
         return True
 
     def insert(self, graph: Graph, origins: Mapping[str, Origin] | None = None) -> None:
-        """Without origins: the text keeps none, so no later command could see them."""
+        """Origins are dropped: the text keeps none, so no later command could see them."""
         super().insert(graph)
 
     def appended(self, path: str) -> Extended:
@@ -202,7 +202,7 @@ class Index(Store):
         return True
 
     def _count(self, reading: Reading, new: Graph) -> None:
-        """Note what a text that has come repeats, given the part of it that the store lacked."""
+        """Count the repeated statements in added text. `new` is the part that the store lacked."""
         graph = reading.graph
         extra = Counter({_item(key): count for key, count in reading.repeats.items()})
         extra.update([*graph.rows.keys() - new.rows.keys(), *map(_item, graph.edges - new.edges)])

@@ -1,4 +1,4 @@
-"""Creates, migrates and validates the §13 schema (§13.2.1)."""
+"""Creates and validates the schema that all CAVE tools share."""
 
 import re
 import sqlite3

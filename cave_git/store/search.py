@@ -1,7 +1,7 @@
-"""Full-text matching and BM25 ranking (§13.2), over exactly the rows that a store shows.
+"""Full-text matching and BM25 ranking, over exactly the rows that a store shows.
 
 BM25 weighs a word by how rare it is in the whole index, so an index that held hidden rows would
-betray them through the order of the visible ones (§9.7). Each ceiling therefore has an index of
+betray them through the order of the visible ones. Each ceiling therefore has an index of
 its own. Those of a scratch store lie beside it, and only a search builds or updates them.
 """
 

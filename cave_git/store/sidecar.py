@@ -1,4 +1,4 @@
-"""Small databases beside the scratch store. Like it, they only ever save time."""
+"""Opens the small caches beside the scratch store, and tells when any such file is damaged."""
 
 import os
 import sqlite3
@@ -49,7 +49,7 @@ def seal(path: Path) -> None:
 
 
 def is_sealed(path: Path) -> bool:
-    """False once another program has written to it: SQLite would miss damage inside a page."""
+    """Whether no other program has written to the file. SQLite would miss damage in a page."""
     with suppress(OSError):
         in_use = any(path.with_suffix(suffix).exists() for suffix in (".db-wal", ".db-journal"))
         return in_use or path.stat().st_mtime == _SEAL

@@ -158,7 +158,7 @@ class Store:
         return {}
 
     def fingerprint(self) -> tuple[object, ...]:
-        """Differs whenever the rows do. A database only grows, so its size will do."""
+        """A value that changes whenever the rows do. A database only grows, so its size will do."""
         return self.count(), self.newest()
 
     def newest(self) -> str | None:
@@ -172,7 +172,7 @@ class Store:
         return sorted(row for row in rows if is_declaration(row.claim))
 
     def read_vocabulary(self, *more: Row) -> Vocabulary:
-        """A vocabulary of the caller's own, with `more` declarations taken in."""
+        """A fresh vocabulary that the caller may change, including `more` declarations."""
         rows = {row.id: row for row in (*more, *self.declarations())}
         return Graph(rows).vocabulary(prelude=self.prelude)
 

@@ -1,4 +1,4 @@
-"""How a row is laid out in the tables of §13.1 and §13.2, in both directions."""
+"""Writes rows to the tables that every CAVE store has, and reads them back."""
 
 import json
 import sqlite3
@@ -111,7 +111,7 @@ def index_for_search(connection: sqlite3.Connection, where: str, parameters: lis
 
 
 def delete(connection: sqlite3.Connection, ids: Collection[str], edges: Iterable[Edge]) -> None:
-    """For the scratch store alone: history is never deleted from."""
+    """Delete rows and edges. Only the scratch store does so, because history never shrinks."""
     connection.executemany(
         "DELETE FROM cave_edge WHERE parent_id = ? AND +role = ? AND +child_id = ?", edges
     )

@@ -1,4 +1,4 @@
-"""The user's own SQL (§13.5), over the tables of §13 and a view of the current rows."""
+"""Runs the user's own SQL, over the standard CAVE tables and a view of the current rows."""
 
 import sqlite3
 from itertools import islice
@@ -55,7 +55,7 @@ def select(store: Store, statement: str, *, limit: int | None = None) -> Table:
 
 
 def _cell(value: str | float | bytes | None) -> str | float | None:
-    """As a value that JSON has."""
+    """Convert a cell to a value that JSON can hold."""
     if isinstance(value, bytes):
         return value.hex()
     return str(value) if value in (float("inf"), float("-inf")) else value

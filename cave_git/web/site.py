@@ -20,7 +20,6 @@ from cave_git.language import ids
 from cave_git.language.periods import DAY
 from cave_git.language.sensitivity import Level
 from cave_git.render import review_html, spans, templating
-from cave_git.store import schema
 from cave_git.store.store import Source, Store
 from cave_git.text.graph import Row
 from cave_git.web import documents, figures, views
@@ -116,7 +115,7 @@ class Site:
 
     def _overview(self, store: Store, limit: int) -> views.Overview:
         """The one view that reads every row is kept for as long as those are the same."""
-        state = (_content(store), ids.now() // DAY, limit)
+        state = (store.fingerprint(), ids.now() // DAY, limit)
         if state not in self._overviews:
             self._overviews[state] = views.overview(store, limit)
         if len(self._overviews) > _REMEMBERED:
@@ -181,11 +180,3 @@ def _lineage(store: Store, id: str, limit: int) -> lineage.Lineage:
     except CaveError as error:
         raise NotFoundError(error.message) from None
     return lineage.lineage(store, row, depth=_DEPTH, limit=limit)
-
-
-def _content(store: Store) -> tuple[object, ...]:
-    """The digests of an index's text. A database only grows, so its size will do."""
-    query = "SELECT count(*), max(id) FROM cave_claim"
-    if schema.has_table(store.connection, "scratch_file"):
-        query = "SELECT digest FROM scratch_file ORDER BY digest"
-    return tuple(store.connection.execute(query))

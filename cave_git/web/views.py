@@ -1,6 +1,6 @@
 """What each page shows, as values. The store is narrowed, so nothing hidden is counted."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
@@ -16,8 +16,7 @@ from cave_git.engine.shapes.health import Health
 from cave_git.errors import CaveError
 from cave_git.history.blame import Commit
 from cave_git.language.lexical import is_entity
-from cave_git.store.store import Store
-from cave_git.store.tables import IN_LIST, listed
+from cave_git.store.store import Column, Store
 from cave_git.text.graph import Row
 from cave_git.text.series import is_bookkeeping
 
@@ -115,7 +114,7 @@ class Search(NamedTuple):
 def overview(store: Store, limit: int) -> Overview:
     contests = (tuple(c.row for c in ranked) for ranked in Resolver(store).contested())
     rivals = list(filter(compare.is_contradiction, contests))
-    latest = store.rows(tail=f"ORDER BY c.id DESC LIMIT {2 * limit}")
+    latest = store.rows(order="newest", limit=2 * limit)
     newest = [row for row in latest if not is_bookkeeping(row.claim)][:limit]
     report = health.check(store, limit=limit)
     return Overview(
@@ -131,31 +130,29 @@ def overview(store: Store, limit: int) -> Overview:
 def entity(store: Store, name: str, limit: int, *, widen: bool = False) -> Entity:
     """With `widen`, what is said under its aliases too."""
     known_as = aliases.groups(store).get(name, frozenset())
-    names = listed({name, *(known_as if widen else ())})
-    naming = " OR ".join(f"c.{column} {IN_LIST}" for column in ("subject", "object", "value_text"))
-    found = store.select(
-        f"c.id, c.subject {IN_LIST}, c.object {IN_LIST}, c.subject, c.verb, c.object,"
-        f" c.negated, {store.believed()}",
-        naming,
-        [names] * 5,
-        "ORDER BY +c.verb, +c.attribute, +c.object, +c.subject, +c.id",
-    ).fetchall()
+    names = {name, *(known_as if widen else ())}
+    found = sorted(
+        store.columns("verb", "attribute", "object", "subject", "id", "negated", naming=names),
+        key=lambda columns: [column or "" for column in columns[:5]],
+    )
     if not found:
         raise NotFoundError(f"No claim names {name}.")
     facts: list[str] = []
     mentions: list[str] = []
     types, topics = set(), set()
     relations = defaultdict(list)
-    for id, is_subject, is_object, subject, verb, target, negated, believed in found:
-        if not believed:
+    believed = store.ids(naming=names, among="believed")
+    for verb, _, target, subject, id, negated in found:
+        if id not in believed:
             continue
+        is_subject = subject in names
         if target is None:
             (facts if is_subject else mentions).append(id)
             continue
         relations[not is_subject, verb].append(id)
         if is_subject and verb == "IS" and not negated:
             types.add(target)
-        if is_object and verb == "CONTAINS" and not negated:
+        if target in names and verb == "CONTAINS" and not negated:
             topics.add(subject)
     vocabulary = store.vocabulary
     return Entity(
@@ -175,21 +172,20 @@ def entity(store: Store, name: str, limit: int, *, widen: bool = False) -> Entit
             for (inward, verb), ids in sorted(relations.items())
         ],
         _first(store, mentions, limit),
-        _first(store, sorted((id for id, *_ in found), reverse=True), limit),
+        _first(store, sorted((id for *_, id, _ in found), reverse=True), limit),
     )
 
 
 def topic(store: Store, name: str, limit: int, *, widen: bool = False) -> Topic:
     names = aliases.groups(store).get(name, [name]) if widen else [name]
-    where = f"c.subject {IN_LIST} AND +c.verb = 'CONTAINS' AND +c.object IS NOT NULL"
-    found = store.select("c.id", f"{where} AND {store.asserted()}", [listed(names)], "ORDER BY 1")
-    return Topic(name, _first(store, [id for (id,) in found], limit))
+    members = store.ids(subject=names, verb="CONTAINS", relation=True, among="asserted")
+    return Topic(name, _first(store, sorted(members), limit))
 
 
 def history(
     store: Store, key: str, limit: int, blame: Callable[[list[Row]], dict[str, Commit]]
 ) -> History:
-    rows = list(store.rows("c.claim_key = ?", [key], f"ORDER BY c.tx DESC LIMIT {limit + 1}"))[::-1]
+    rows = list(store.rows(key=key, order="newest", limit=limit + 1))[::-1]
     if not rows:
         raise NotFoundError("No row has this claim key.")
     moves = [classify(old, new) for old, new in zip([None, *rows], rows, strict=False)]
@@ -199,26 +195,23 @@ def history(
     return History(
         key,
         list(map(TimelineEntry, moves, _beliefs(store, rows).items, brought))[-limit:],
-        store.scalar("count(*)", "c.claim_key = ?", [key]),
+        store.count(key=key),
         _beliefs(store, [c.row for ranked in contests for c in ranked if c.row.claim.key != key]),
     )
 
 
 def found(store: Store, words: str, limit: int, *, history: bool = False) -> Search:
     name = words.strip()
-    is_name = store.select("1", "c.subject = ?1 OR c.object = ?1", [name]).fetchone()
+    is_name = store.has(naming=name)
     hits, total = ranking.search(store, words, limit=limit, history=history)[:2]
     return Search(words, name if is_name else None, _beliefs(store, [h.row for h in hits], total))
 
 
-def _largest(store: Store, verb: str, whole: str, part: str, limit: int) -> Names:
-    sizes = store.select(
-        f"c.{whole}, count(DISTINCT c.{part})",
-        f"c.verb = ? AND +c.object IS NOT NULL AND {store.asserted()}",
-        [verb],
-        f"GROUP BY +c.{whole} ORDER BY 2 DESC, 1",
-    )
-    named = [Named(name, size) for name, size in sizes if is_entity(name)]
+def _largest(store: Store, verb: str, whole: Column, part: Column, limit: int) -> Names:
+    pairs = set(store.columns(whole, part, verb=verb, relation=True, among="asserted"))
+    sizes = Counter(name for name, _ in pairs)
+    named = [Named(name, size) for name, size in sizes.items() if is_entity(name)]
+    named.sort(key=lambda each: (-each.members, each.name))
     return Names(named[:limit], len(named))
 
 

@@ -3,11 +3,11 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cave_git.engine.components import components
 from cave_git.engine.query import aliases, join
 from cave_git.engine.query.answers import query
 from cave_git.engine.query.facts import Names
 from cave_git.engine.query.matching import Matcher, fits
+from cave_git.engine.reachability import components
 from cave_git.language.query import parse_query
 from tests.stores import holding
 from tests.support import examples

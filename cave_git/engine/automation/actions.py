@@ -1,4 +1,4 @@
-"""Actions (§25): named writes, with preconditions, that happen whole or not at all."""
+"""Actions: named writes, with preconditions, that happen whole or not at all."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -49,7 +49,7 @@ class Acted(NamedTuple):
 
 def catalogue(store: Store) -> tuple[list[StoredAction], list[Problem]]:
     found, problems = declarations.in_force(store, ACTION)
-    return [_offer(store, declared) for declared in found], problems
+    return [_with_companions(store, declared) for declared in found], problems
 
 
 def act(
@@ -76,13 +76,15 @@ def act(
 def find(store: Store, name: str) -> StoredAction:
     row = declarations.definition(store, ACTION, name)
     try:
-        return _offer(store, Declared(row.claim.subject, row, declarations.parsed(ACTION, row)))
+        return _with_companions(
+            store, Declared(row.claim.subject, row, declarations.parsed(ACTION, row))
+        )
     except CaveError as error:
         raise InputError([declarations.unusable(row, error)]) from None
 
 
 def terms_of(store: Store, arguments: Mapping[str, str]) -> dict[str, str]:
-    """Each as one term, whatever it holds: bare if it is a name or a number, else quoted."""
+    """Turn each argument into one term: bare if it is a name or a number, and otherwise quoted."""
     terms = {}
     for parameter, argument in arguments.items():
         if _UNWRITABLE.search(argument):
@@ -96,7 +98,7 @@ def terms_of(store: Store, arguments: Mapping[str, str]) -> dict[str, str]:
 
 def execute(
     store: Store,
-    offer: StoredAction,
+    stored: StoredAction,
     terms: Mapping[str, str],
     level: Level = UNLABELLED,
     *,
@@ -107,10 +109,10 @@ def execute(
 
     `level` is the sensitivity of the terms.
     """
-    action = offer.declared
+    action = stored.declared
     _check_arguments(action, terms)
     solution, values = _justified(store, action, terms, aliases=aliases)
-    level = max(level, effects.secrecy(action.row.claim))
+    level = max(level, effects.sensitivity(action.row.claim))
     while not _hold(store.narrowed(ceiling=level), action.body.premises, terms, aliases=aliases):
         level = Level(level + 1)  # or the effects would give away a premise
     written = (effects.raised(c, level) for c in _effects(store, action, {**terms, **values}))
@@ -121,7 +123,7 @@ def execute(
     origins = {id: effects.origin(claim, action.name) for id, claim, _ in rows}
     expects.insert(store, Graph({row.id: row for row in rows}, edges), origins, checked=check)
     unchanged = [claim for claim in claims if claim not in changes]
-    hook = None if offer.hook is None else HookRun(offer.hook, "skipped")
+    hook = None if stored.hook is None else HookRun(stored.hook, "skipped")
     return Acted(action.name, rows, unchanged, hook)
 
 
@@ -143,7 +145,7 @@ def _is_name(store: Store, text: str) -> bool:
     return is_used and is_entity(text) and is_term(text)
 
 
-def _offer(store: Store, action: Declared[Action]) -> StoredAction:
+def _with_companions(store: Store, action: Declared[Action]) -> StoredAction:
     def newest(**where: Unpack[Where]) -> Claim | None:
         rows = list(store.rows(**where | Where(negated=False, among="current")))
         return rows[-1].claim if rows and rows[-1].claim.conf > 0 else None

@@ -1,4 +1,4 @@
-"""Hooks (§25.4). The knowledge only names one; its command comes from whoever runs us."""
+"""Hooks. The knowledge only names one; its command comes from whoever runs us."""
 
 import json
 from collections.abc import Iterable, Mapping

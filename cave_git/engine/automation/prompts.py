@@ -1,4 +1,4 @@
-"""An automation's prompt step (§29.3): what an agent is asked, and what is kept of its reply."""
+"""An automation's prompt step: what an agent is asked, and what is kept of its reply."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Which solutions of an automation's trigger fire (§29.2), and the record that they did (§29.3).
+"""Decides which solutions of an automation's trigger fire, and records that they did.
 
 A watermark cites the events that it fired on. A solution is accounted for when one watermark cites
 all its events, since that run saw them together. No time is compared, so an event that a merge
@@ -31,7 +31,7 @@ class Firing(NamedTuple):
     @property
     def level(self) -> Level:
         """The sensitivity of whatever its steps append."""
-        return effects.secrecy(*(row.claim for row in (self.automation.row, *self.rows)))
+        return effects.sensitivity(*(row.claim for row in (self.automation.row, *self.rows)))
 
 
 def fire(store: Store, automation: Declared[Automation], *, aliases: bool) -> list[Firing]:
@@ -45,7 +45,7 @@ def fire(store: Store, automation: Declared[Automation], *, aliases: bool) -> li
     used = [rows_of(solution) for solution in due]
     rows = store.get({id for solution in used for id in solution})
     summary = f"fired {len(due)} solution(s), {len(due) * len(automation.body.steps)} step(s)"
-    level = effects.secrecy(*(row.claim for row in rows.values()))
+    level = effects.sensitivity(*(row.claim for row in rows.values()))
     claim = AUTOMATION.watermark(automation, store.newest() or "", summary, level)
     mark = Row(store.mint(), claim)
     edges = {Edge(mark.id, "BECAUSE", id) for id in rows if ledger.is_event(id)}
@@ -57,6 +57,8 @@ def fire(store: Store, automation: Declared[Automation], *, aliases: bool) -> li
 
 
 class _Ledger:
+    """Knows which rows count as events for an automation, and which it has fired on."""
+
     def __init__(self, store: Store, automation: Declared[Automation]) -> None:
         found = store.columns(
             "id", "value", subject=automation.name, attribute="automate-watermark"

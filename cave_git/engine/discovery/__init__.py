@@ -1,1 +1,1 @@
-"""Alias discovery (§27): proposes names that may be one entity, and merges nothing."""
+"""Alias discovery: proposes names that may be one entity, and merges nothing."""

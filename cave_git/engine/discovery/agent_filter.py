@@ -1,4 +1,4 @@
-"""Lets an outside program filter suggestions (§27.4). It can drop one, and do nothing else."""
+"""Lets an outside program filter suggestions. It can drop one, and do nothing else."""
 
 import json
 import re

@@ -23,7 +23,7 @@ FEW = 50  # so few that comparing them all with each other costs little
 
 
 def candidates(names: Collection[Name]) -> Pairs:
-    """Pairs in no order, and some more than once."""
+    """Yield the pairs of names that may be alike, in no order, and some more than once."""
     yield from _by_letters(names)
     yield from _by_segments(names)
     for block in _grouped(names, lambda name: name.digits).values():
@@ -61,8 +61,8 @@ def _by_segments(names: Iterable[Name]) -> Pairs:
 def _by_spelling(names: list[Name]) -> Pairs:
     """Names a few edits apart, once the segments that are surely spelt right are set aside.
 
-    Left in, a long scope would make everything under it look alike. A name is also a guest
-    wherever a misspelling of one of those segments would be at home.
+    A long shared prefix would otherwise make all its names look alike. Names are grouped by those
+    segments, and each also visits the groups that lack one, where a misspelling of it would be.
     """
     settled = _settled(names) if len(names) > FEW else set()
     homes = _grouped(names, lambda name: frozenset(settled.intersection(name.segments)))

@@ -1,4 +1,4 @@
-"""How alike two names are (§27.2)."""
+"""How alike two names are."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""Which pairs of entities to propose as aliases, how strongly, and as what claims (§27.1-3)."""
+"""Which pairs of entities to propose as aliases, how strongly, and as what claims."""
 
 import re
 from collections import Counter, defaultdict
@@ -10,7 +10,8 @@ from cave_git import progress
 from cave_git.engine.discovery import blocking
 from cave_git.engine.discovery.names import Name, Signal, likeness
 from cave_git.engine.query import aliases
-from cave_git.language.claim import Claim, Tag, sorted_tags
+from cave_git.engine.rules import effects
+from cave_git.language.claim import Claim
 from cave_git.language.lexical import is_entity, unquote
 from cave_git.language.line import reads_back
 from cave_git.language.sensitivity import UNLABELLED, Level, level_of
@@ -41,23 +42,23 @@ class Suggestion(NamedTuple):
 
     @property
     def claim(self) -> Claim:
-        """A question, not an answer: its confidence stays in the band that `check` lists."""
+        """The ALIAS claim to append. Its confidence is low enough for `check` to list it."""
         percent = min(max(int(self.score * 50 + 0.5 + 1e-9), 30), 50)
-        label: list[Tag] = [("sensitivity", str(self.level))] if self.level > UNLABELLED else []
-        return Claim(
+        claim = Claim(
             self.entity,
             "ALIAS",
             object=self.canonical,
-            tags=sorted_tags([("suggested", None), *label]),
+            tags=(("suggested", None),),
             conf=percent / 100,
             comment="; ".join(signal.evidence for signal in self.signals),
         )
+        return effects.raised(claim, self.level)
 
 
 def suggest(
     whole: Store, *, threshold: float = THRESHOLD, ceiling: Level = Level.RESTRICTED
 ) -> list[Suggestion]:
-    """Best first. Evidence comes from the rows under the ceiling, and decisions from all rows."""
+    """Suggest aliases, best first. Hidden rows give no evidence, but their decisions count."""
     store = whole.narrowed(ceiling=ceiling)
     with progress.stage("comparing names"):
         mentions = _mentions(store)

@@ -1,4 +1,4 @@
-"""The alias closure (§13.6): names that believed `ALIAS` claims join, in either direction."""
+"""The alias closure: names that believed `ALIAS` claims join, in either direction."""
 
 from collections.abc import Iterable
 
@@ -13,7 +13,7 @@ def groups(store: Store) -> dict[str, frozenset[str]]:
 
 
 def closure(links: Iterable[tuple[str, ...]]) -> dict[str, frozenset[str]]:
-    """As `groups`, from the two ends of each link. A literal links nothing."""
+    """Group the names that these pairs link, however indirectly. A literal links nothing."""
     joined: dict[str, set[str]] = {}
     for names in links:
         if not any(map(is_literal, names)):

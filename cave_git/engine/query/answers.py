@@ -1,4 +1,4 @@
-"""Answers a CAVE-Q query (§12), a page at a time."""
+"""Answers a CAVE-Q query, a page at a time."""
 
 import hashlib
 import heapq
@@ -57,7 +57,7 @@ def query(
     limit: int | None = None,
     cursor: str | None = None,
 ) -> Page:
-    """Match current beliefs; with `history` every row; with `resolve` only the winners (§26).
+    """Match current beliefs; with `history` every row; with `resolve` only the winners.
 
     `as_of` and `at` are as the user typed them.
     """
@@ -84,12 +84,12 @@ def query(
     rows = store.get({id for solution in page for id in row_ids(solution)})
     matches = [_match(join.bindings(s), [rows[id] for id in row_ids(s)], instant) for s in page]
     more = end is not None and len(solutions) > end
-    cursor = f"{snapshot}.{end}.{_seal(store, question)}" if more else None
+    cursor = f"{snapshot}.{end}.{_checksum(store, question)}" if more else None
     return Page(matches, snapshot, cursor, sorted(join.unit_clashes.values()))
 
 
 def boundary(text: str, store: Store | None = None) -> str:
-    """What `Store.narrowed` takes, to see all that was recorded up to a time or an id (§12.3).
+    """What `Store.narrowed` takes, to see all that was recorded up to a time or an id.
 
     Given the store, it also takes the start or the end of a row's id.
     """
@@ -134,7 +134,7 @@ def _resumed(store: Store, question: str, cursor: str) -> tuple[Store, int]:
     if parts is None:
         raise CaveError(f"{cursor} is not a cursor", "pass the one that came with the last page")
     store = store.narrowed(as_of=parts[1])
-    if parts[3] != _seal(store, question):
+    if parts[3] != _checksum(store, question):
         raise CaveError(
             "the cursor is from another query, or a merge or checkout has changed its rows",
             "start again from the first page",
@@ -143,6 +143,6 @@ def _resumed(store: Store, question: str, cursor: str) -> tuple[Store, int]:
     return store, int(parts[2])
 
 
-def _seal(store: Store, question: str) -> str:
-    """Later rows are cut off by the snapshot, but a merge brings older ones, and shifts pages."""
+def _checksum(store: Store, question: str) -> str:
+    """Tie a cursor to its query and row count, since a merge adds older rows and shifts pages."""
     return hashlib.sha256(f"{question} {store.count()}".encode(errors="replace")).hexdigest()[:8]

@@ -25,7 +25,7 @@ Finder: TypeAlias = Callable[[Pattern, Bound], Iterable[Fact]]
 
 
 class Names:
-    """Which names are one entity (§13.6). With no groups, each name stands alone."""
+    """Which names are one entity. With no groups, each name stands alone."""
 
     def __init__(self, groups: Mapping[str, frozenset[str]] | None = None) -> None:
         self.groups = groups or {}
@@ -35,7 +35,7 @@ class Names:
         return cls(aliases.groups(store) if aliased else None)
 
     def entity(self, name: str) -> Hashable:
-        """Equal for the names of one entity."""
+        """A key that is equal for all the names of one entity."""
         return self.groups.get(name, name)
 
     def spellings(self, names: Iterable[str]) -> set[str]:
@@ -53,6 +53,6 @@ def fact_of(id: str, claim: Claim) -> Fact:
 
 
 def quantity(text: str) -> Hashable:
-    """Equal for equal values, as `1500 kg` and `1.5K kg` are."""
+    """A key that is equal for equal values, as `1500 kg` and `1.5K kg` are."""
     value = parse_value(text)
     return value if value.kind == "number" else text

@@ -1,4 +1,4 @@
-"""The one join, behind queries, rules, actions and automations (§24.2).
+"""The one join, behind queries, rules, actions and automations.
 
 It works a set at a time: the partial solutions so far are hashed on the variables that they share
 with the next pattern, whose facts are fetched in one go. Patterns are taken in the order that
@@ -94,14 +94,14 @@ class Join:
         first, facts = through or (None, None)
         if first not in self._plans:
             self._plans[first] = list(self._plan(first))
-        steps = self._plans[first]
+        stages = self._plans[first]
         tests = (self._test(c, {}) for c in self._constraints if not variables(c.slots))
         found: Iterator[Solution] = iter([()] if all(test(()) for test in tests) else [])
-        for step in steps:
-            found = self._extend(found, step, find, facts if step.pattern == first else None)
-            for test in step.tests:
+        for stage in stages:
+            found = self._extend(found, stage, find, facts if stage.pattern == first else None)
+            for test in stage.tests:
                 found = filter(test, found)
-        order = [step.pattern for step in steps]
+        order = [stage.pattern for stage in stages]
         if order == sorted(order):
             return found
         starts = (order.index(pattern) * WIDTH for pattern in sorted(order))
@@ -124,14 +124,18 @@ class Join:
         self.patterns.append(pattern)
 
     def _extend(
-        self, partials: Iterator[Solution], step: _Stage, find: Finder, given: Iterable[Fact] | None
+        self,
+        partials: Iterator[Solution],
+        stage: _Stage,
+        find: Finder,
+        given: Iterable[Fact] | None,
     ) -> Iterator[Solution]:
-        pattern, of_partial, of_fact = self.patterns[step.pattern], step.of_partial, step.of_fact
+        pattern, of_partial, of_fact = self.patterns[stage.pattern], stage.of_partial, stage.of_fact
         while batch := list(islice(partials, _BATCH)):
             waiting = defaultdict(list)
             for partial in batch:
                 waiting[of_partial(partial)].append(partial)
-            bound = {field: {p[at] for p in batch} for field, at in step.shared.items()}
+            bound = {field: {p[at] for p in batch} for field, at in stage.shared.items()}
             if pattern.transitive:
                 facts: Iterable[Fact] = paths.find_paths(find, self.names, pattern, bound)
             else:
@@ -154,9 +158,9 @@ class Join:
             }
             chosen = first if first in rest else max(rest, key=rest.__getitem__)
             starts[chosen] = len(starts) * WIDTH
-            yield self._step(chosen, starts, known)
+            yield self._stage(chosen, starts, known)
 
-    def _step(self, pattern: int, starts: dict[int, int], known: dict[str, int]) -> _Stage:
+    def _stage(self, pattern: int, starts: dict[int, int], known: dict[str, int]) -> _Stage:
         shared, sameness, tests = {}, [], []
         for name, places in self._places.items():
             fields = [place.field for place in places if place.pattern == pattern]
@@ -164,8 +168,8 @@ class Join:
                 shared[fields[0]] = known[name]
                 sameness.append(self._sameness(name))
             if len(fields) > 1:
-                texts = _key([starts[pattern] + f for f in fields], [self._sameness(name)] * 3)
-                tests.append(_all_equal(texts))
+                positions = [starts[pattern] + field for field in fields]
+                tests.append(_all_equal(_key(positions, [self._sameness(name) for _ in fields])))
         for constraint in self._constraints:
             needed = {self._places[name][0].pattern for name in variables(constraint.slots)}
             if pattern in needed and needed <= starts.keys():
@@ -228,7 +232,7 @@ def _selectivity(pattern: Pattern, known: dict[str, int]) -> tuple[bool, ...]:
 def _key(positions: list[int], sameness: list[_Sameness]) -> _Getter:
     if positions and not any(sameness):
         return operator.itemgetter(*positions)
-    pairs = list(zip(positions, sameness, strict=False))
+    pairs = list(zip(positions, sameness, strict=True))
     return lambda fields: tuple([same(fields[at]) if same else fields[at] for at, same in pairs])
 
 

@@ -36,7 +36,7 @@ class Matcher:
 
 
 def fits(pattern: Pattern, claim: Claim, names: Names) -> bool:
-    """What `Matcher` asks of a row, for a claim that is not stored yet. Filters aside."""
+    """Whether `Matcher` would find a claim once it is stored. WHERE filters are not applied."""
     subject, target = pattern.subject, pattern.target
     if not may_fit(pattern, claim):
         return False

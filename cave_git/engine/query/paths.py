@@ -1,4 +1,4 @@
-"""`VERB+` (§12.1): the pairs of names that one or more hops join.
+"""Answers `VERB+`, by finding the pairs of names that one or more hops join.
 
 A search from each start visits each name once, so cycles and dense graphs cost names, not paths.
 Only the hops that can be reached from a known end are fetched.
@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import lru_cache
 
-from cave_git.engine.components import components
 from cave_git.engine.query.facts import ID, SUBJECT, TARGET, Bound, Fact, Finder, Names
+from cave_git.engine.reachability import components, reachable
 from cave_git.language.query import WILDCARD, Pattern, variable
 
 
@@ -19,7 +19,7 @@ def hop(pattern: Pattern) -> Pattern:
 
 
 def find_paths(find: Finder, names: Names, pattern: Pattern, bound: Bound) -> Iterator[Fact]:
-    """Sorted by their ends, and found as they are asked for."""
+    """Yield a fact for each path, sorted by its two ends. Paths are found lazily."""
     seen = set()
     for start, end in _pairs(find, names, pattern, bound):
         if names.groups:  # the aliases of a term would each give the same bindings
@@ -53,8 +53,11 @@ def _pairs(find: Finder, names: Names, pattern: Pattern, bound: Bound) -> Iterab
     if variable(pattern.subject) and pattern.subject == pattern.target:
         return ((name, name) for name in sorted(_on_cycles(following, names)))
 
+    def onward(frontier: set[str]) -> set[str]:
+        return set[str]().union(*(following.get(name, ()) for name in names.spellings(frontier)))
+
     def reached(start: str) -> list[str]:
-        found = _reached(following, names, start)
+        found = reachable(following[start], onward)
         return sorted(found if ends is None else found & ends)
 
     origins = sorted(following.keys() if starts is None else starts & following.keys())
@@ -75,16 +78,6 @@ def _hops_from(
         yield from facts
         frontier = names.spellings(fact[far] for fact in facts) - seen
         seen |= frontier
-
-
-def _reached(following: Mapping[str, set[str]], names: Names, start: str) -> set[str]:
-    reached: set[str] = set()
-    frontier = following[start]
-    while frontier:
-        reached |= frontier
-        onward = (following.get(name, ()) for name in names.spellings(frontier))
-        frontier = set[str]().union(*onward) - reached
-    return reached
 
 
 def _on_cycles(following: Mapping[str, set[str]], names: Names) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Valid time (§32): when a claim holds, and what a trajectory's value is at an instant."""
+"""Valid time: when a claim holds, and what a trajectory's value is at an instant."""
 
 import re
 from decimal import ROUND_HALF_UP, Context, Decimal

@@ -1,4 +1,4 @@
-"""Fuses estimates of one quantity into one, weighing each by its precision (§10.1)."""
+"""Fuses estimates of one quantity into one, weighing each by its precision."""
 
 import math
 from collections.abc import Iterable

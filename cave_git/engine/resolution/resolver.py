@@ -1,7 +1,7 @@
-"""Picks one winner for each fact among the beliefs that answer it (§26.1).
+"""Picks one winner for each fact among the beliefs that answer it.
 
 A fact is a claim key without its sources and its negation. Its series lie side by side in the
-index of keys, so judging a row costs a few index seeks, however large the store is.
+index of keys, so resolving a row costs a few index seeks, however large the store is.
 """
 
 import json
@@ -23,7 +23,7 @@ _ENTITY, _RELATION = "e:", "r:e:"  # how a key marks an entity as subject, and a
 
 
 class _Question(NamedTuple):
-    """What the facts of every scope share: parts of their keys, under each of their names."""
+    """The parts of a claim key that rival claims share, spelt with every alias."""
 
     subjects: frozenset[str]
     verb: str
@@ -31,7 +31,7 @@ class _Question(NamedTuple):
 
 
 class Resolver:
-    """Judges the rows that a store shows, as they are now: make another after inserting."""
+    """Resolves the rows that a store shows now. It caches, so make another after inserting."""
 
     def __init__(self, store: Store, *, aliases: bool = False) -> None:
         self._store = store

@@ -1,4 +1,4 @@
-"""How far each source is trusted (§26.2), as the `source/…` claims declare it (§26.3)."""
+"""How far each source is trusted, as the `source/…` claims declare it."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -40,7 +40,7 @@ class Policy:
     ignored: tuple[Row, ...] = ()
 
     def ranked(self, rows: Iterable[Row]) -> list[Candidate]:
-        """Best first. Declarations stand by the built-in ladder, so none can promote itself."""
+        """Rank rows, best first. Policy rows use the built-in ladder, so none promotes itself."""
         standings = ((BUILT_IN if _declares(row.claim) else self)._standing(row) for row in rows)
         return sorted(standings, reverse=True)
 

@@ -5,7 +5,7 @@ Each function looks only at what the given rows can affect, so the cost follows 
 
 from collections.abc import Collection, Iterator, Sequence
 
-from cave_git.engine.append import stranding
+from cave_git.engine.append import late_declarations
 from cave_git.engine.resolution.resolver import Resolver
 from cave_git.engine.review.items import BeliefChange, Dispute, ItemKind, Verdict
 from cave_git.engine.review.series_changes import ChangeKind, SeriesChange
@@ -41,7 +41,7 @@ def is_contradiction(rivals: Sequence[Row]) -> bool:
 
 
 def changes(new: Store, moved: Sequence[SeriesChange]) -> Iterator[BeliefChange]:
-    """Each move under its kind. A qualifier that says nothing else is left to its parent."""
+    """Give each series change its kind. A merely added qualifier is shown with its parent."""
     via = _declarations(new, moved)
     nested = {q.row.id for m in moved for q in m.qualifiers if q.at_home}
     for m in moved:
@@ -86,7 +86,7 @@ def disputes(olds: Sequence[Store], new: Store, rows: Collection[Row]) -> Iterat
 
 
 def _contradictions(olds: Sequence[Store], new: Store, rows: Collection[Row]) -> Iterator[Dispute]:
-    """Facts with rival answers. A source that joins one side of an old dispute is no news."""
+    """The facts that have a new rival answer. Another source for an old answer does not count."""
     contests = _contests(new, [row.claim for row in rows])
     winners = [ranked[0].claim for ranked in contests.values()]
     earlier = [_contests(old, winners) for old in olds] if contests else []
@@ -104,7 +104,7 @@ def _clashes(olds: Sequence[Store], new: Store, rows: Collection[Row]) -> Iterat
 
 
 def _ineffective(store: Store) -> dict[str, str]:
-    late = {id: note.message for id, note in stranding(store, store.declarations())}
+    late = {id: note.message for id, note in late_declarations(store, store.declarations())}
     return late | store.vocabulary.refused
 
 

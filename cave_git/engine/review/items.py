@@ -53,7 +53,7 @@ class BeliefChange(NamedTuple):
 
 
 class Rewrite(NamedTuple):
-    """History is not as it was. If `under` is given, only the edge from there is gone."""
+    """A row was removed or edited. If `under` is given, only the edge from there is gone."""
 
     kind: ItemKind
     old: Row
@@ -110,7 +110,7 @@ class Review(NamedTuple):
     def only(self, entities: Collection[str] = (), kinds: Collection[str] = ()) -> "Review":
         """The items about any of the entities, which may be globs, and of any of the kinds.
 
-        A change also answers to its move, so that `retracted` finds a retracted shape.
+        A belief change also matches the kind of its series change: `retracted` finds a shape too.
         """
 
         def is_about(item: Item) -> bool:

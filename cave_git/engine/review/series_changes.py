@@ -1,4 +1,4 @@
-"""What appended rows did to their belief series (§9.1). The cost follows the rows."""
+"""What appended rows did to their belief series. The cost follows the rows."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -50,12 +50,12 @@ def classify(old: Row | None, new: Row) -> ChangeKind:
     return ChangeKind.RESTATED if old.claim.conf == new.claim.conf else ChangeKind.CONFIDENCE
 
 
-def moves(
+def series_changes(
     old: Store, new: Store, rows: Iterable[Row], edges: Collection[Edge]
 ) -> list[SeriesChange]:
     """What these rows and edges, which `new` has and `old` lacks, changed; in id order.
 
-    A series whose current row is hidden is left out: no older row may stand in for it (§9.7).
+    A series whose current row is hidden is left out: no older row may stand in for it.
     """
     series: dict[str, list[Row]] = defaultdict(list)
     for row in rows:

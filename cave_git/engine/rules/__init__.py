@@ -1,1 +1,1 @@
-"""Rules (§24), actions (§25) and automations (§29): knowledge that says what else to append."""
+"""Derives conclusions from rules, and reads the declarations of rules, actions and automations."""

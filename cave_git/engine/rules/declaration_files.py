@@ -107,7 +107,7 @@ class _File:
         for claim in _templates(body):
             template.check_template(claim, self._vocabulary)
             noticed = typos.find(claim.body(), claim)
-            self._problems += [slip.at(self._path, found.line, found.body.text) for slip in noticed]
+            self._problems += [typo.at(self._path, found.line, found.body.text) for typo in noticed]
         subject = found.claim.subject or f"rule/{bodies.digest(body.text)}"
         claim = found.claim._replace(subject=subject, value=template.quoted(body.text, '`"'))
         if max(map(len, claim.lines())) > MAX_LINE:

@@ -46,9 +46,9 @@ class DeclarationType(Generic[Body]):
     def watermark(
         self, of: "Declared[Body]", newest: str, comment: str, level: Level = UNLABELLED
     ) -> Claim:
-        """It names the declaration and tells of rows at `level`, and so is as sensitive."""
+        """A watermark reveals its declaration and rows at `level`, so it is as sensitive."""
         claim = self.bookkeeping(of.name, "watermark", newest)._replace(comment=comment)
-        return effects.raised(claim, max(level, effects.secrecy(of.row.claim)))
+        return effects.raised(claim, max(level, effects.sensitivity(of.row.claim)))
 
     def bookkeeping(self, subject: str, what: str, value: str) -> Claim:
         attribute = f"{self.command}-{what}"
@@ -91,7 +91,7 @@ def unusable(row: Row, error: CaveError) -> Problem:
 
 
 def definitions(store: Store, kind: DeclarationType[Any]) -> dict[str, Row]:
-    """By name, for actions and automations: the newest row of any series, unless it is at 0%."""
+    """The row that defines each action or automation: its newest, unless that is at 0%."""
     newest = {row.claim.subject: row for row in rows(store, kind, "current")}
     named = (item for item in sorted(newest.items()) if item[0].startswith(f"{kind.noun}/"))
     return {name: row for name, row in named if row.claim.conf > 0}

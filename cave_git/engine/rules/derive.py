@@ -1,8 +1,8 @@
-"""Brings conclusions up to date: what the rules give from scratch, less what is believed (§24).
+"""Brings conclusions up to date, by comparing what the rules give afresh with what is believed.
 
 Nothing depends on the order in which rows arrived, so merges need no care. A watermark saves work
-only because its comment holds a digest of all that the rule read and held: "newer than the
-watermark" (§24.4) would miss the older rows that a merge brings.
+only because its comment holds a digest of all that the rule read and concluded: "newer than the
+watermark" would miss the older rows that a merge brings.
 """
 
 import hashlib
@@ -68,8 +68,8 @@ class _Run:
         self._store = store
         self._book = Rulebook(store)
         self._strata, self._problems = stratify(self._book.rules, store.vocabulary, aliases=aliases)
-        self._outlook = PlannedStore(store)
-        self._evaluator = Evaluator(self._outlook, min_conf, aliases, Limits(max_passes, max_rows))
+        self._planned = PlannedStore(store)
+        self._evaluator = Evaluator(self._planned, min_conf, aliases, Limits(max_passes, max_rows))
 
     def plan(self) -> Graph:
         book = self._book
@@ -77,10 +77,10 @@ class _Run:
         with progress.stage("deriving"):
             for n, stratum in enumerate(self._strata):
                 progress.advance(n, len(self._strata))
-                held = book.held(stratum.names)
-                if self._full or not self._is_marked(stratum, held):
-                    self._reconcile(stratum, held)
-        return self._outlook.planned
+                believed = book.held(stratum.names)
+                if self._full or not self._is_marked(stratum, believed):
+                    self._reconcile(stratum, believed)
+        return self._planned.graph
 
     def outcome(self, rows: list[Row]) -> Derivation:
         return Derivation(rows, self._book.problems + self._problems, len(self._book.rules))
@@ -88,12 +88,12 @@ class _Run:
     def mark(self, appended: list[Row]) -> None:
         """Append a watermark for each rule in force that has appended any of these rows.
 
-        It tells that there was one, so it is hidden wherever they all are.
+        A watermark reveals that its rule fired, so it takes the lowest sensitivity of those rows.
         """
         store = self._store
         fired: dict[str, set[Level]] = defaultdict(set)
         for row in appended:
-            fired[_rule(row)].add(effects.secrecy(row.claim))
+            fired[_rule(row)].add(effects.sensitivity(row.claim))
         newest, marks = store.newest() or "", []
         for stratum in self._strata:
             if rules := [rule for rule in stratum.rules if rule.name in fired]:
@@ -101,45 +101,45 @@ class _Run:
                 marks += [RULE.watermark(r, newest, state, min(fired[r.name])) for r in rules]
         store.append(marks)
 
-    def _is_marked(self, stratum: Stratum, held: Mapping[str, BelievedConclusion]) -> bool:
+    def _is_marked(self, stratum: Stratum, believed: Mapping[str, BelievedConclusion]) -> bool:
         keys = (RULE.watermark(rule, "", "").key for rule in stratum.rules)
         states = {row.claim.comment for row in self._store.latest(keys).values()}
-        return bool(states) and self._state(stratum, held) in states
+        return bool(states) and self._state(stratum, believed) in states
 
-    def _state(self, stratum: Stratum, held: Mapping[str, BelievedConclusion]) -> str:
+    def _state(self, stratum: Stratum, believed: Mapping[str, BelievedConclusion]) -> str:
         """A digest of everything that decides whether the stratum has anything to append."""
-        evaluator, labels = self._evaluator, self._outlook.labels
+        evaluator, labels = self._evaluator, self._planned.labels
         inputs = list(evaluator.inputs(stratum))
-        rows = chain((rule.row for rule in stratum.rules), held.values(), *inputs)
+        rows = chain((rule.row for rule in stratum.rules), believed.values(), *inputs)
         levels = sorted({(row[ID], labels[row[ID]]) for row in rows if row[ID] in labels})
         rules = (stratum.names, stratum.reads, stratum.writes, evaluator.min_conf)
-        state = json.dumps([rules, inputs, sorted(held.items()), levels])
+        state = json.dumps([rules, inputs, sorted(believed.items()), levels])
         return f"state {hashlib.sha256(state.encode()).hexdigest()[:24]}"
 
-    def _reconcile(self, stratum: Stratum, held: dict[str, BelievedConclusion]) -> None:
-        own = {id for id, _, _ in held.values()} - self._book.permanent(stratum.names)
+    def _reconcile(self, stratum: Stratum, believed: dict[str, BelievedConclusion]) -> None:
+        own = {id for id, _, _ in believed.values()} - self._book.permanent(stratum.names)
         unproven = set(own)
         ids: dict[str, str] = {}  # of the rows that the conclusions' stand-in ids stand for
         for stand_in, key, claim, rule, solution in self._evaluator.conclusions(stratum, own):
-            if old := held.get(key):
+            if old := believed.get(key):
                 unproven.discard(old.id)
-                same_level = self._outlook.level(old.id) == effects.secrecy(claim)
+                same_level = self._planned.level(old.id) == effects.sensitivity(claim)
                 if same_level and effects.is_unchanged(claim, old.value, old.conf):
                     ids[stand_in] = old.id
                     continue
             ids[stand_in] = id = self._store.mint()
             premises = (ids.get(row, row) for row in row_ids(solution))
             edges = effects.lineage(id, premises, rule.row.id)
-            self._outlook.plan(Row(id, claim), edges, after=old.id if old else None)
+            self._planned.plan(Row(id, claim), edges, after=old.id if old else None)
         self._retract(unproven, "premises no longer hold")
 
     def _retract(self, ids: set[str], reason: str) -> None:
         for id, row in self._book.retractions(ids, reason).items():
-            self._outlook.plan(row, after=id)
+            self._planned.plan(row, after=id)
 
 
 def _insert(store: Store, plan: Graph) -> list[Row]:
-    """Up to the first row that respells a verb, after which the rules may read otherwise."""
+    """Insert a plan up to the first row that respells a verb, which may change what rules mean."""
     rows = list(plan.rows.values())
     rows = rows[: next((n + 1 for n, row in enumerate(rows) if _respells(row)), None)]
     kept = {row.id: row for row in rows}

@@ -1,4 +1,4 @@
-"""What rules, actions and automations owe to the rows that they append (§24.3, §24.4)."""
+"""Gives the rows that rules, actions and automations append their label, lineage and origin."""
 
 from collections.abc import Iterable, Iterator
 
@@ -26,17 +26,17 @@ def changes(store: Store, claims: Iterable[Claim]) -> list[Claim]:
         for claim in claims
         if (old := held.get(claim.key)) is None
         or not is_unchanged(claim, old.value, old.conf)
-        or secrecy(claim) > secrecy(old)
+        or sensitivity(claim) > sensitivity(old)
     ]
 
 
-def secrecy(*claims: Claim) -> Level:
+def sensitivity(*claims: Claim) -> Level:
     """The sensitivity that these claims pass on. Being public is not passed on."""
     return max([UNLABELLED, *(level_of(claim.tags) for claim in claims if claim.tags)])
 
 
 def raised(claim: Claim, level: Level) -> Claim:
-    if level <= secrecy(claim):
+    if level <= sensitivity(claim):
         return claim
     others = [tag for tag in claim.tags if tag_level(*tag) is None]
     return claim._replace(tags=sorted_tags([*others, ("sensitivity", str(level))]))
@@ -48,6 +48,6 @@ def lineage(id: str, premises: Iterable[str], declaration: str) -> Iterator[Edge
 
 
 def origin(claim: Claim, run: str) -> Origin:
-    """For a claim that `run` has stamped."""
+    """The origin to store for a claim that the rule, action or automation `run` has stamped."""
     authored = tuple(context for context in claim.contexts if context != f"src:{run}")
     return Origin(str(claim), provenance.authored(authored, run))

@@ -16,21 +16,21 @@ from cave_git.language.sensitivity import UNLABELLED, Level
 
 @dataclass
 class Evaluator:
-    outlook: PlannedStore
+    planned: PlannedStore
     min_conf: float
     aliases: bool
     limits: Limits
 
     def conclusions(self, stratum: Stratum, own: Set[str]) -> Iterator[Conclusion]:
-        """From all but the stratum's `own` rows.
+        """Evaluate a stratum over every row but its `own` earlier conclusions.
 
         A conclusion is labelled with the lowest ceiling under which it is drawn all the same, so
         it gives away nothing that a premise, a hop, an alias or the rule itself keeps hidden.
         """
-        labels = self.outlook.labels
+        labels = self.planned.labels
         found = self._from(stratum, own)
         levels = sorted({UNLABELLED, *self._levels_read(stratum)})
-        lowest = {conclusion.claim: levels[-1] for conclusion in found if levels[1:]}
+        lowest = {c.claim: levels[-1] for c in found} if len(levels) > 1 else {}
         for ceiling in reversed(levels[:-1]):
             spent = self.limits.rows
             hidden = {id for id, level in labels.items() if level > ceiling}
@@ -44,27 +44,27 @@ class Evaluator:
 
     def inputs(self, stratum: Stratum) -> Iterator[list[Fact]]:
         """The facts that the stratum could read, its own among them."""
-        names = linked(self.outlook.facts(LINKS, Names()) if self.aliases else [])
-        return (self.outlook.facts(form, names) for form in stratum.reads)
+        names = linked(self.planned.facts(LINKS, Names()) if self.aliases else [])
+        return (self.planned.facts(form, names) for form in stratum.reads)
 
     def _levels_read(self, stratum: Stratum) -> set[Level]:
-        read = self.inputs(stratum) if self.outlook.labels else ()
+        read = self.inputs(stratum) if self.planned.labels else ()
         ids = [*(rule.row.id for rule in stratum.rules), *(f[ID] for facts in read for f in facts)]
-        return set(map(self.outlook.level, ids))
+        return set(map(self.planned.level, ids))
 
     def _from(self, stratum: Stratum, hidden: Set[str]) -> list[Conclusion]:
-        """Hops and aliases lend no confidence, so they cannot be settled surest first.
+        """Evaluate a stratum without the hidden rows, again whenever it concludes hops or aliases.
 
-        If the stratum concludes any that it uses, it is evaluated again with those given.
+        Those lend a solution no confidence, so the fixpoint cannot settle them surest first.
         """
-        limits, vocabulary = self.limits, self.outlook.store.vocabulary
+        limits, vocabulary = self.limits, self.planned.store.vocabulary
         rules = [rule for rule in stratum.rules if rule.row.id not in hidden]
         hops: dict[Pattern, dict[tuple[str, str], Fact]] = {
             form: {} for form in stratum.reads if form.transitive
         }
 
         def given(names: Names, form: Pattern) -> list[Fact]:
-            facts = [fact for fact in self.outlook.facts(form, names) if fact[ID] not in hidden]
+            facts = [fact for fact in self.planned.facts(form, names) if fact[ID] not in hidden]
             return [*facts, *hops.get(form, {}).values()]
 
         passes, rows = 0, limits.rows

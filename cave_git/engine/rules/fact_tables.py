@@ -31,7 +31,7 @@ class Table:
             self._index(field, facts)
 
     def find(self, bound: Bound) -> Iterable[Fact]:
-        """Through the bound field that leaves the fewest."""
+        """Look facts up through whichever bound field leaves the fewest."""
         choices = [[self._facts]]
         for field, texts in bound.items():
             if field not in self._indexes:
@@ -47,7 +47,7 @@ class Table:
             index[key(fact[field])].append(fact)
 
     def _key(self, field: int) -> Callable[[str], Hashable]:
-        """Equal for any two texts that the join may take for one."""
+        """A key function that is equal for any two texts that the join treats as the same."""
         groups = self._names.groups
         if field == TARGET and self._holds_values:
             return lambda text: groups.get(text) or quantity(text)

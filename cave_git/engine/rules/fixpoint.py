@@ -1,4 +1,4 @@
-"""All that some rules conclude from given facts, worked out in memory (§24.2).
+"""All that some rules conclude from given facts, worked out in memory.
 
 No conclusion is surer than its premises. So conclusions are settled from the surest down, and each
 is final when it is settled: it never has to be taken back for a stronger one, and none can rest
@@ -42,7 +42,7 @@ class Conclusion(NamedTuple):
 
 @dataclass
 class Limits:
-    """What one run may spend, and what it has."""
+    """What one run may spend, and what it has spent so far."""
 
     max_passes: int = MAX_PASSES
     max_rows: int = MAX_ROWS
@@ -71,7 +71,7 @@ class Limits:
         )
 
 
-class _Firing:
+class _PreparedRule:
     """A rule, ready to turn solutions into claims."""
 
     def __init__(self, rule: Declared[Rule], vocabulary: Vocabulary, names: Names) -> None:
@@ -107,11 +107,13 @@ class Fixpoint:
         self._names = names
         self._floor = max(min_conf, 1 / _CERTAIN)
         self._limits = limits
-        self._firings = [_Firing(rule, vocabulary, names) for rule in rules]
-        self._readers: dict[Pattern, list[tuple[_Firing, int]]] = defaultdict(list)  # by shape
-        for firing in self._firings:
-            for n, pattern in enumerate(firing.join.patterns):
-                self._readers[shape(pattern)].append((firing, n))
+        self._prepared = [_PreparedRule(rule, vocabulary, names) for rule in rules]
+        self._readers: dict[Pattern, list[tuple[_PreparedRule, int]]] = defaultdict(
+            list
+        )  # by shape
+        for prepared in self._prepared:
+            for n, pattern in enumerate(prepared.join.patterns):
+                self._readers[shape(pattern)].append((prepared, n))
         self._tables = {form: Table(form, given(form), names) for form in self._readers}
         self._best: dict[str, _Candidate] = {}  # by key
         self._settled: set[str] = set()
@@ -120,9 +122,9 @@ class Fixpoint:
         self._passes: dict[str, int] = {}  # how many rules deep each conclusion lies
 
     def conclusions(self) -> Iterator[Conclusion]:
-        """Each comes after those that it rests on. Paths walk the given facts only."""
-        for firing in self._firings:
-            self._offer(firing, firing.join.solutions(self._find))
+        """Yield each conclusion after those that it rests on. Paths walk only the given facts."""
+        for prepared in self._prepared:
+            self._consider(prepared, prepared.join.solutions(self._find))
         while self._strengths:
             settled = list(self._settle(-heapq.heappop(self._strengths)))
             yield from settled
@@ -134,20 +136,22 @@ class Fixpoint:
             for form, facts in news.items():
                 self._tables[form].extend(facts)
             for form, facts in news.items():
-                for firing, n in self._readers[form] if facts else ():
-                    self._offer(firing, firing.join.solutions(self._find, through=(n, facts)))
+                for prepared, n in self._readers[form] if facts else ():
+                    self._consider(
+                        prepared, prepared.join.solutions(self._find, through=(n, facts))
+                    )
 
     def _find(self, pattern: Pattern, bound: Bound) -> Iterable[Fact]:
         return self._tables[shape(pattern)].find(bound)
 
-    def _offer(self, firing: _Firing, solutions: Iterator[Solution]) -> None:
+    def _consider(self, prepared: _PreparedRule, solutions: Iterator[Solution]) -> None:
         """Keep the strongest solution for each key, and of equals, the earliest."""
-        limits, factor, claims = self._limits, firing.template.conf, firing.claims
+        limits, factor, claims = self._limits, prepared.template.conf, prepared.claims
         most = limits.max_rows * SOLUTIONS_PER_ROW
-        values_of, settled, tried = firing.values, self._settled, limits.solutions
+        values_of, settled, tried = prepared.values, self._settled, limits.solutions
         for tried, solution in enumerate(solutions, limits.solutions + 1):
             if tried > most:
-                raise limits.exceeded(firing.rule)
+                raise limits.exceeded(prepared.rule)
             values = values_of(solution)
             known = claims.get(values)
             if known and known[0] in settled:
@@ -155,28 +159,28 @@ class Fixpoint:
             strength = int(math.prod(solution[CONF::WIDTH], start=factor) * 100 * 100 + 0.5)
             if strength / _CERTAIN < self._floor:
                 continue
-            key, claim = known or self._instantiate(firing, values)
+            key, claim = known or self._instantiate(prepared, values)
             best = self._best.get(key)
             if best is None or strength > best.strength:
                 self._wait(key, strength)
             elif strength < best.strength or solution >= best.solution:
                 continue
-            self._best[key] = _Candidate(strength, solution, claim, firing.rule)
+            self._best[key] = _Candidate(strength, solution, claim, prepared.rule)
         limits.solutions = tried
 
-    def _instantiate(self, firing: _Firing, values: tuple[str, ...]) -> tuple[str, Claim]:
+    def _instantiate(self, prepared: _PreparedRule, values: tuple[str, ...]) -> tuple[str, Claim]:
         self._limits.rows += 1
         if self._limits.rows > self._limits.max_rows:
-            raise self._limits.exceeded(firing.rule)
-        bindings = dict(zip(firing.variables, values, strict=False))
+            raise self._limits.exceeded(prepared.rule)
+        bindings = dict(zip(prepared.variables, values, strict=False))
         try:
-            claim = template.instantiate(firing.template, bindings, self._vocabulary)
+            claim = template.instantiate(prepared.template, bindings, self._vocabulary)
         except CaveError as error:
-            hint = f"retract that premise, or the rule: {firing.rule.body.text}"
-            message = f"{firing.rule.name}: {error.message}"
+            hint = f"retract that premise, or the rule: {prepared.rule.body.text}"
+            message = f"{prepared.rule.name}: {error.message}"
             raise CaveError(message, hint, code="unwritable-conclusion") from None
-        firing.claims[values] = claim.key, claim
-        return firing.claims[values]
+        prepared.claims[values] = claim.key, claim
+        return prepared.claims[values]
 
     def _wait(self, key: str, strength: int) -> None:
         if strength not in self._waiting:

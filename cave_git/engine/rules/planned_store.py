@@ -15,7 +15,7 @@ from cave_git.text.graph import Edge, Graph, Row
 class PlannedStore:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.planned = Graph()
+        self.graph = Graph()
         self.labels = {
             id: level for id, level in queries.labels(store).items() if level > UNLABELLED
         }
@@ -23,9 +23,9 @@ class PlannedStore:
         self._left_out = store.ids(attribute="derive-watermark")
 
     def plan(self, row: Row, edges: Iterable[Edge] = (), *, after: str | None) -> None:
-        """`after` is the believed row of the same series, if there is one."""
-        self.planned.rows[row.id] = row
-        self.planned.edges.update(edges)
+        """Plan a row. `after` is the id of the believed row that it supersedes, if any."""
+        self.graph.rows[row.id] = row
+        self.graph.edges.update(edges)
         if after:
             self._left_out.add(after)
         if row.claim.tags and (level := level_of(row.claim.tags)) > UNLABELLED:
@@ -38,7 +38,7 @@ class PlannedStore:
     def facts(self, form: Pattern, names: Names) -> list[Fact]:
         """The facts that fit a pattern and will be believed."""
         stored = Matcher(self.store, names)(form, {})
-        planned = (row for row in self.planned.rows.values() if row.claim.conf > 0)
+        planned = (row for row in self.graph.rows.values() if row.claim.conf > 0)
         return [
             *(fact for fact in stored if fact[ID] not in self._left_out),
             *(fact_of(id, claim) for id, claim, _ in planned if fits(form, claim, names)),

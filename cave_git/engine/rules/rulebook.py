@@ -1,4 +1,4 @@
-"""The rules of a store, and the conclusions that each of them holds (§24.1, §24.5)."""
+"""The rules of a store, and the conclusions that each of them holds."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -19,8 +19,6 @@ _SHORTEST_PREFIX = 4
 
 
 class BelievedConclusion(NamedTuple):
-    """A believed conclusion."""
-
     id: str
     value: str | None
     conf: float

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cave_git.engine.components import components
 from cave_git.engine.query.facts import Names
 from cave_git.engine.query.join import Join
 from cave_git.engine.query.matching import may_fit
+from cave_git.engine.reachability import components
 from cave_git.engine.rules import declarations
 from cave_git.engine.rules.declarations import Declared
 from cave_git.engine.rules.fact_tables import shape
@@ -37,7 +37,7 @@ class Stratum(NamedTuple):
 def stratify(
     rules: Sequence[Declared[Rule]], vocabulary: Vocabulary, *, aliases: bool
 ) -> tuple[list[Stratum], list[Problem]]:
-    """A rule that has no meaning with the verbs as they are now is left out, as a problem."""
+    """Order the rules. One that makes no sense with today's verbs is left out and reported."""
     alone, problems = [], []
     for rule in rules:
         try:
@@ -47,7 +47,8 @@ def stratify(
             problems.append(declarations.unusable(rule.row, error))
             continue
         conclusion = vocabulary.canonical(rule.body.conclusion.stamped(rule.name, always=True))
-        alone.append(Stratum([rule], [*map(shape, patterns), *[LINKS] * aliases], [conclusion]))
+        reads = list(map(shape, patterns))
+        alone.append(Stratum([rule], [*reads, LINKS] if aliases else reads, [conclusion]))
     feeds = {
         n: [m for m, other in enumerate(alone) if _feeds(one, other, aliases=aliases)]
         for n, one in reversed(list(enumerate(alone)))
@@ -57,7 +58,7 @@ def stratify(
 
 
 def _feeds(one: Stratum, other: Stratum, *, aliases: bool) -> bool:
-    """It errs towards yes, which costs only time."""
+    """Whether one rule's conclusions may match another's premises. A false yes only costs time."""
     (claim,) = one.writes
     claim = claim._replace(tags=(*claim.tags, *_LABELS))
     is_fixed = is_term(claim.object) and not aliases

@@ -40,7 +40,7 @@ class Model:
         self.digest = _digest([weights, tokenizer, *filter(None, [pooling])])
 
     def embed(self, text: str) -> Vector:
-        """Of length 1. Never in a batch, where its last bits may depend on the other texts."""
+        """A text's unit vector. Texts are never batched, as that could change the last bits."""
         encoding = self._tokenizer.encode(text.encode(errors="replace").decode())
         offered = {
             "input_ids": encoding.ids,
@@ -54,7 +54,7 @@ class Model:
 
 
 def load(name: str) -> Model:
-    """From the folder of that name, or else from Hugging Face, which is asked only once."""
+    """Load a model from the folder of that name, or from Hugging Face, which is asked only once."""
     with progress.stage("loading the model"):
         find = _in_folder(Path(name)) if Path(name).is_dir() else _on_hub(name)
         pooling, tokenizer = find(_POOLING), find(_TOKENIZER)

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeAlias
 
+from cave_git.engine.reachability import reachable
 from cave_git.errors import CaveError
 from cave_git.language.lexical import as_term, is_entity
 from cave_git.store.filters import Among, far_end
@@ -23,7 +24,7 @@ _DAMPING = 60  # the k of reciprocal rank fusion
 
 
 class Near(NamedTuple):
-    """The claims that name an entity, or are about one at most `depth` relations from it."""
+    """The claims that name an entity, or whose subject is at most `depth` links from it."""
 
     entity: str
     depth: int = 1
@@ -69,7 +70,7 @@ def search(
 
 
 def _fused(arms: list[list[Scored]], depth: int) -> list[Scored]:
-    """By reciprocal rank, since a BM25 score and a cosine have no common scale."""
+    """Merge rankings by reciprocal rank, since a BM25 score and a cosine have no common scale."""
     scores: dict[str, float] = defaultdict(float)
     for arm in arms:
         for rank, (id, _) in enumerate(arm[:depth], 1):
@@ -86,12 +87,10 @@ def _around(store: Store, near: Near) -> set[str]:
     entity = as_term(near.entity)
     if not store.has(naming=entity):
         raise CaveError(f"no claim names {entity}", "check the spelling, or search for it first")
-    reached = frontier = {entity}
-    for _ in range(near.depth):
-        claims = store.columns("subject", "object", "value", naming=frontier, among="asserted")
+
+    def linked(names: set[str]) -> Iterable[str]:
+        claims = store.columns("subject", "object", "value", naming=names, among="asserted")
         ends = {name for start, *far in claims if (end := far_end(*far)) for name in (start, end)}
-        frontier = set(filter(is_entity, ends)) - reached
-        if not frontier:
-            break
-        reached = reached | frontier
-    return store.ids(subject=reached) | store.ids(naming=entity)
+        return filter(is_entity, ends)
+
+    return store.ids(subject=reachable([entity], linked, near.depth)) | store.ids(naming=entity)

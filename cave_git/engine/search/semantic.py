@@ -49,14 +49,14 @@ def closeness(model: Model, directory: Path, words: str, rows: Iterable[Row]) ->
 
 def prose(claim: Claim) -> str:
     """The fact and its comment, as near to a sentence as they get."""
-    verb = claim.verb.lower() + " not" * claim.negated
+    verb = f"{claim.verb.lower()} not" if claim.negated else claim.verb.lower()
     parts = (claim.subject, verb, claim.attribute, claim.object, claim.value)
     fact = _JOINER.sub(" ", " ".join(unquote(part) for part in parts if part))
     return f"{fact}. {claim.comment}" if claim.comment else fact
 
 
 def _vectors(model: Model, path: Path, texts: list[str], pool: Executor) -> Vector:
-    """A row for each text. Only those that were not kept are computed."""
+    """A matrix with each text's vector. Only those that are not in the cache are computed."""
     keys = [hashlib.blake2b(text.encode(), digest_size=16).hexdigest() for text in texts]
 
     def read(kept: sqlite3.Connection) -> dict[str, bytes]:

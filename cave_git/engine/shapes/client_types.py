@@ -1,4 +1,4 @@
-"""The `EXPECTS` shapes as types for a generated client (§20.4).
+"""The `EXPECTS` shapes as types for a generated client.
 
 Checking can pass over an odd tag, but a static type built on one would lie, so it is refused.
 """
@@ -40,7 +40,7 @@ class Type(NamedTuple):
 
 
 def types(store: Store, ceiling: Level) -> list[Type]:
-    """In code-point order, as are their fields. Raises with every fault at once."""
+    """The types and their fields, in code-point order. Raises with every fault at once."""
     fields: dict[str, dict[str, tuple[Field, Row]]] = defaultdict(dict)
     faults: list[tuple[Row, str, str]] = []
     visible = store.narrowed(ceiling=ceiling)

@@ -1,4 +1,4 @@
-"""`EXPECTS` shapes (§20.1), and the one gate that compares their violations (§20.3)."""
+"""Checks entities against `EXPECTS` shapes, and refuses writes that bring new violations."""
 
 import shlex
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""The health of a store (§20.2): violations, which fail a check, and advice, which does not."""
+"""The health of a store: violations, which fail a check, and advice, which does not."""
 
 import math
 from collections import defaultdict

@@ -1,14 +1,26 @@
-"""The strongly connected components of a directed graph, with no recursion."""
+"""Works out which nodes of a directed graph reach which, with no recursion."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import TypeVar
 
 Node = TypeVar("Node", bound=Hashable)
 
 
+def reachable(
+    starts: Iterable[Node], onward: Callable[[set[Node]], Iterable[Node]], steps: int | None = None
+) -> set[Node]:
+    """The starts and all that they lead to. `onward` takes one step from many nodes at once."""
+    frontier = set(starts)
+    reached, taken = set(frontier), 0
+    while frontier and taken != steps:
+        frontier, taken = set(onward(frontier)) - reached, taken + 1
+        reached |= frontier
+    return reached
+
+
 def components(following: Mapping[Node, Iterable[Node]]) -> list[list[Node]]:
-    """Each set of nodes that all reach each other, before any set that it leads to."""
+    """The strongly connected components. Each comes before any that it leads to."""
     preceding = defaultdict(list)
     for start, ends in following.items():
         for end in ends:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from enum import IntEnum
+from functools import partial
 from typing import NamedTuple
 
 
@@ -15,6 +16,7 @@ class Severity(IntEnum):
 class Problem(NamedTuple):
     """One thing wrong at one place. A line of 0 means the whole file, and a column of 0 the line.
 
+    A column counts characters from 1, indentation included.
     `code` names the kind of problem for programs, and never changes once it is released.
     """
 
@@ -28,12 +30,18 @@ class Problem(NamedTuple):
     code: str = "error"
     cli_hint: str | None = None  # as in CaveError
 
-    def at(self, path: str, line: int, text: str | None = None) -> "Problem":
-        return self._replace(path=path, line=line, text=text)
+    def at(self, path: str, line: int, text: str | None = None, column: int = 0) -> "Problem":
+        return self._replace(path=path, line=line, text=text, column=column or self.column)
 
     def __str__(self) -> str:
         place = f"{self.path}:{self.line}" if self.line else self.path
         return f"{place}: {self.message}" if place else self.message
+
+
+#: These make a problem of their severity, from its message, hint and `code`.
+note = partial(Problem, severity=Severity.NOTE)
+repaired = partial(Problem, severity=Severity.REPAIR)
+warning = partial(Problem, severity=Severity.WARNING)
 
 
 class CaveError(Exception):
@@ -55,11 +63,15 @@ class CaveError(Exception):
         super().__init__(message)
         self.message = message
         self.hint = hint
-        self._details = column, code, cli_hint
+        self.cli_hint = cli_hint
+        self.code = code
+        self.column = column
 
     def problem(self) -> Problem:
-        """The same failure, to list among others."""
-        return Problem(self.message, self.hint, Severity.ERROR, "", 0, None, *self._details)
+        """Give the same failure as a value, to list among others."""
+        return Problem(
+            self.message, self.hint, column=self.column, code=self.code, cli_hint=self.cli_hint
+        )
 
 
 class InputError(CaveError):
@@ -70,7 +82,7 @@ class InputError(CaveError):
         super().__init__("\n".join(map(str, self.problems)))
 
     def __reduce__(self) -> tuple[type, tuple[list[Problem]]]:
-        """So that it survives the way back from a worker process."""
+        """Pickle the problems, so that the error can come back from a worker process."""
         return type(self), (self.problems,)
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from cave_git.cli import output
-from cave_git.gate.verdict import Finding
+from cave_git.gate.finding import Finding
 
 _SHOWN = 20  # of each kind; deleting the file makes a finding of every row
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})

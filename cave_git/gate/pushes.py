@@ -1,7 +1,7 @@
 """What git tells the hooks of a push, as the ranges of commits that the push would publish.
 
-A ref that exists is judged from its old tip, without what the default branch has accepted. A new
-ref is judged from where it leaves the commits that the remote has. A deletion brings no commit.
+A ref that exists is checked from its old tip, without what the default branch has accepted. A new
+ref is checked from where it leaves the commits that the remote has. A deletion brings no commit.
 """
 
 import os
@@ -16,7 +16,7 @@ _DEFAULT_BRANCHES = [f"--remotes=*/{name}" for name in ("HEAD", "main", "master"
 
 
 def sent(repository: Repository, lines: Sequence[str]) -> Iterator[Range]:
-    """For pre-push, whose lines are: local ref, local commit, remote ref, remote commit."""
+    """Read the lines of pre-push: local ref, local commit, remote ref, remote commit."""
     updates = [(ref, old, new) for _, new, ref, old in _fields(lines, 4)]
     # The pre-commit framework reads the lines itself, and passes on the first ref.
     if not updates and (ref := os.environ.get("PRE_COMMIT_REMOTE_BRANCH")):
@@ -27,7 +27,7 @@ def sent(repository: Repository, lines: Sequence[str]) -> Iterator[Range]:
 
 
 def received(repository: Repository, lines: Sequence[str]) -> Iterator[Range]:
-    """For pre-receive, whose lines are: old commit, new commit, ref."""
+    """Read the lines of pre-receive: old commit, new commit, ref."""
     default = [commit] if (commit := repository.commit("HEAD")) else []
     for old, new, ref in _fields(lines, 3):
         yield from _range(repository, ref, old, new, known="--all", accepted=default)
@@ -54,6 +54,6 @@ def _fields(lines: Sequence[str], count: int) -> Iterator[list[str]]:
         if len(fields) != count:
             raise CaveError(
                 f"this is not a line that git gives the hook: {line}",
-                "to judge commits by hand, run: cave-git gate A..B",
+                "to check commits by hand, run: cave-git gate A..B",
             )
         yield fields

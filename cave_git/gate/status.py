@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from cave_git.errors import InputError
-from cave_git.gate import verdict
+from cave_git.gate.finding import Finding
+from cave_git.gate.staged import check_version
 from cave_git.git import changes
 from cave_git.git.changes import Changes
-from cave_git.git.knowledge import Knowledge
+from cave_git.git.knowledge import existing
 from cave_git.git.repository import Repository, UnmergedError
 from cave_git.text.snapshot import File, Snapshot
 
@@ -14,12 +15,14 @@ from cave_git.text.snapshot import File, Snapshot
 class Status(NamedTuple):
     changes: Changes | None  # None if the text cannot be read; the findings say why
     unstaged: list[str]
-    findings: list[verdict.Finding]
+    findings: list[Finding]
 
 
 def status(repository: Repository) -> Status:
     parents = repository.parents()
-    version = repository.work_tree() if parents[0].files else Knowledge(repository).version()
+    version = repository.work_tree()
+    if not parents[0].files:  # otherwise a missing file is a finding
+        existing(repository, version)
     files = Snapshot(version.files)
     for path in files.keys() & files.changed(parents[0].files):
         files[path] = _as_staged(repository, files[path])
@@ -32,7 +35,8 @@ def status(repository: Repository) -> Status:
         unstaged = files.changed(repository.staged().files)
     except UnmergedError:
         unstaged = sorted(files)
-    return Status(uncommitted, unstaged, verdict.judge(repository, version, parents))
+    _, findings = check_version(repository, version, parents)
+    return Status(uncommitted, unstaged, findings)
 
 
 def _as_staged(repository: Repository, file: File) -> File:

@@ -6,20 +6,21 @@ union, the file must hold both sides between markers, or `git add` could drop on
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from cave_git import files
-from cave_git.errors import CaveError, InputError, Problem, Severity
+from cave_git.errors import CaveError, InputError, Problem, Severity, note
 from cave_git.git import settings
 from cave_git.git.command import Git
-from cave_git.git.repository import Repository, merging_heads
+from cave_git.git.repository import REBASING, Repository, merging_heads
 from cave_git.text import merge
 from cave_git.text.merge import Merge, Mode
+from cave_git.text.reader import RUN_REPAIR
 from cave_git.wording import count
 
 _ANNOTATED = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*;@[ \t]+[0-9A-Fa-f]{8}-", re.MULTILINE)
-_REPAIR = "run: cave-git repair"
 _REVERT = Problem(
     "a revert would delete rows, and history only grows",
     "run: git revert --abort, then: cave-git revert <commit>"
@@ -46,7 +47,8 @@ def run(base: Path, ours: Path, theirs: Path, path: str) -> Outcome:
         text, messages = _merge(*texts) if is_annotated else _merge_as_text(base, ours, theirs)
     except Exception as error:  # whatever went wrong, neither side may be lost
         cause = error.message if isinstance(error, CaveError) else repr(error)
-        text, messages = merge.conflict(*texts[1:]), [Problem(f"could not merge: {cause}", _REPAIR)]
+        text = merge.conflict(*texts[1:])
+        messages = [Problem(f"could not merge: {cause}", RUN_REPAIR, code="merge-failed")]
     files.replace(ours, text)
     clean = all(message.severity < Severity.ERROR for message in messages)
     return Outcome(clean, [message._replace(path=message.path or path) for message in messages])
@@ -64,8 +66,7 @@ def _merge(base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, list[Problem
     mode, messages = Mode.UNION, []
     if not merging_heads() and (repository := _work_tree()):
         mode, change = Mode.PICK, merge.change(base, theirs)
-        rebasing = any((repository.git_dir / d).exists() for d in ("rebase-merge", "rebase-apply"))
-        if change.removes and not (change.adds or rebasing):
+        if change.removes and not (change.adds or repository.is_in(*REBASING)):
             return ours, [_REVERT]
         messages = [_KEPT] if change.removes else []
     result = merge.merge(base, ours, theirs, mode)
@@ -94,35 +95,18 @@ def _on_divergence() -> list[Problem]:
     return [stop] if policy == "conflict" else []
 
 
-def _describe(result: Merge) -> list[Problem]:
-    return [
-        *(
-            Problem(f"in {p.path}: {p.message}", _REPAIR).at("", p.line, p.text)
-            for p in result.faults
-        ),
-        *(
-            Problem(f"id {a.id} has two contents; ours: {a.claim}; theirs: {b.claim}", _REPAIR)
-            for a, b in result.forks
-        ),
-        *(
-            Problem(f"{row.claim.fact} has no effect after this merge: {why}", None, Severity.NOTE)
-            for row, why in result.clashes
-        ),
-        *(
-            Problem(
-                f"one side declares {verb} too late for {count(number, 'row')},"
-                " which a query for it now misses",
-                "to have such a claim converted, add it again",
-                Severity.NOTE,
-            )
-            for verb, number in sorted(Counter(row.claim.verb for row in result.stranded).items())
-        ),
-        *(
-            Problem(
-                f"both sides changed one belief\n  ours:    {a.claim.body()}"
-                f"\n  theirs:  {b.claim.body()}\n  current: {current.claim.body()}",
-                severity=Severity.NOTE,
-            )
-            for a, b, current in result.divergences
-        ),
-    ]
+def _describe(result: Merge) -> Iterator[Problem]:
+    for fault in result.faults:
+        problem = Problem(f"in {fault.path}: {fault.message}", RUN_REPAIR, code=fault.code)
+        yield problem.at("", fault.line, fault.text, fault.column)
+    for ours, theirs in result.forks:
+        message = f"id {ours.id} has two contents; ours: {ours.claim}; theirs: {theirs.claim}"
+        yield Problem(message, RUN_REPAIR, code="id-conflict")
+    for row, why in result.clashes:
+        yield note(f"{row.claim.fact} has no effect after this merge: {why}", code="verb-clash")
+    for verb, number in sorted(Counter(row.claim.verb for row in result.stranded).items()):
+        rows = count(number, "row")
+        message = f"one side declares {verb} too late for {rows}, which a query for it now misses"
+        hint = "to have such a claim converted, add it again"
+        yield note(message, hint, code="verb-declared-late")
+    yield from (divergence.problem() for divergence in result.divergences)

@@ -23,6 +23,7 @@ T = TypeVar("T")
 KNOWLEDGE = "knowledge.cave"
 SEGMENTS = "knowledge.d"
 PATHS = (KNOWLEDGE, SEGMENTS)  # as pathspecs
+REBASING = ("rebase-merge", "rebase-apply")  # states, for `Repository.is_in`
 
 _IN_SEGMENTS = re.compile(rf"{re.escape(SEGMENTS)}/[^./][^/]*\.cave")
 SYMLINK = "120000"
@@ -84,6 +85,10 @@ class Repository:
     def git_path(self, name: str) -> Path:
         """Git knows where: linked work trees share some files, and `core.hooksPath` moves hooks."""
         return self.git.directory / self.git.text("rev-parse", "--git-path", name)
+
+    def is_in(self, *states: str) -> bool:
+        """Whether git has left any of these marks of unfinished work, such as MERGE_HEAD."""
+        return any((self.git_dir / state).exists() for state in states)
 
     def indexing(self, work: Callable[[scratch.Scratch], T]) -> T:
         return scratch.run(self.private, work)

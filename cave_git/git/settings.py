@@ -28,6 +28,10 @@ class Settings:
     require_derived: bool = False
     layout: str = "single"
 
+    def asks_more_than(self, other: "Settings") -> bool:
+        """Whether a text that passed the gate under `other` may fail under these settings."""
+        return self.require_derived and not other.require_derived
+
 
 def parse(data: bytes) -> Settings:
     """A misspelt name is refused: ignoring it could switch a safeguard off."""

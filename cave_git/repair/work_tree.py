@@ -9,14 +9,14 @@ from cave_git.errors import Problem, Severity
 from cave_git.git import segments
 from cave_git.git.knowledge import edit, existing
 from cave_git.git.original_rows import first_committed
-from cave_git.git.repository import KNOWLEDGE, PATHS, Repository, Version, is_knowledge
+from cave_git.git.repository import KNOWLEDGE, PATHS, REBASING, Repository, Version, is_knowledge
 from cave_git.repair.plan import Action, Mended, mend
 from cave_git.repair.typed_rows import rehome
 from cave_git.text import blocks, merge, reader
 from cave_git.text.graph import Row
 from cave_git.text.snapshot import Snapshot
 
-_PICKING = ("CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
+_PICKING = ("CHERRY_PICK_HEAD", *REBASING)
 _MERGING = ("MERGE_HEAD", "SQUASH_MSG")
 _REVERTING = Problem(
     "the rows that git revert would delete are kept, so it undoes nothing",
@@ -46,7 +46,7 @@ def repair(
         files = version.files if is_lost else existing(repository, version).files
         with progress.stage("repairing"):
             mended = mend(files, past, lambda: segments.target(repository, version))
-        if past.merged and (repository.git_dir / "REVERT_HEAD").exists():
+        if past.merged and repository.is_in("REVERT_HEAD"):
             mended.notes.append(_REVERTING)
         if is_lost:
             mended.files.setdefault(KNOWLEDGE, b"")
@@ -73,7 +73,8 @@ class _Past:
         self.earlier = [version.files for version in earlier]
         self.merged = Snapshot()
         self.unpicked: set[str] = set()
-        is_pick = not self._in("MERGE_HEAD") and (self._in(*_PICKING) or not self._in(*_MERGING))
+        is_squash = repository.is_in("SQUASH_MSG") and not repository.is_in(*_PICKING)
+        is_pick = not (is_squash or repository.is_in("MERGE_HEAD"))
         mode = merge.Mode.PICK if is_pick else merge.Mode.UNION
         for path, (base, ours, theirs) in _stages(repository).items():
             text = merge.merge(base, ours, theirs, mode).text
@@ -94,9 +95,9 @@ class _Past:
 
     def deleted_on_purpose(self, ids: Collection[str]) -> set[str]:
         """By the work tree, or by a commit that is no merge. Losing a whole file is an accident."""
-        if not (ids and self._retract) or self.merged or self._in(*_PICKING, *_MERGING):
-            return set()
         repository, head = self._repository, self._parents[0]
+        if not (ids and self._retract) or self.merged or repository.is_in(*_PICKING, *_MERGING):
+            return set()
         found = set(_in_files_kept(ids, head.files, self._version.files))
         for version in self._earlier if head.commit else ():
             options = ("--no-merges", "--full-history", f"{version.commit}..{head.commit}")
@@ -106,9 +107,6 @@ class _Past:
                     had = _in_files_kept(ids, repository.at(parent).files, after)
                     found |= had - after.locate(had).keys()
         return found
-
-    def _in(self, *states: str) -> bool:
-        return any((self._repository.git_dir / state).exists() for state in states)
 
 
 def _in_files_kept(ids: Collection[str], old: Snapshot, new: Snapshot) -> set[str]:

@@ -18,6 +18,7 @@ from cave_git.text.graph import Edge, Graph, Row
 _PIECE = 1 << 18
 
 RUN_FMT = "run: cave-git fmt"
+RUN_REPAIR = "run: cave-git repair"
 NO_ID = Problem("the claim has no id", RUN_FMT)
 
 
@@ -46,7 +47,7 @@ class Reading:
         return self.faults + [
             Problem(
                 f"id {row.id} also stands for: {self.graph.rows[row.id].claim.body()}",
-                "run: cave-git repair",
+                RUN_REPAIR,
             ).at(path, line, row.claim.body())
             for row, path, line in self.forks
         ]

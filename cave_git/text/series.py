@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from cave_git.errors import Problem, note
 from cave_git.language.claim import Claim
 from cave_git.text.graph import Row
 
@@ -17,6 +18,11 @@ class Divergence(NamedTuple):
     ours: Row
     theirs: Row
     current: Row
+
+    def problem(self) -> Problem:
+        ours, theirs, current = (row.claim.body() for row in self)
+        sides = f"\n  ours:    {ours}\n  theirs:  {theirs}\n  current: {current}"
+        return note(f"both sides changed one belief{sides}", code="belief-diverged")
 
 
 def is_bookkeeping(claim: Claim) -> bool:

@@ -26,6 +26,10 @@ class File:
     def text(self) -> bytes:
         return blocks.normalised(self.data)
 
+    @cached_property
+    def lines(self) -> list[bytes]:
+        return self.text.split(b"\n")
+
 
 class Snapshot(dict[str, File]):
     """Files by their path from the top of the repository. The rows are their union."""
@@ -49,6 +53,11 @@ class Snapshot(dict[str, File]):
                 lines = blocks.line_numbers(self[path].text, missing)
                 places |= {id: (path, line) for id, line in lines.items()}
         return places
+
+    def column(self, path: str, line: int) -> int:
+        """The column at which the claim on this line starts."""
+        text = b"".join(self[path].lines[line - 1 : line])
+        return len(text) - len(text.lstrip(b" \t")) + 1
 
     def located(self, reading: Reading) -> Reading:
         """With lines for the forks between files, which a union finds without one."""

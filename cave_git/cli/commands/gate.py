@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import click
 
 from cave_git.cli import completing, findings, options, output
-from cave_git.gate import pushes, ranges, segment_checks, verdict
-from cave_git.gate.verdict import Finding
+from cave_git.gate import pushes, ranges, staged
+from cave_git.gate.finding import Finding
 from cave_git.git.repository import Repository
 
 _HOOKS = {"pre-push": pushes.sent, "pre-receive": pushes.received}
@@ -44,11 +44,12 @@ def command(revisions: str | None, form: str, hook: str | None, quiet: bool, as_
     found: dict[str | None, list[Finding]] = {}
     commits = None
     if revisions or hook:
-        verdicts = {r.ref: ranges.judge(repository, r) for r in _asked(repository, revisions, hook)}
+        verdicts = {r.ref: ranges.check(repository, r) for r in _asked(repository, revisions, hook)}
         found = {ref: verdict.findings for ref, verdict in verdicts.items()}
         commits = sum(verdict.commits for verdict in verdicts.values())
     else:
-        found[None] = _staged(repository)
+        notes, found[None] = staged.check(repository)
+        output.problems(notes)
     if as_json or form == "json":
         listed = [item for ref, some in found.items() for item in findings.as_json(some, ref)]
         counted = {} if commits is None else {"commits": commits}
@@ -69,13 +70,6 @@ def _asked(
     if hook:
         return _HOOKS[hook](repository, os.fsdecode(sys.stdin.buffer.read()).split("\n"))
     return [ranges.parse(repository, revisions or "")]
-
-
-def _staged(repository: Repository) -> list[Finding]:
-    version, parents = repository.staged(), repository.parents()
-    notes, conflicts = segment_checks.diverged(repository, version, parents)
-    output.problems([*segment_checks.untracked(repository), *notes])
-    return conflicts + verdict.judge(repository, version, parents)
 
 
 def _refuse(found: list[Finding], ref: str | None, form: str) -> None:

@@ -1,0 +1,110 @@
+"""A version that asks to pass the gate, with its parents. Only what a check asks for is read."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from cave_git.errors import InputError, Problem
+from cave_git.gate.finding import Finding
+from cave_git.git import changes
+from cave_git.git.changes import Changes
+from cave_git.git.repository import KNOWLEDGE, Repository, Version
+from cave_git.git.settings import Settings
+from cave_git.store.index import Index
+from cave_git.store.scratch import Scratch
+from cave_git.text.graph import Row
+
+
+class Stage(Enum):
+    STAGED = auto()  # a commit that is about to be made
+    COMMIT = auto()  # one of the commits of a range
+    TIP = auto()  # the end of a range, with the range's base as its only parent
+
+
+class Parent(NamedTuple):
+    version: Version
+    store: Index
+    changes: Changes  # from this parent to the candidate
+
+
+@dataclass
+class Candidate:
+    repository: Repository
+    stage: Stage
+    version: Version
+    parent_versions: Sequence[Version]
+    base_settings: Settings | None  # in a range, these overrule the version's own
+    scratch: Scratch
+
+    @cached_property
+    def settings(self) -> Settings:
+        return self.base_settings or valid_settings(self.version) or Settings()
+
+    @cached_property
+    def changed_paths(self) -> set[str]:
+        files = self.version.files
+        return {path for parent in self.parent_versions for path in files.changed(parent.files)}
+
+    @cached_property
+    def is_changed(self) -> bool:
+        """Whether the text is worth reading. Most staged commits touch no knowledge."""
+        if self.stage is not Stage.STAGED or self.changed_paths:
+            return True
+        return self.settings.asks_more_than(valid_settings(self.parent_versions[0]) or Settings())
+
+    @property
+    def syntax_problems(self) -> list[Problem]:
+        return self._reading.problems if isinstance(self._reading, InputError) else []
+
+    @cached_property
+    def store(self) -> Index:
+        """The version's rows. If its text has syntax problems, these are the readable ones."""
+        if isinstance(self._reading, InputError):
+            return self.scratch.private(self.version.files, lenient=True)
+        return self._reading
+
+    @cached_property
+    def parent_stores(self) -> list[Index]:
+        return [self.scratch.past(parent.files) for parent in self.parent_versions]
+
+    @cached_property
+    def parents(self) -> list[Parent]:
+        pairs = zip(self.parent_versions, self.parent_stores, strict=True)
+        return [Parent(version, old, changes.between(old, self.store)) for version, old in pairs]
+
+    @cached_property
+    def new_rows(self) -> list[Row]:
+        """The rows that no parent has."""
+        first, *others = (parent.changes.added for parent in self.parents)
+        absent = [{row.id for row in added} for added in others]
+        return [row for row in first if all(row.id in ids for ids in absent)]
+
+    def located(self, findings: Iterable[Finding]) -> Iterator[Finding]:
+        """Place each finding at its row. One with no row and no place goes to the first line."""
+        files, findings = self.version.files, list(findings)
+        places = files.locate({finding.row for finding in findings if finding.row})
+        for finding in findings:
+            problem = finding.problem
+            if place := places.get(finding.row or ""):
+                problem = problem.at(*place, problem.text, files.column(*place))
+            elif not problem.path:
+                problem = problem.at(KNOWLEDGE, 1, problem.text)
+            yield finding._replace(problem=problem)
+
+    @cached_property
+    def _reading(self) -> Index | InputError:
+        if self.stage is not Stage.TIP:
+            _ = self.parent_stores  # first, as the shared store stays at the last text it opened
+        try:
+            return self.scratch.at(self.version.files, keep=True)
+        except InputError as error:
+            return error
+
+
+def valid_settings(version: Version) -> Settings | None:
+    try:
+        return version.settings
+    except InputError:
+        return None

@@ -1,0 +1,13 @@
+"""Every check of the gate, in the order in which their findings are shown."""
+
+from cave_git.gate.checks import append_only, derived, divergence, new_rows, settings, shapes, text
+
+CHECKS = (
+    divergence.NoDivergence(),
+    settings.ValidSettings(),
+    text.ValidText(),
+    append_only.AppendOnly(),
+    shapes.ShapesHold(),
+    new_rows.AcceptableRows(),
+    derived.FullyDerived(),
+)

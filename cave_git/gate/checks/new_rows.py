@@ -1,0 +1,42 @@
+"""No new row is dated in the future, or is more sensitive than `max-sensitivity` allows."""
+
+from collections.abc import Iterator
+
+from cave_git.errors import Problem
+from cave_git.gate.candidate import Candidate
+from cave_git.gate.checks.base import Check
+from cave_git.gate.finding import Finding, FindingKind
+from cave_git.language import ids
+from cave_git.language.periods import DAY
+from cave_git.language.sensitivity import level_of
+from cave_git.text.reader import RUN_FMT
+
+_SET_CLOCK = f"set the clock right, delete the ;@ line above and {RUN_FMT}"
+_DELETE = "delete it and its ;@ line before it becomes history"
+_REWRITE = (
+    "no later commit can undo this; stop at this one with git rebase -i, delete the row,"
+    " and run: git commit --all --amend --no-verify"
+)
+
+
+class AcceptableRows(Check):
+    def find(self, candidate: Candidate) -> Iterator[Finding]:
+        newest = filter(None, (store.newest() for store in candidate.parent_stores))
+        horizon = max([ids.now(), *map(ids.milliseconds, newest)]) + DAY
+        ceiling, is_committed = candidate.settings.max_sensitivity, bool(candidate.version.commit)
+        for id, claim, _ in candidate.new_rows:
+            if ids.milliseconds(id) > horizon:
+                message = f"the id is dated {ids.timestamp(id)}, which would outrank all until then"
+                hint = _REWRITE if is_committed else _SET_CLOCK
+                problem = Problem(message, hint, code="future-id")
+                yield Finding(FindingKind.FUTURE, problem, (id,), id)
+            if (level := level_of(claim.tags)) > ceiling:
+                message = f"the row is {level}, and max-sensitivity is {ceiling}"
+                hint = _REWRITE if is_committed else _DELETE
+                problem = Problem(message, hint, code="too-sensitive")
+                yield Finding(FindingKind.SENSITIVITY, problem, (id,), id)
+
+    def standing(self, findings: list[Finding], tip: Candidate) -> list[Finding]:
+        """A row stays in history even if the tip lacks it. Only one that the base had may pass."""
+        had = tip.parent_stores[0].get(finding.about[0] for finding in findings) if findings else ()
+        return [finding for finding in findings if finding.row not in had]

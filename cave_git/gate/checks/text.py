@@ -1,0 +1,38 @@
+"""The text parses, and each changed file is in the canonical layout."""
+
+from collections.abc import Iterator
+
+from cave_git.errors import Problem
+from cave_git.gate.candidate import Candidate
+from cave_git.gate.checks.base import Check
+from cave_git.gate.finding import Finding, FindingKind
+from cave_git.store.index import Index
+from cave_git.text import reader, writer
+
+
+class ValidText(Check):
+    def applies(self, candidate: Candidate) -> bool:
+        return candidate.is_changed
+
+    def find(self, candidate: Candidate) -> Iterator[Finding]:
+        for problem in candidate.syntax_problems:
+            yield Finding(FindingKind.SYNTAX, problem, (problem.message, problem.text or ""))
+        if not candidate.syntax_problems:
+            for path in sorted(candidate.changed_paths & candidate.version.files.keys()):
+                if fault := _layout_problem(candidate.store, path):
+                    yield Finding(FindingKind.LAYOUT, fault, (path,))
+
+    def is_mended(self, finding: Finding, commit: Candidate) -> bool:
+        return finding.problem.path in commit.version.files.changed(commit.parent_versions[0].files)
+
+
+def _layout_problem(store: Index, path: str) -> Problem | None:
+    file = store.snapshot[path]
+    if file.data != file.text:
+        message = "the file has a byte-order mark or CRLF line endings"
+        return Problem(message, reader.RUN_FMT, code="bom-or-crlf").at(path, 1)
+    if store.is_canonical(path):
+        return None
+    line = writer.first_difference(file.text, reader.read(path, file.text).graph) or 1
+    message = "the file is not in the canonical layout from here on"
+    return Problem(message, reader.RUN_FMT, code="wrong-layout").at(path, line)

@@ -130,4 +130,4 @@ def _flush_entry(path: Path) -> None:
         if error.errno not in (errno.EINVAL, errno.ENOTSUP, errno.EACCES):
             cause = f"the change is made, but may not have reached the disk: {error.strerror}"
             hint = "check the disk, and look at the file before you repeat the command"
-            raise CaveError(f"{path}: {cause}", hint) from error
+            raise CaveError(f"{path}: {cause}", hint, code="not-flushed") from error

@@ -56,13 +56,13 @@ def problems(found: Iterable[Problem], *, err: bool = True) -> None:
         if problem.text and not label:
             text = problem.text.strip()
             say(f"    {text[:_QUOTED]}{'…' * (len(text) > _QUOTED)}", err=err)
-        if problem.hint:
-            say(f"  hint: {problem.hint}", err=err, dim=True)
+        if hint := problem.cli_hint or problem.hint:
+            say(f"  hint: {hint}", err=err, dim=True)
 
 
 def problem_json(problem: Problem) -> dict[str, object]:
     fields = {"path": problem.path, "line": problem.line, "message": problem.message}
-    hint = {"hint": problem.hint} if problem.hint else {}
+    hint = {"hint": problem.cli_hint or problem.hint} if problem.hint else {}
     return {**fields, "severity": problem.severity.name.lower(), **hint}
 
 
@@ -70,4 +70,4 @@ def failure(error: CaveError) -> None:
     if isinstance(error, InputError):
         problems(error.problems)
     else:
-        problems([Problem(error.message, error.hint)])
+        problems([error.problem()])

@@ -52,8 +52,7 @@ def _fields(lines: Sequence[str], count: int) -> Iterator[list[str]]:
     for line in filter(None, lines):
         fields = line.rsplit(" ", count - 1)  # a local ref is whatever was typed, spaces included
         if len(fields) != count:
-            raise CaveError(
-                f"this is not a line that git gives the hook: {line}",
-                "to check commits by hand, run: cave-git gate A..B",
-            )
+            message = f"this is not a line that git gives the hook: {line}"
+            hint = "to check commits by hand, run: cave-git gate A..B"
+            raise CaveError(message, hint, code="bad-hook-input")
         yield fields

@@ -93,10 +93,9 @@ def _history(repository: Repository, range: Range) -> dict[str, list[str]]:
     listing = repository.git.text("rev-list", *order, range.tip, *left_out, "--")
     history = {commit: parents for commit, *parents in map(str.split, listing.splitlines())}
     if cut := history.keys() & repository.shallow():
-        raise CaveError(
-            f"this clone is shallow, and lacks the commits before {min(cut)[:8]}",
-            "run: git fetch --unshallow",
-        )
+        message = f"this clone is shallow, and lacks the commits before {min(cut)[:8]}"
+        hint = "run: git fetch --unshallow"
+        raise CaveError(message, hint, code="shallow-clone")
     return history
 
 

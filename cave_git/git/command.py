@@ -21,7 +21,7 @@ class Git:
         if result.returncode:
             reason = result.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
             name = next(word for word in arguments if word != "-c" and "=" not in word)
-            raise CaveError(f"git {name} failed: {reason}")
+            raise CaveError(f"git {name} failed: {reason}", code="git-failed")
         return result.stdout
 
     def text(self, *arguments: str) -> str:
@@ -45,7 +45,8 @@ class Git:
                 capture_output=True,
             )
         except FileNotFoundError as error:
-            raise CaveError(f"cannot run git: {error}", "install git, and put it on PATH") from None
+            hint = "install git, and put it on PATH"
+            raise CaveError(f"cannot run git: {error}", hint, code="git-missing") from None
 
     def start(self, *arguments: str) -> subprocess.Popen[bytes]:
         """For a command that answers one request after another, as `cat-file --batch` does."""

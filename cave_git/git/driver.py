@@ -25,12 +25,15 @@ _REVERT = Problem(
     "a revert would delete rows, and history only grows",
     "run: git revert --abort, then: cave-git revert <commit>"
     "; in a stash pop or a cherry-pick, keep the rows with: cave-git repair",
+    code="revert-deletes-rows",
 )
-_SAME_LINES = Problem("both sides changed the same lines", "edit the file, then git add it")
-_KEPT = Problem(
+_SAME_LINES = Problem(
+    "both sides changed the same lines", "edit the file, then git add it", code="text-conflict"
+)
+_KEPT = note(
     "this change also deletes rows; they are kept, because history only grows",
     "to withdraw them, use cave-git retract, or: cave-git revert <commit>",
-    Severity.NOTE,
+    code="deleted-rows-kept",
 )
 
 
@@ -58,7 +61,7 @@ def _merge_as_text(base: Path, ours: Path, theirs: Path) -> tuple[bytes, list[Pr
     options = ("--stdout", "-L", "ours", "-L", "base", "-L", "theirs")
     result = Git(Path.cwd()).call("merge-file", *options, "--", *map(str, (ours, base, theirs)))
     if not 0 <= result.returncode <= 127:  # up to there, it counts the conflicts
-        raise CaveError(result.stderr.decode(errors="replace").strip())
+        raise CaveError(result.stderr.decode(errors="replace").strip(), code="git-failed")
     return result.stdout, [_SAME_LINES] if result.returncode else []
 
 
@@ -84,15 +87,17 @@ def _work_tree() -> Repository | None:
 
 
 def _on_divergence() -> list[Problem]:
+    """The problems that stop a merge with diverged beliefs, if the settings ask for that."""
     file = Path(settings.FILE)  # git runs a driver at the top of the work tree
     try:
         policy = settings.parse(file.read_bytes() if file.exists() else b"").on_divergence
     except InputError as error:
         message = "all rows are merged, but on-divergence cannot be read"
-        return [*error.problems, Problem(message, f"mend {settings.FILE}, git add and continue")]
+        hint = f"mend {settings.FILE}, git add and continue"
+        return [*error.problems, Problem(message, hint, code="divergence-undecided")]
+    message = 'all rows are merged, but on-divergence is "conflict"'
     hint = "append the decision with cave-git add, then git add the file and continue"
-    stop = Problem('all rows are merged, but on-divergence is "conflict"', hint)
-    return [stop] if policy == "conflict" else []
+    return [Problem(message, hint, code="divergence-undecided")] if policy == "conflict" else []
 
 
 def _describe(result: Merge) -> Iterator[Problem]:

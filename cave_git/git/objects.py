@@ -45,4 +45,5 @@ def _missing(oid: str) -> CaveError:
     return CaveError(
         f"git cannot read the blob {oid[:8]}, an earlier text of the knowledge",
         "in a partial clone, reconnect to the remote; otherwise run: git fsck",
+        code="missing-blob",
     )

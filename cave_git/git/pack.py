@@ -29,8 +29,12 @@ def pack(
     def change(version: Version) -> tuple[Packed, dict[str, bytes | None]]:
         files = existing(repository, version).files
         if version.settings.layout == "single" and (everything or len(files) == 1):
-            hint = "to switch, run: cave-git init --layout segments"
-            raise CaveError(f"this repository keeps its rows in {KNOWLEDGE}", hint)
+            raise CaveError(
+                f"this repository keeps its rows in {KNOWLEDGE}",
+                'to switch, set layout = "segments" in .cave.toml',
+                cli_hint="to switch, run: cave-git init --layout segments",
+                code="single-layout",
+            )
         vocabulary = repository.indexing(lambda scratch: scratch.at(files, keep=True).vocabulary)
         sources = [p for p in sorted(files) if everything or not p.startswith((_PACK, KNOWLEDGE))]
         # Named by content: two clones that pack the same files make the same commit.

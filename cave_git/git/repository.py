@@ -63,10 +63,10 @@ class Repository:
         try:
             answers = here.text("rev-parse", *questions.split()).split("\n")
         except CaveError as error:
-            raise CaveError(
-                error.message,
-                error.hint or "run this inside a git repository; to start one: git init",
-            ) from None
+            if error.hint:  # git itself is missing
+                raise
+            hint = "run this inside a git repository; to start one: git init"
+            raise CaveError(error.message, hint, code="no-repository") from None
         git_dir, object_format, inside, up = [*answers, ""][:4]
         top = (here.directory / up).resolve()
         return cls(Git(top), Path(git_dir), object_format, inside == "true")
@@ -74,7 +74,8 @@ class Repository:
     @property
     def root(self) -> Path:
         if not self.has_work_tree:
-            raise CaveError("there is no work tree here", "run this in one, or name a revision")
+            hint = "run this in one, or name a revision"
+            raise CaveError("there is no work tree here", hint, code="no-work-tree")
         return self.git.directory
 
     @property
@@ -100,13 +101,14 @@ class Repository:
     def resolve(self, revision: str) -> str:
         if commit := self.commit(revision):
             return commit
-        raise CaveError(f"{revision} is not a commit", self._missing_hint("check the name"))
+        hint = self._missing_hint("check the name")
+        raise CaveError(f"{revision} is not a commit", hint, code="not-a-commit")
 
     def merge_base(self, one: str, other: str) -> str:
         if base := self.git.optional("merge-base", self.resolve(one), self.resolve(other)):
             return base
         hint = self._missing_hint(f"compare them directly: {one}..{other}")
-        raise CaveError(f"{one} and {other} have no common ancestor", hint)
+        raise CaveError(f"{one} and {other} have no common ancestor", hint, code="no-merge-base")
 
     def at(self, revision: str) -> Version:
         commit = self.resolve(revision)
@@ -212,9 +214,8 @@ class Repository:
             details, _, path = entry.partition("\t")
             mode, second, third = details.split()
             if third in ("1", "2", "3"):
-                raise UnmergedError(
-                    f"{path} has an unresolved merge conflict", "run: cave-git repair"
-                )
+                message, hint = f"{path} has an unresolved merge conflict", "run: cave-git repair"
+                raise UnmergedError(message, hint, code="unmerged-file")
             staged = command[0] == "ls-files"
             file = self.blob(oid := second if staged else third)
             if mode != SYMLINK:

@@ -1,4 +1,4 @@
-"""`.cave.toml`. Every setting is optional, and none can name a program."""
+"""Reads `.cave.toml`. Every setting is optional, and none can name a program."""
 
 import re
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class Settings:
 
 
 def parse(data: bytes) -> Settings:
-    """A misspelt name is refused: ignoring it could switch a safeguard off."""
+    """Read the settings. A misspelt name is refused: ignoring it could switch a safeguard off."""
     if not data:
         return Settings()
     import tomllib
@@ -43,41 +43,45 @@ def parse(data: bytes) -> Settings:
     try:
         given = tomllib.loads(text)
     except (ValueError, RecursionError) as error:  # also a huge number, or very deep brackets
-        found = re.search(r"line (\d+)", str(error))
-        line = int(found[1]) if found else 1
-        invalid = Problem(f"not valid TOML: {error}", 'write each setting as name = "value"')
+        found = re.search(r"line (\d+), column (\d+)", str(error))
+        line, column = map(int, found.groups()) if found else (1, 0)
+        hint = 'write each setting as name = "value"'
+        invalid = Problem(f"not valid TOML: {error}", hint, code="bad-toml", column=column)
         cause = typos.hidden_cause(text.split("\n")[line - 1].partition("#")[0].rstrip("\r"))
         raise InputError([(cause or invalid).at(FILE, line)]) from None
-    problems = [
-        problem.at(FILE, _line_of(name, text))
-        for name, value in given.items()
-        if (problem := _fault(name, value))
-    ]
-    if problems:
+    if problems := [fault for name, value in given.items() if (fault := _fault(name, value, text))]:
         raise InputError(problems)
     return Settings(**{n.replace("-", "_"): _CHOICES[n][value] for n, value in given.items()})
 
 
 def changed(data: bytes, name: str, value: str) -> bytes:
-    """Valid settings with one of them set, and comments and line endings as they were."""
+    """Set one name in a valid settings file, and keep its comments and line endings."""
     parse(data)
     line = f'{name} = "{value}"'
     text, found = re.subn(_ASSIGNMENT.format(name=name), rf"\1{line}", data.decode())
     if not found:
         newline = "\r\n" if "\r\n" in text else "\n"
-        text += newline * (text[-1:] not in "\n") + line + newline
+        if text and not text.endswith("\n"):
+            text += newline
+        text += line + newline
     return text.encode()
 
 
-def _fault(name: str, value: object) -> Problem | None:
+def _fault(name: str, value: object, text: str) -> Problem | None:
+    line, name_column, value_column = _place_of(name, text)
     if name not in _CHOICES:
-        return Problem(f"{name} is not a setting", f"the settings are: {', '.join(_CHOICES)}")
+        message, hint = f"{name} is not a setting", f"the settings are: {', '.join(_CHOICES)}"
+        return Problem(message, hint, code="unknown-setting", column=name_column).at(FILE, line)
     if not any(type(value) is type(choice) and value == choice for choice in _CHOICES[name]):
         choices = ", ".join(str(choice).lower() for choice in _CHOICES[name])
-        return Problem(f"{name} cannot be {value!r}", f"use one of: {choices}")
+        message, hint = f"{name} cannot be {value!r}", f"use one of: {choices}"
+        return Problem(message, hint, code="bad-setting", column=value_column).at(FILE, line)
     return None
 
 
-def _line_of(name: str, text: str) -> int:
-    lines = enumerate(text.split("\n"), 1)
-    return next((n for n, line in lines if line.lstrip(" \t[\"'").startswith(name)), 1)
+def _place_of(name: str, text: str) -> tuple[int, int, int]:
+    """The line that sets a name, and the columns of the name and of its value."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if found := re.match(rf"""[ \t\["']*({re.escape(name)})(["' \t]*=[ \t]*)?""", line):
+            return number, found.start(1) + 1, found.end() + 1
+    return 1, 0, 0

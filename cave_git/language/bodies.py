@@ -1,6 +1,6 @@
-"""The `left => right` text of a rule (§24.1), an action (§25.1) or an automation (§29.1).
+"""The `left => right` text of a rule, an action or an automation.
 
-Each has one normalised spelling, which is what is stored, and what names a rule.
+Each has one normalised spelling. That spelling is stored, and a rule is named by its digest.
 """
 
 import hashlib
@@ -63,12 +63,14 @@ def has_arrow(text: str) -> bool:
 
 def parse_rule(body: Piece) -> Rule:
     left, right = _sides(body)
-    premises = _trigger(left)
-    if len(split(right, COMMA)) > 1:
-        raise CaveError("a rule has one conclusion", "write a rule for each")
+    premises = _trigger(left, body.column)
+    if others := split(right, COMMA)[1:]:
+        message, hint = "a rule has one conclusion", "write a rule for each"
+        raise CaveError(message, hint, code="two-conclusions", column=others[0].column)
     (conclusion,) = _templates([right], Query(premises).variables)
     if conclusion.attribute in ("rule", "derive-watermark"):
-        raise CaveError(f"a rule cannot conclude {conclusion.attribute}:", "use another attribute")
+        message, hint = f"a rule cannot conclude {conclusion.attribute}:", "use another attribute"
+        raise CaveError(message, hint, code="reserved-attribute", column=right.column)
     return Rule(_normalised(left, [right]), premises, conclusion)
 
 
@@ -82,9 +84,10 @@ def parse_action(body: Piece) -> Action:
         with within(piece):
             if name == "action" or not _PARAMETER.fullmatch(name):
                 hint = "use ASCII letters, digits, - and _; ?action is reserved"
-                raise CaveError(f"{piece.text} cannot name a parameter", hint)
+                raise CaveError(f"{piece.text} cannot name a parameter", hint, code="bad-parameter")
             if name in parameters:
-                raise CaveError(f"{piece.text} is declared twice", "keep one")
+                hint = "keep one"
+                raise CaveError(f"{piece.text} is declared twice", hint, code="repeated-parameter")
         parameters.append(name)
     premises = tuple(parse_premises(rest, parameters))
     effects = split(right, ",")
@@ -99,11 +102,12 @@ def parse_action(body: Piece) -> Action:
 
 def parse_automation(body: Piece) -> Automation:
     left, right = _sides(body)
-    premises, steps = _trigger(left), split(right, ",")
+    premises, steps = _trigger(left, body.column), split(right, ",")
     for text, column in steps:
         if not (_STEP.fullmatch(text) or (is_literal(text) and tokens(text) == [text])):
+            message = f"cannot read the step at column {column}"
             hint = 'a step is action/<name>, hook/<name>, or a "prompt"'
-            raise CaveError(f"cannot read the step at column {column}", hint)
+            raise CaveError(message, hint, code="bad-step", column=column)
     return Automation(_normalised(left, steps), premises, tuple(step.text for step in steps))
 
 
@@ -111,14 +115,16 @@ def _sides(body: Piece) -> tuple[list[Piece], Piece]:
     left, *others = split(body, ARROW)
     if len(others) != 1 or not others[0].text:
         fault = "a second =>" if others[1:] else "nothing after =>" if others else "no =>"
-        raise CaveError(f"there is {fault}", "write premises => result, all on one line")
+        hint = "write premises => result, all on one line"
+        raise CaveError(f"there is {fault}", hint, code="bad-arrow", column=left.column)
     return split(left, ",") if left.text else [], others[0]
 
 
-def _trigger(left: list[Piece]) -> tuple[Premise, ...]:
+def _trigger(left: list[Piece], column: int) -> tuple[Premise, ...]:
     premises = tuple(parse_premises(left))
     if not any(isinstance(premise, Pattern) for premise in premises):
-        raise CaveError("there is no pattern before =>", "write premises => result, on one line")
+        hint = "write premises => result, on one line"
+        raise CaveError("there is no pattern before =>", hint, code="no-pattern", column=column)
     return premises
 
 
@@ -126,9 +132,10 @@ def _templates(pieces: Iterable[Piece], known: Collection[str]) -> tuple[Claim, 
     claims = []
     for piece in pieces:
         with within(piece):
-            claims.append(template.parse_template(_spaced(piece), known))
+            claims.append(template.parse_template(piece.text, known))
             if claims[-1].comment:
-                raise CaveError("a comment stands inside the quotes", "move it behind them")
+                message, hint = "a comment stands inside the quotes", "move it behind them"
+                raise CaveError(message, hint, code="comment-in-quotes")
     return tuple(claims)
 
 

@@ -1,5 +1,6 @@
 """A claim, the key of its belief series (§9.2) and its one canonical spelling."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from json.encoder import encode_basestring as _json_string
 from typing import NamedTuple, TypeAlias
@@ -119,7 +120,7 @@ class Claim(NamedTuple):
         return self.body() if self.comment is None else "\n".join(self.lines())
 
 
-def is_full_claim(words: list[str]) -> bool:
+def is_full_claim(words: Sequence[str]) -> bool:
     """Whether a line's tokens start with a subject, not with a verb or qualifier word (§8)."""
     first, second, third = [*words, "", ""][:3]
     if not is_verb(first):

@@ -22,8 +22,29 @@ _VERB = re.compile(VERB)
 _METADATA = re.compile(r"[@#].*|\+/-.*|!|\([^)]*σ\)")
 
 
+class Word(str):
+    """A token that knows the column, counted from 1, at which it starts."""
+
+    column: int
+
+    def __new__(cls, text: str, column: int) -> "Word":
+        word = super().__new__(cls, text)
+        word.column = column
+        return word
+
+
 def tokens(body: str) -> list[str]:
     return _TOKEN.findall(body)
+
+
+def words_of(body: str) -> list[Word]:
+    """The same as `tokens`, with their columns, which makes it slower."""
+    return [Word(match[0], match.start() + 1) for match in _TOKEN.finditer(body)]
+
+
+def column_of(token: str, body: str) -> int:
+    """Where a token first stands in the text, or 0 if it is not there."""
+    return next((word.column for word in words_of(body) if word == token), 0)
 
 
 def split_comment(line: str) -> tuple[str, str | None]:

@@ -1,11 +1,11 @@
-"""CAVE-Q (§12.1, §12.2): patterns, their filters, and the constraints of §24.1."""
+"""Parses CAVE-Q: patterns, the WHERE lines that filter them, and constraints on variables."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple, TypeAlias
 
-from cave_git.errors import CaveError, InputError, Problem
+from cave_git.errors import CaveError, InputError
 from cave_git.language import periods, query_syntax
 from cave_git.language.claim import Tag, parse_tag
 from cave_git.language.lexical import LITERAL, as_term, is_literal, split_comment
@@ -14,7 +14,7 @@ from cave_git.language.values import is_scalar, parse_percent, parse_value, plai
 
 WILDCARD = "_"
 
-COMMA = r",(?=[ \t?]|$)"  # one that parts two things, unlike that of 1,000
+COMMA = r",(?=[ \t?]|$)"  # a comma between two parts, unlike the one in 1,000
 
 
 class Filter(NamedTuple):
@@ -25,7 +25,7 @@ class Filter(NamedTuple):
 
 
 class Pattern(NamedTuple):
-    """Slots hold a term, `?name` or `_`. With an attribute, `target` stands for its value."""
+    """A slot holds a term, `?name` or `_`. With an attribute, `target` stands for its value."""
 
     subject: str
     verb: str
@@ -97,7 +97,7 @@ def filled(slot: str, values: Mapping[str, str]) -> str:
 
 
 def as_subject(value: str) -> str:
-    """A number with its unit is quoted there, since `30-ms` would be a name that nobody gave."""
+    """Spell a value as a subject. `30 ms` is quoted, since `30-ms` is a name that nobody gave."""
     return f'"{value}"' if is_scalar(value) and as_term(value) != value else as_term(value)
 
 
@@ -112,16 +112,17 @@ def split(piece: Piece, separator: str) -> list[Piece]:
 
 @contextmanager
 def within(piece: Piece) -> Iterator[None]:
-    """Adds the piece's position to an error."""
+    """Add the piece's position to an error, whose column counts from the start of the piece."""
     try:
         yield
     except CaveError as error:
         message = f"{error.message}, in the part at column {piece.column}"
-        raise CaveError(message, error.hint) from None
+        column = piece.column + max(error.column - 1, 0)
+        raise CaveError(message, error.hint, code=error.code, column=column) from None
 
 
 def parse_query(text: str) -> Query:
-    """Lines of comma-separated premises. A WHERE line filters each pattern of the line above."""
+    """Read lines of comma-separated premises. A WHERE line filters the patterns above it."""
     premises: list[Premise] = []
     above = 0
     for number, line in enumerate(text.split("\n"), 1):
@@ -132,15 +133,16 @@ def parse_query(text: str) -> Query:
                 filter = _filter(query_syntax.words("filter", body))
                 premises[above:] = [_filtered(premise, filter) for premise in premises[above:]]
                 if not any(isinstance(premise, Pattern) for premise in premises[above:]):
-                    raise CaveError("the line above has no pattern to filter", "move this one up")
+                    message, hint = "the line above has no pattern to filter", "move this one up"
+                    raise CaveError(message, hint, code="nothing-to-filter")
             elif pieces:
                 above = len(premises)
                 premises += parse_premises(pieces, Query(tuple(premises)).variables)
         except CaveError as error:
-            problem = Problem(error.message, error.hint)
-            raise InputError([problem.at("query", number, body)]) from None
+            column = error.column or pieces[0].column
+            raise InputError([error.problem().at("query", number, body, column)]) from None
     if not premises:
-        raise CaveError("the query is empty", PATTERN_HINT)
+        raise CaveError("the query is empty", PATTERN_HINT, code="empty-query")
     return Query(tuple(premises))
 
 
@@ -149,8 +151,9 @@ def parse_premises(pieces: Iterable[Piece], known: Sequence[str] = ()) -> Iterat
     bound = set(known)
     for piece in pieces:
         if not piece.text:
+            message = f"something is missing at column {piece.column}"
             hint = "remove the stray comma"
-            raise CaveError(f"something is missing at column {piece.column}", hint)
+            raise CaveError(message, hint, code="stray-comma", column=piece.column)
         words = query_syntax.words("premise", *piece)
         with within(piece):
             premise = _pattern(words) if words[1][0] == "VERB" else _constraint(words, bound)
@@ -166,9 +169,11 @@ def _pattern(words: Words) -> Pattern:
 
     attribute = next((word[:-1] for word in each("ATTRIBUTE")), None)
     if variable(attribute):
-        raise CaveError("a variable cannot name an attribute", f"{subject} {verb} finds them all")
+        hint = f"{subject} {verb} finds them all"
+        raise CaveError("a variable cannot name an attribute", hint, code="variable-attribute")
     if variable(verb) and verb.endswith("+"):
-        raise CaveError(f"{verb} follows no one verb", "name the verb, as in NEEDS+")
+        hint = "name the verb, as in NEEDS+"
+        raise CaveError(f"{verb} follows no one verb", hint, code="variable-path")
     pattern = Pattern(
         subject,
         verb.removesuffix("+"),
@@ -181,35 +186,40 @@ def _pattern(words: Words) -> Pattern:
     )
     if pattern.transitive and any(name != "SLOT" for name, _ in rest):
         hint = "leave out NOT, attributes, contexts and tags"
-        raise CaveError(f"{verb} joins names, not rows", hint)
+        raise CaveError(f"{verb} joins names, not rows", hint, code="path-with-details")
     return pattern
 
 
 def _target(attribute: str | None, slots: list[str]) -> str | None:
     target = " ".join(slots)
     if attribute and not slots:
-        raise CaveError(f"{attribute}: has no value", f"write {attribute}: ?value")
+        raise CaveError(f"{attribute}: has no value", f"write {attribute}: ?value", code="no-value")
     if "@" in slots:
-        raise CaveError("a pattern has no confidence", "in a query, add a line: WHERE conf >= 70%")
+        hint = "in a query, add a line: WHERE conf >= 70%"
+        raise CaveError("a pattern has no confidence", hint, code="confidence-in-pattern")
     if len(slots) > 1 and not (attribute and parse_value(target).kind == "number"):
         hint = "quote a phrase, end an attribute with a colon, and put a comma between patterns"
         if "WHERE" in slots:
             hint = "give WHERE a line, or an argument, of its own"
-        raise CaveError(f"{target} is more than one term", hint)
+        raise CaveError(f"{target} is more than one term", hint, code="too-many-terms")
     if ":?" in target and not attribute and not is_literal(target):
-        raise CaveError(f"no space follows the colon in {target}", "write name: ?value")
+        message, hint = f"no space follows the colon in {target}", "write name: ?value"
+        raise CaveError(message, hint, code="no-space-after-colon")
     return target or None
 
 
 def _constraint(words: Words, bound: set[str]) -> Constraint:
     left, operator, *right = (word for _, word in words)
     if not variable(left):
-        raise CaveError(f"{left} is not a variable", "write a constraint like ?n >= 5")
+        hint = "write a constraint like ?n >= 5"
+        raise CaveError(f"{left} is not a variable", hint, code="not-a-variable")
     if len(right) > 1 and any(word[0] == "?" or is_literal(word) for word in right):
-        raise CaveError(f"{' '.join(right)} is more than one value", "put a comma between parts")
+        hint = "put a comma between parts"
+        raise CaveError(f"{' '.join(right)} is more than one value", hint, code="too-many-terms")
     for name in variables([left, *right]):
         if name not in bound:
-            raise CaveError(f"no pattern before it binds ?{name}", "put the constraint after one")
+            hint = "put the constraint after one"
+            raise CaveError(f"no pattern before it binds ?{name}", hint, code="unbound-variable")
     return Constraint(left, operator, " ".join(right))
 
 
@@ -217,10 +227,9 @@ def _filtered(premise: Premise, filter: Filter) -> Premise:
     if isinstance(premise, Constraint):
         return premise
     if premise.transitive:
-        raise CaveError(
-            f"{premise.verb}+ joins names, not rows, so there is nothing to filter",
-            "give the pattern to filter a line of its own",
-        )
+        message = f"{premise.verb}+ joins names, not rows, so there is nothing to filter"
+        hint = "give the pattern to filter a line of its own"
+        raise CaveError(message, hint, code="nothing-to-filter")
     return premise._replace(filters=(*premise.filters, filter))
 
 
@@ -229,19 +238,23 @@ def _filter(words: Words) -> Filter:
     text = " ".join(rest)
     if field in ("tag", "context"):
         if operator != "=" or len(rest) > 1:
-            raise CaveError(f"{field} takes = and one name", f"write WHERE {field} = name")
+            hint = f"write WHERE {field} = name"
+            raise CaveError(f"{field} takes = and one name", hint, code="bad-filter")
         return Filter(field, operator, text)
     if field == "tx":
         period = periods.moment(text)
         if period is None:
-            raise CaveError(f"{text} is not a time", "write 2026-01-15 or 2026-01-15T10:30:00Z")
+            hint = "write 2026-01-15 or 2026-01-15T10:30:00Z"
+            raise CaveError(f"{text} is not a time", hint, code="not-a-time")
         return Filter(field, operator, period)
     value = parse_value(text)
     if value.num is None or (field == "conf" and value.unit not in (None, "%")):
-        raise CaveError(f"{field} takes a number, not {text}", "write it like 0.7, 70% or 5 kg")
+        hint = "write it like 0.7, 70% or 5 kg"
+        raise CaveError(f"{field} takes a number, not {text}", hint, code="not-a-number")
     if field == "value":
         return Filter(field, operator, value.num, value.unit)
     conf = parse_percent(plain(value.num)) if value.unit else value.num
     if conf > 1:
-        raise CaveError(f"no confidence is as high as {text}", "write it like 0.7 or 70%")
+        hint = "write it like 0.7 or 70%"
+        raise CaveError(f"no confidence is as high as {text}", hint, code="bad-confidence")
     return Filter(field, operator, conf)

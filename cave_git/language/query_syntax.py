@@ -1,7 +1,7 @@
 """Labels the words of a pattern, a constraint or a filter, by the grammar in query.lark.
 
-Plain ones take a shortcut, which spares the import of lark. It may decline any text; what it
-accepts, a property test holds equal to the grammar.
+Simple texts take a shortcut, which spares the import of lark. The shortcut may decline any text.
+A property test checks that it agrees with the grammar on every text that it accepts.
 """
 
 import re
@@ -42,7 +42,7 @@ _SHORTCUTS: dict[str, list[tuple[tuple[str, ...], str]]] = {
 
 
 def words(start: Start, text: str, column: int = 1) -> Words:
-    """`column` is where the text starts in its line, for the message if it cannot be read."""
+    """Label the words of a text that starts at `column` of its line. Errors count from there."""
     return by_shortcut(start, text) or by_grammar(start, text, column)
 
 
@@ -75,11 +75,12 @@ def _misread(start: Start, text: str, offset: int, column: int) -> CaveError:
     word = next(iter(tokens(text[offset:])), "")
     place = f"column {column + offset}"
     if cause := typos.hidden_cause(text):
-        return CaveError(f"{cause.message}, near {place}", cause.hint)
+        message = f"{cause.message}, near {place}"
+        return CaveError(message, cause.hint, code=cause.code, column=column + cause.column - 1)
     hint = FILTER_HINT if start == "filter" else PATTERN_HINT
     if start == "premise" and re.match(r"\?[^ ]*[<>=]|\?[^ ]+ +[<>!=]+[^ ]", text):
         hint = "write a constraint with spaces, like ?n >= 5; the operators are = != < <= > >="
     elif start == "premise" and re.fullmatch(r"[A-Za-z-]+\+?", word):
         hint = f"a subject is one word, and a verb is in capitals: {word.upper()}"
     found = f"cannot read {word}" if word else "something is missing"
-    return CaveError(f"{found} at {place}", hint)
+    return CaveError(f"{found} at {place}", hint, code="query-syntax", column=column + offset)

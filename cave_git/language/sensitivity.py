@@ -26,7 +26,8 @@ LEVELS = {str(level): level for level in Level}
 
 def parse_level(name: str) -> Level:
     if name not in LEVELS:
-        raise CaveError(f"{name} is not a sensitivity level", f"use one of: {', '.join(LEVELS)}")
+        hint = f"use one of: {', '.join(LEVELS)}"
+        raise CaveError(f"{name} is not a sensitivity level", hint, code="unknown-sensitivity")
     return LEVELS[name]
 
 

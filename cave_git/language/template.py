@@ -1,4 +1,4 @@
-"""A claim with variables: a rule's conclusion (§24.1), or an action's effect (§25.1)."""
+"""A claim with variables: a rule's conclusion, or an action's effect."""
 
 import re
 import unicodedata
@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 
 from cave_git.errors import CaveError, Severity
 from cave_git.language.claim import Claim
-from cave_git.language.lexical import as_term, is_literal, tokens
+from cave_git.language.lexical import as_term, column_of, is_literal, tokens
 from cave_git.language.line import parse_line, reads_back
 from cave_git.language.query import WILDCARD, as_subject, filled, variables
 from cave_git.language.values import is_scalar
@@ -24,36 +24,40 @@ def slots(template: Claim) -> tuple[str, str | None]:
 def parse_template(text: str, known: Collection[str]) -> Claim:
     _, claim, problems, _ = parse_line(text)
     if fault := next((problem for problem in problems if problem.severity > Severity.NOTE), None):
-        raise CaveError(fault.message, fault.hint or "write it that way")
-    strays = Counter(filter(_MEANT_AS_VARIABLE.match, tokens(text))) - Counter(
-        filter(None, slots(claim))
-    )
+        hint = fault.hint or "write it that way"
+        raise CaveError(fault.message, hint, code=fault.code, column=fault.column)
+    variable_like = Counter(filter(_MEANT_AS_VARIABLE.match, tokens(text)))
+    strays = variable_like - Counter(filter(None, slots(claim)))
     if word := next(iter(strays), None):
+        message = f"{word} cannot be filled in there"
         hint = "a variable can be the whole subject, object or value"
-        raise CaveError(f"{word} cannot be filled in there", hint)
+        raise CaveError(message, hint, code="misplaced-variable", column=column_of(word, text))
     if WILDCARD in slots(claim):
-        raise CaveError("_ cannot stand right of =>", "name a variable from the left")
+        hint = "name a variable from the left"
+        raise CaveError("_ cannot stand right of =>", hint, code="wildcard-in-result")
     for name in variables(slots(claim)):
         if name not in known:
-            raise CaveError(f"nothing left of => binds ?{name}", "check its spelling")
+            message, column = f"nothing left of => binds ?{name}", column_of(f"?{name}", text)
+            raise CaveError(message, "check its spelling", code="unbound-variable", column=column)
     if any(source.startswith("src:rule/") for source in claim.sources):
-        raise CaveError("@src:rule/… is for a rule's own stamp", "name another source, or none")
+        hint = "name another source, or none"
+        raise CaveError("@src:rule/… is for a rule's own stamp", hint, code="reserved-source")
     return claim
 
 
 def check_template(template: Claim, vocabulary: Vocabulary) -> None:
-    """Raise unless it gives a claim that can be stored, with the verbs as they are now."""
+    """Raise unless the template gives a claim that can be stored under the present verbs."""
     verb, swaps = vocabulary.resolve(template.verb)
     if swaps and template.attribute:
-        raise CaveError(
-            f"{template.verb} is the inverse of {verb}, and has no attributes", "use HAS"
-        )
+        message = f"{template.verb} is the inverse of {verb}, and has no attributes"
+        raise CaveError(message, "use HAS", code="inverse-with-attribute")
     if not _is_writable(vocabulary.canonical(template), vocabulary):
-        raise CaveError(f"{template.fact} would read back as another claim", "quote the odd name")
+        message, hint = f"{template.fact} would read back as another claim", "quote the odd name"
+        raise CaveError(message, hint, code="unwritable-claim")
 
 
 def instantiate(template: Claim, values: Mapping[str, str], vocabulary: Vocabulary) -> Claim:
-    """The stored claim of a checked template. A text that would be misread there is quoted."""
+    """Fill in a checked template. A value that would be misread in its slot is quoted."""
     claim = vocabulary.canonical(_filled(template, values))
     if all(map(_PLAIN_NAME.fullmatch, values.values())) or _is_writable(claim, vocabulary):
         return claim
@@ -62,31 +66,33 @@ def instantiate(template: Claim, values: Mapping[str, str], vocabulary: Vocabula
         requoted = {**values, **{n: quoted(values[n]) for n in names if not is_literal(values[n])}}
         if _is_writable(claim := vocabulary.canonical(_filled(template, requoted)), vocabulary):
             return claim
-    raise CaveError(f"{_filled(template, values).fact} cannot be written as a claim", "reword it")
+    message, hint = f"{_filled(template, values).fact} cannot be written as a claim", "reword it"
+    raise CaveError(message, hint, code="unwritable-claim")
 
 
 def in_prose(text: str, values: Mapping[str, str]) -> str:
-    """With each ?variable that has a value replaced. Other ?words stay."""
+    """Replace each ?variable that has a value. Other ?words stay."""
     return mentions(values).sub(lambda found: values[found[1]], text)
 
 
 def mentions(names: Collection[str]) -> re.Pattern[str]:
-    """Finds these variables in prose. Its group is the name."""
+    """Make a pattern that finds these variables in prose, with the name as its group."""
     longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
     return re.compile(rf"\?({longest_first})(?![\w-])")
 
 
 def unmarked(text: str) -> str:
-    """Without accents and vowel signs, which are part of a word but no letters to `re`."""
+    """Drop accents and vowel signs, which are part of a word but are not letters to `re`."""
     return "".join(c for c in text if not unicodedata.category(c).startswith("M"))
 
 
 def quoted(text: str, delimiters: str = '"`') -> str:
-    """As a literal, in the first delimiter that it does not hold."""
+    """Write a text as a literal, in the first delimiter that the text does not hold."""
     for delimiter in delimiters:
         if delimiter not in text:
             return f"{delimiter}{text}{delimiter}"
-    raise CaveError(f"{text} holds both kinds of quote, so no literal can hold it", "use one kind")
+    message, hint = f"{text} holds both kinds of quote, so no literal can hold it", "use one kind"
+    raise CaveError(message, hint, code="both-quotes")
 
 
 def _filled(template: Claim, values: Mapping[str, str]) -> Claim:

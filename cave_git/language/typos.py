@@ -1,18 +1,22 @@
-"""Typing slips that are valid CAVE but would store another claim than the one meant.
+"""Finds typos that are valid CAVE, but would store another claim than the one that was meant.
 
-A slip that nobody could mean is a warning, which refuses the input; the others are notes. Only
-typed input is searched for them. Rows that already have an id are history, and load as they are.
+A typo that nobody could mean is a warning, which refuses the input; the others are notes. Only
+typed input is searched. Rows that already have an id are history, and load as they are.
+Columns count from the start of the text that is given.
 """
 
 import re
 import unicodedata
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import takewhile
+from typing import TypeVar
 
-from cave_git.errors import Problem, Severity
+from cave_git.errors import Problem, Severity, note, warning
 from cave_git.language.claim import Claim
-from cave_git.language.lexical import is_literal, is_metadata, tokens
+from cave_git.language.lexical import Word, column_of, is_literal, is_metadata, tokens, words_of
 from cave_git.language.verbs import COMPARISON_VERBS, KNOWN_VERBS, QUALIFIER_WORDS
+
+_Token = TypeVar("_Token", bound=str)
 
 _ODD_SPACE = r"[\u00a0\u1680\u2000-\u200a\u202f\u205f\u3000]"
 _INSIDE_A_NAME = re.compile(rf"(?<=[a-z]){_ODD_SPACE}+(?=[^\W\d])")
@@ -46,43 +50,51 @@ _MEASURING_VERBS = frozenset({"IS", "BECOMES", *COMPARISON_VERBS.values()})
 
 
 def hidden_cause(body: str) -> Problem | None:
-    """A character that is hard to see, and is the likely reason why a line does not parse."""
-    return _odd_character([word for word in tokens(body) if not is_literal(word)])
+    """Find a character that is hard to see, and is the likely reason why a line does not parse."""
+    return _odd_character(word for word in words_of(body) if not is_literal(word))
 
 
 def find(body: str, claim: Claim) -> Iterator[Problem]:
-    """The slips in a line that parses, given its text without the comment."""
+    """Find the typos in a line that parses, given its text without the comment."""
     words = [word for word in tokens(body) if not is_literal(word)]
     payload = _payload_words(words, claim)
     if not (body.isascii() and body.isprintable()):
-        # Between two words of a name, any space becomes a hyphen, as an ordinary one would.
-        names = [word if word[0] in "@#" else _INSIDE_A_NAME.sub("-", word) for word in words]
-        if problem := _odd_character(names if claim.value is None else names + payload):
+        names = [_as_name(word) for word in words_of(body) if not is_literal(word)]
+        values = _with_columns(payload, body) if claim.value else []
+        if problem := _odd_character(names + values):
             yield problem._replace(severity=Severity.WARNING)
             return
-        yield from _look_alikes(words, claim)
+        yield from _look_alikes(body, words, claim)
     for word in words:
         if word[0] in '"`':
-            yield _warning(f"the quote in {word} never closes", "close it on the same line")
+            message, hint = f"the quote in {word} never closes", "close it on the same line"
+            yield warning(message, hint, code="unclosed-quote", column=column_of(word, body))
         elif word[0] == ";":
-            yield _warning("a pair of quotes hides the ; of the comment", "quote the value in `…`")
+            message, hint = "a pair of quotes hides the ; of the comment", "quote the value in `…`"
+            yield warning(message, hint, code="hidden-comment", column=column_of(word, body))
     for context in filter(_PERCENT.fullmatch, claim.contexts):
         message = f"@{context} is stored as a context, not as a confidence"
-        yield _note(message, f"for a confidence, write @ {context}")
-    if payload and (slip := _in_number(payload, claim) or _in_phrase(payload, claim)):
-        yield slip
+        hint = f"for a confidence, write @ {context}"
+        yield note(
+            message, hint, code="confidence-as-context", column=column_of(f"@{context}", body)
+        )
+    if payload and (typo := _in_number(payload, claim) or _in_phrase(payload, claim)):
+        yield typo._replace(column=_with_columns(payload, body)[0].column)
 
 
-def in_new_claim(claim: Claim, verbs: Container[str]) -> Iterator[Problem]:
-    """The slips of a claim that is about to be stored, as opposed to one inside a rule."""
+def in_new_claim(body: str, claim: Claim, verbs: Container[str]) -> Iterator[Problem]:
+    """Find what is a typo in a claim that is about to be stored, though not inside a rule."""
     for term in (claim.subject, claim.object or claim.value or ""):
         if _VARIABLE.fullmatch(term):
-            yield _note(f"{term} is stored as a name", "to match a pattern, use cave-git query")
+            message, hint = f"{term} is stored as a name", "to match a pattern, use cave-git query"
+            yield note(message, hint, code="variable-as-name", column=column_of(term, body))
         elif _PLACEHOLDER.fullmatch(term):
-            yield _warning(f"{term} is a placeholder", "write what belongs there")
+            message, hint = f"{term} is a placeholder", "write what belongs there"
+            yield warning(message, hint, code="placeholder", column=column_of(term, body))
     if claim.verb not in verbs and (known := _INFLECTED.get(claim.verb)):
+        message = f"{claim.verb} is a new verb, which a query for {known} will not find"
         hint = f"if that is meant, declare it: {claim.verb} IS verb"
-        yield _note(f"{claim.verb} is a new verb, which a query for {known} will not find", hint)
+        yield note(message, hint, code="similar-verb", column=column_of(claim.verb, body))
 
 
 def _payload_words(words: list[str], claim: Claim) -> list[str]:
@@ -91,7 +103,7 @@ def _payload_words(words: list[str], claim: Claim) -> list[str]:
         return []
     if claim.object is None:
         return tokens(claim.value or "")
-    head = list(takewhile(lambda word: word == "@claim" or not is_metadata(word), words))
+    head = _before_metadata(words)
     start, missing = len(head), len(claim.object)
     while start and missing > 0:
         start -= 1
@@ -99,75 +111,92 @@ def _payload_words(words: list[str], claim: Claim) -> list[str]:
     return head[start:]
 
 
+def _with_columns(payload: list[str], body: str) -> list[Word]:
+    """A payload ends where the metadata starts. Its first word may be glued to `name:`."""
+    pairs = zip(payload, _before_metadata(words_of(body))[-len(payload) :], strict=False)
+    return [Word(text, word.column + max(word.rfind(text), 0)) for text, word in pairs]
+
+
+def _before_metadata(words: list[_Token]) -> list[_Token]:
+    return list(takewhile(lambda word: not is_metadata(word), (w for w in words if w != "@claim")))
+
+
+def _as_name(word: Word) -> Word:
+    """Between two words of a name, an odd space becomes a hyphen, as an ordinary one would."""
+    if word[0] in "@#":
+        return word
+    return Word(_INSIDE_A_NAME.sub(lambda spaces: "-" * len(spaces[0]), word), word.column)
+
+
 def _in_number(words: list[str], claim: Claim) -> Problem | None:
     text = " ".join(words)
     if grouped := _THOUSANDS.match(text):
         hint = "for a number, write its digits with nothing between them"
-        return _note(f"{grouped[0]} is stored as text, not as a number", hint)
+        return note(f"{grouped[0]} is stored as text, not as a number", hint, code="number-as-text")
     ends = [words[0], *tokens(text.partition(" -> ")[2])[:1]]
     if word := next(filter(_DECIMAL_COMMA.fullmatch, ends), None):
         hint = f'write a decimal point for a number, or "{word}" for text'
-        return _warning(f"{word} has a decimal comma", hint)
+        return warning(f"{word} has a decimal comma", hint, code="decimal-comma")
     for sign, plain in _TYPESET.items():
         if sign in text and text.lstrip("~-")[:1].isdigit():
-            return _note(f"{text} is stored as text, not as a number", f"write {plain} for {sign}")
+            hint = f"write {plain} for {sign}"
+            return note(f"{text} is stored as text, not as a number", hint, code="number-as-text")
     is_metric = claim.value and claim.attribute is None and claim.verb not in _MEASURING_VERBS
     if is_metric and _LIKE_A_NAME.fullmatch(text):
         series = f"{claim.subject} {claim.verb} <number>"
         message = f"{text} is read as a measurement, which replaces any other {series}"
-        return _note(message, f'write "{text}" if it is a name')
+        return note(message, f'write "{text}" if it is a name', code="name-as-number")
     return None
 
 
 def _in_phrase(words: list[str], claim: Claim) -> Problem | None:
-    """Several words become one name or value (§3.1), and so hide most other mistakes."""
+    """Several words in a payload become one name or value, and so hide most other mistakes."""
     if len(words) < 2:
         return None
     joined = f"{' '.join(words)} is read as one {'name' if claim.object else 'value'}"
     if words[-2].endswith("@") and _PERCENT.fullmatch(words[-1]):
-        return _warning(joined, "for a confidence, put a space before the @")
+        return warning(joined, "for a confidence, put a space before the @", code="joined-words")
     if qualifier := next((word for word in words if word in QUALIFIER_WORDS), None):
-        return _note(joined, f"for a qualifier, put {qualifier} on an indented line of its own")
+        hint = f"for a qualifier, put {qualifier} on an indented line of its own"
+        return note(joined, hint, code="joined-words")
     if claim.object is None:
         return None
     joined += f", {claim.object}"
     if any(word[0] == ":" or word[-1] == ":" for word in words):
-        return _warning(joined, "an attribute's name is one word, with the colon right after it")
+        hint = "an attribute's name is one word, with the colon right after it"
+        return warning(joined, hint, code="joined-words")
     if words[0].lower() == "not":
-        return _note(joined, f"to negate, write {claim.verb} NOT")
-    if _PERCENT.fullmatch(words[-1]):
-        return _note(joined, f"for a confidence, write @ {words[-1]}")
-    if claim.verb == "HAS":
-        return _note(joined, f"for an attribute, write {words[0]}: {' '.join(words[1:])}")
-    if words[0].upper() in KNOWN_VERBS or any(w in KNOWN_VERBS or w[-1] == "," for w in words):
-        return _note(joined, "write one claim on each line, with its verb in capitals")
-    return None
+        hint = f"to negate, write {claim.verb} NOT"
+    elif _PERCENT.fullmatch(words[-1]):
+        hint = f"for a confidence, write @ {words[-1]}"
+    elif claim.verb == "HAS":
+        hint = f"for an attribute, write {words[0]}: {' '.join(words[1:])}"
+    elif words[0].upper() in KNOWN_VERBS or any(w in KNOWN_VERBS or w[-1] == "," for w in words):
+        hint = "write one claim on each line, with its verb in capitals"
+    else:
+        return None
+    return note(joined, hint, code="joined-words")
 
 
-def _look_alikes(words: list[str], claim: Claim) -> Iterator[Problem]:
-    """Names are compared by code point, so each of these names something else than it seems."""
+def _look_alikes(body: str, words: list[str], claim: Claim) -> Iterator[Problem]:
+    """Names are compared by code point, so these words differ from the names that they resemble."""
     for word in words:
         if not unicodedata.is_normalized("NFC", word):
+            message = f"{word} has a combining accent, and differs from the typed name"
             hint = "if it is the same name, convert the text to Unicode NFC"
-            yield _note(f"{word} has a combining accent, and differs from the typed name", hint)
+            yield note(message, hint, code="combining-accent", column=column_of(word, body))
         elif "\u2013" in word and word in (claim.subject, claim.object):
-            yield _note(f"{word} has an en dash (U+2013)", "for a hyphen, type: -")
+            message, hint = f"{word} has an en dash (U+2013)", "for a hyphen, type: -"
+            yield note(message, hint, code="en-dash", column=column_of(word, body))
 
 
-def _odd_character(words: list[str]) -> Problem | None:
+def _odd_character(words: Iterable[Word]) -> Problem | None:
     for word in words:
         for pattern, hint in _ODD_CHARACTERS.items():
             if found := pattern.search(word):
-                char = found[0][-1]
+                char, column = found[0][-1], word.column + found.end() - 1
                 name = unicodedata.name(char, "control character").lower()
                 article = "an" if name[0] in "aeio" else "a"
-                return Problem(f"the line has {article} {name} (U+{ord(char):04X})", hint)
+                message = f"the line has {article} {name} (U+{ord(char):04X})"
+                return Problem(message, hint, code="odd-character", column=column)
     return None
-
-
-def _note(message: str, hint: str) -> Problem:
-    return Problem(message, hint, Severity.NOTE)
-
-
-def _warning(message: str, hint: str) -> Problem:
-    return Problem(message, hint, Severity.WARNING)

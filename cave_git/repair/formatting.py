@@ -9,6 +9,7 @@ from cave_git.language import ids
 from cave_git.repair.lenient_reader import unnamed
 from cave_git.repair.typed_rows import rehome
 from cave_git.text.formatter import Formatted, format_files
+from cave_git.text.reader import RUN_REPAIR
 from cave_git.text.snapshot import Snapshot
 
 
@@ -41,4 +42,5 @@ def _not_new(files: Snapshot, parents: Sequence[Snapshot]) -> Iterator[Problem]:
         for path in files.keys() & files.changed(parent):
             for line, row in unnamed(path, parent.text(path), files.text(path)):
                 message = f"this is the committed row {ids.short(row.id)}, parted from its id line"
-                yield Problem(message, "run: cave-git repair").at(path, line, row.claim.body())
+                problem = Problem(message, RUN_REPAIR, code="id-line-lost")
+                yield problem.at(path, line, row.claim.body(), files.column(path, line))

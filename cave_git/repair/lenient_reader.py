@@ -7,18 +7,15 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from cave_git.errors import InputError, Problem, Severity
+from cave_git.errors import InputError, Problem, note
 from cave_git.language.document import Document, Statement, decode
 from cave_git.text import blocks, markers, reader
 from cave_git.text.graph import Edge, Graph, Row
 
 _TYPED = "~"  # sorts after every id
 
-_LOOSE_ID = Problem("dropped an id line with no claim under it", severity=Severity.NOTE)
-_LOOSE_COMMENT = Problem(
-    "this comment belongs to no claim, so the file cannot keep it",
-    "move it directly above a new claim, or delete it",
-)
+_LOOSE_ID = note("dropped an id line with no claim under it", code="id-dropped")
+_LOOSE_COMMENT = reader.LOOSE_COMMENT._replace(cli_hint=None)  # `fmt` may not read this text
 
 
 class Stated(NamedTuple):
@@ -72,14 +69,14 @@ def _read(path: str, side: markers.Side, stated: list[Stated]) -> list[Problem]:
         if row is reader.NO_ID:
             row = Row(f"{_TYPED}{path}:{line:09}", statement.claim)
         if isinstance(row, Problem):
-            problems.append(row.at(path, statement.line, reader.last_line(statement)))
+            problems.append(statement.placed(row, path))
             continue
         ids[statement.line] = row.id
         placed = statement if line == statement.line else statement._replace(line=line)
         stated.append(Stated(row, ids.get(statement.parent), placed))
     problems += document.problems
-    problems += [_LOOSE_ID.at(path, *place) for place in document.loose_annotations]
-    problems += [_LOOSE_COMMENT.at(path, *place) for place in document.loose_comments]
+    problems += reader.at_each(_LOOSE_ID, path, document.loose_annotations)
+    problems += reader.at_each(_LOOSE_COMMENT, path, document.loose_comments)
     return [problem._replace(line=side.numbers[problem.line - 1]) for problem in problems]
 
 

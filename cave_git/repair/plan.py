@@ -10,15 +10,14 @@ from enum import StrEnum
 from itertools import chain
 from typing import NamedTuple
 
-from cave_git.errors import Problem, Severity, refuse
+from cave_git.errors import Problem, note, refuse
 from cave_git.language import typos
 from cave_git.language.claim import GROUPED
 from cave_git.language.ids import Minter, short
-from cave_git.language.lexical import split_comment
 from cave_git.repair.id_conflicts import Fork, forks
 from cave_git.repair.lenient_reader import graph_of, is_typed
 from cave_git.repair.lost_rows import Damage, Past
-from cave_git.text import reader, writer
+from cave_git.text import writer
 from cave_git.text.graph import Edge, Graph, Row
 from cave_git.text.intake import Intake
 from cave_git.text.series import latest
@@ -103,9 +102,8 @@ class _Mending:
         """What was typed over a row is held to what `add` accepts."""
         for path, file in self._damage.files.items():
             for _, _, statement in (s for s in file if typed and self._spelled(s.row) in typed):
-                line = reader.last_line(statement)
-                found = typos.find(split_comment(line)[0], statement.claim)
-                self._damage.notes += [slip.at(path, statement.line, line) for slip in found]
+                found = typos.find(statement.body, statement.claim)
+                self._damage.notes += [statement.placed(typo, path) for typo in found]
 
     def _adopt(self) -> None:
         intake = Intake(self._vocabulary, self._mint, actor="cli")
@@ -181,7 +179,7 @@ class _Mending:
             if wanted.claim == current.claim if wanted else current.claim.conf == 0:
                 continue
             if self._vocabulary.canonical(current.claim) != current.claim:
-                self._damage.notes.append(_closed(current))
+                self._damage.notes.append(_cannot_replace(current))
             elif wanted is None:
                 claim = current.claim._replace(conf=0.0, comment=_REASON)
                 self._add(Action.RETRACTED, Row(current.id, claim))
@@ -199,9 +197,7 @@ class _Mending:
         return row.spelled(self._vocabulary)
 
 
-def _closed(row: Row) -> Problem:
-    return Problem(
-        f"{row.claim.fact} stays current: its verb has been respelled, so no row can replace it",
-        f"mark it instead: cave-git judge {short(row.id)} --status rejected",
-        Severity.NOTE,
-    )
+def _cannot_replace(row: Row) -> Problem:
+    reason = "its verb has been respelled, so no row can replace it"
+    hint = f"mark it instead: cave-git judge {short(row.id)} --status rejected"
+    return note(f"{row.claim.fact} stays current: {reason}", hint, code="verb-respelled")

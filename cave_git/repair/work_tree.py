@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from cave_git import progress
-from cave_git.errors import Problem, Severity
+from cave_git.errors import note
 from cave_git.git import segments
 from cave_git.git.knowledge import edit, existing
 from cave_git.git.original_rows import first_committed
@@ -18,10 +18,10 @@ from cave_git.text.snapshot import Snapshot
 
 _PICKING = ("CHERRY_PICK_HEAD", *REBASING)
 _MERGING = ("MERGE_HEAD", "SQUASH_MSG")
-_REVERTING = Problem(
+_REVERTING = note(
     "the rows that git revert would delete are kept, so it undoes nothing",
     "run: git revert --abort, then: cave-git revert <commit>",
-    Severity.NOTE,
+    code="revert-undoes-nothing",
 )
 
 

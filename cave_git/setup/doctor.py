@@ -1,9 +1,10 @@
-"""Checks a clone's set-up and its scratch store. Changes nothing, and says how to mend each."""
+"""Checks a clone's set-up and its scratch store, and says how to mend them. It writes nothing."""
 
 import os
 import shlex
 import sqlite3
 import subprocess
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -24,23 +25,19 @@ class Check(NamedTuple):
 
 
 def examine(repository: Repository, *, thorough: bool = False) -> list[Check]:
-    """`thorough` also compares the scratch store with a fresh build."""
-    steps = installation.install(repository)
+    """Check every part. `thorough` also compares the scratch store with a fresh build."""
     version = repository.work_tree() if repository.has_work_tree else repository.head()
-
-    def undone(part: str, unless: str | None = None) -> list[Problem]:
-        found = (step.description for step in steps if step.part == part)
-        return [
-            Problem(f"yet to {step}", _INIT) for step in found if not (unless and unless in step)
-        ]
-
-    # Another installation than this one will do, so `cave.python` is tried, and not compared.
-    driver = [*_interpreter(repository), *undone("driver", unless=" cave.*")]
+    undone: dict[str, list[Problem]] = defaultdict(list)
+    for task in installation.install(repository):
+        # Another installation than this one will do, so `cave.python` is tried, and not compared.
+        if not (task.part == "driver" and " cave.*" in task.description):
+            problem = Problem(f"yet to {task.description}", _INIT, code="not-set-up")
+            undone[task.part].append(problem)
     return [
         Check("knowledge", list(_knowledge(repository, version))),
-        Check("driver", driver),
-        Check("attributes", undone("attributes") or list(_overridden(repository))),
-        Check("hooks", list(_switched_off(repository)) or undone("hooks")),
+        Check("driver", [*_interpreter(repository), *undone["driver"]]),
+        Check("attributes", undone["attributes"] or list(_overridden(repository))),
+        Check("hooks", list(_switched_off(repository)) or undone["hooks"]),
         _scratch(repository, version, thorough=thorough),
     ]
 
@@ -54,36 +51,39 @@ def _knowledge(repository: Repository, version: Version) -> Iterator[Problem]:
         if repository.has_work_tree:
             existing(repository, version)
     except CaveError as error:
-        yield Problem(error.message, error.hint)
+        yield error.problem()
 
 
 def _interpreter(repository: Repository) -> Iterator[Problem]:
-    """Start it as the driver and the hooks do."""
+    """Start the configured Python in the same way as the driver and the hooks do."""
     python = repository.git.optional("config", "--local", "cave.python")
     if python is None:
-        yield Problem("cave.python is not in the git config, so git cannot find cave-git", _INIT)
+        message = "cave.python is not in the git config, so git cannot find cave-git"
+        yield Problem(message, _INIT, code="python-missing")
         return
+    command = [python, "-P", "-m", "cave_git", "--version"]
     try:
-        subprocess.run(
-            [python, "-P", "-m", "cave_git", "--version"], capture_output=True, check=True
-        )
+        subprocess.run(command, capture_output=True, check=True)
     except (OSError, subprocess.CalledProcessError):
-        yield Problem(f"cave.python is {python}, which does not run cave-git", _INIT)
+        message = f"cave.python is {python}, which does not run cave-git"
+        yield Problem(message, _INIT, code="python-broken")
 
 
 def _overridden(repository: Repository) -> Iterator[Problem]:
     if repository.has_work_tree:
         _, _, driver = repository.git.entries("check-attr", "merge", "--", KNOWLEDGE)
         if driver != "cave":
+            message = f"the merge attribute of {KNOWLEDGE} is {driver}, and not cave"
             hint = f"take the later merge attribute out of {repository.git_path('info/attributes')}"
-            yield Problem(f"the merge attribute of {KNOWLEDGE} is {driver}, and not cave", hint)
+            yield Problem(message, hint, code="attribute-overridden")
 
 
 def _switched_off(repository: Repository) -> Iterator[Problem]:
     folder = repository.git_path("hooks")
     if folder.exists() and not folder.is_dir():
-        hint = "unset core.hooksPath, or point it at a folder; then " + _INIT
-        yield Problem(f"core.hooksPath is {folder}, which switches hooks off", hint)
+        message = f"core.hooksPath is {folder}, which switches hooks off"
+        hint = f"unset core.hooksPath, or point it at a folder; then {_INIT}"
+        yield Problem(message, hint, code="hooks-off")
 
 
 def _scratch(repository: Repository, version: Version, *, thorough: bool) -> Check:
@@ -91,7 +91,8 @@ def _scratch(repository: Repository, version: Version, *, thorough: bool) -> Che
     discard = f"delete {shlex.quote(str(folder))}; it holds nothing but what can be rebuilt"
 
     def failed(*messages: str, hint: str = discard) -> Check:
-        return Check("scratch", [Problem(message, hint) for message in messages])
+        problems = [Problem(message, hint, code="scratch-unusable") for message in messages]
+        return Check("scratch", problems)
 
     place = folder if folder.exists() else folder.parent
     if not (place.is_dir() and os.access(place, os.W_OK)):
@@ -112,13 +113,14 @@ def _scratch(repository: Repository, version: Version, *, thorough: bool) -> Che
         return failed(f"the scratch store is damaged: {error}")
     if found is None:
         return Check("scratch", [], "not audited: it is of another release or a distant text")
-    return (
-        failed(*map(_described, found)) if found else Check("scratch", [], "equals a fresh build")
-    )
+    if found:
+        return failed(*map(_described, found))
+    return Check("scratch", [], "equals a fresh build")
 
 
 def _described(difference: audit.Difference) -> str:
     table, is_extra, records, example = difference
-    one, other = ("the scratch store", "a fresh build")[:: 1 if is_extra else -1]
+    scratch, fresh = "the scratch store", "a fresh build"
+    one, other = (scratch, fresh) if is_extra else (fresh, scratch)
     shown = shortened(repr(example), 160)
     return f"{one} has {count(records, 'record')} in {table} that {other} lacks, such as {shown}"

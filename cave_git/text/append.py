@@ -42,5 +42,6 @@ def _proved(path: str, added: bytes, graph: Graph, vocabulary: Vocabulary) -> Re
         if written.graph.rows.get(row.id) != row.spelled(vocabulary)
     ]
     if faults:
-        raise CaveError(f"{path}: nothing was written: {faults[0]}", "reword that claim")
+        hint = "reword that claim"
+        raise CaveError(f"{path}: nothing was written: {faults[0]}", hint, code="unwritable-claim")
     return written

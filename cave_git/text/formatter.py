@@ -1,9 +1,9 @@
-"""Puts files into the layout, and adopts the lines that were typed into them by hand."""
+"""Puts files into the layout, and gives ids to the lines that were typed into them by hand."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from cave_git.errors import InputError, Problem, Severity, refuse
+from cave_git.errors import InputError, Problem, Severity, note, refuse
 from cave_git.language.document import Document
 from cave_git.language.ids import Minter
 from cave_git.language.vocabulary import Vocabulary
@@ -45,20 +45,20 @@ def format_files(
 
 
 def _survey(files: Mapping[str, bytes]) -> tuple[Vocabulary, Minter, list[Problem]]:
-    """What only the files together tell: their verbs, the next id, and ids with two meanings."""
+    """Read all files together for their verbs, the next id, and any id with two contents."""
     whole = reader.unite((path, reader.read(path, data)) for path, data in files.items())
     forks = reader.Reading(whole.graph, forks=whole.forks).problems
     return whole.vocabulary, Minter(max(whole.graph.rows, default=None)), forks
 
 
 def _left_over(document: Document, *, drop_comments: bool) -> list[Problem]:
-    """The lines that gave no row."""
-    comments = reader.loose_comments(document)
-    if drop_comments:
-        comments = [
-            c._replace(message="dropped", hint=None, severity=Severity.NOTE) for c in comments
-        ]
-    return document.problems + reader.loose_annotations(document) + comments
+    """List the problems of the lines that gave no row."""
+    comment = note("dropped", code="comment-dropped") if drop_comments else reader.LOOSE_COMMENT
+    return [
+        *document.problems,
+        *reader.at_each(reader.LOOSE_ID, document.path, document.loose_annotations),
+        *reader.at_each(comment, document.path, document.loose_comments),
+    ]
 
 
 def _read_into(intake: Intake, document: Document) -> None:
@@ -68,7 +68,9 @@ def _read_into(intake: Intake, document: Document) -> None:
         if row is reader.NO_ID:
             statements.append((statement, intake.admit(document.path, statement)))
         elif isinstance(row, Problem):
-            intake.problems.append(row.at(document.path, statement.line))
+            intake.problems.append(
+                row.at(document.path, statement.line, None, statement.indent + 1)
+            )
         else:
             intake.graph.rows.setdefault(row.id, row)
             statements.append((statement, row.id))

@@ -1,13 +1,12 @@
-"""Turns typed claims into new rows: checked, respelled, stamped and given ids (§13.4)."""
+"""Turns typed claims into new rows: checked, respelled, stamped and given ids."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from cave_git.errors import InputError, Problem, Severity
+from cave_git.errors import InputError, Problem, Severity, warning
 from cave_git.language import provenance, typos
 from cave_git.language.claim import GROUPED, Claim
 from cave_git.language.document import MAX_LINE, TOO_LONG, Document, Statement, decode
-from cave_git.language.lexical import split_comment
 from cave_git.language.line import reads_back
 from cave_git.language.provenance import Provenance
 from cave_git.language.vocabulary import Vocabulary, is_declaration
@@ -58,11 +57,9 @@ class Intake:
 
     def admit(self, path: str, statement: Statement, *, typed: bool = True) -> str | None:
         """Make a row of the statement and return its id, unless it cannot be stored."""
-        text = reader.last_line(statement)
-        written = statement.claim
-        claim = self._vocabulary.canonical(written)
+        claim = self._vocabulary.canonical(statement.claim)
         stamped = claim.stamped(self._actor) if self._actor else claim
-        problems = list(self._problems(text, written, stamped)) if typed else []
+        problems = list(self._problems(statement.body, statement.claim, stamped)) if typed else []
         if max(map(len, stamped.lines())) > MAX_LINE:
             problems.append(TOO_LONG)
         id = None
@@ -70,11 +67,11 @@ class Intake:
             id = self._mint()
             declares = is_declaration(claim) and statement.role in (None, GROUPED)
             if declares and (refusal := self._vocabulary.declare(claim, id)):
-                problems.append(Problem(refusal, "choose another verb", Severity.WARNING))
+                problems.append(warning(refusal, "choose another verb", code="verb-clash"))
             self.graph.rows[id] = Row(id, stamped)
             self.places[id] = (path, statement.line)
             self.origins[id] = Origin(statement.raw, self._provenance(claim))
-        self.problems += [problem.at(path, statement.line, text) for problem in problems]
+        self.problems += [statement.placed(problem, path) for problem in problems]
         return id
 
     def link(self, statements: Iterable[tuple[Statement, str | None]]) -> None:
@@ -94,13 +91,13 @@ class Intake:
                 new_ids[statement.annotation] = self.admit(path, statement, typed=False)
         self.link((statement, new_ids[statement.annotation]) for statement in statements)
 
-    def _problems(self, text: str, written: Claim, stored: Claim) -> Iterable[Problem]:
-        yield from typos.find(split_comment(text)[0], written)
-        yield from typos.in_new_claim(written, self._vocabulary)
+    def _problems(self, body: str, written: Claim, stored: Claim) -> Iterable[Problem]:
+        yield from typos.find(body, written)
+        yield from typos.in_new_claim(body, written, self._vocabulary)
         primary, still_inverse = self._vocabulary.resolve(stored.verb)
         if still_inverse and stored.attribute is not None:
             message = f"{written.verb} is the inverse of {primary}, so it cannot take an attribute"
-            yield Problem(message, "use HAS for attributes", Severity.WARNING)
+            yield warning(message, "use HAS for attributes", code="inverse-with-attribute")
         if still_inverse and stored.attribute is None and stored.payload:
             yield reader.unwritable(f"{stored.payload} {primary} {stored.subject}")
         elif not reads_back(stored):

@@ -46,6 +46,7 @@ def _laid_out(text: bytes, vocabulary: Vocabulary, max_bytes: int) -> Iterator[b
         for half in halves:
             yield from _laid_out(half, vocabulary, max_bytes)
     elif alone.problems or alone.graph != graph:
-        raise CaveError("nothing was packed: a row would not read back", reader.RUN_FMT)
+        message, hint = "nothing was packed: a row would not read back", reader.RUN_FMT
+        raise CaveError(message, hint, code="unwritable-claim")
     elif graph:
         yield result

@@ -19,7 +19,16 @@ _PIECE = 1 << 18
 
 RUN_FMT = "run: cave-git fmt"
 RUN_REPAIR = "run: cave-git repair"
-NO_ID = Problem("the claim has no id", RUN_FMT)
+NO_ID = Problem("the claim has no id", RUN_FMT, code="missing-id")
+LOOSE_ID = Problem(
+    "an id line with no claim under it", "restore the claim, or delete the line", code="loose-id"
+)
+LOOSE_COMMENT = Problem(
+    "this comment belongs to no claim, so the file cannot keep it",
+    "move it directly above a new claim, or delete it",
+    cli_hint="move it directly above a new claim, or run: cave-git fmt --drop-comments",
+    code="loose-comment",
+)
 
 
 class Variant(NamedTuple):
@@ -28,6 +37,7 @@ class Variant(NamedTuple):
     row: Row
     path: str
     line: int
+    column: int
 
 
 @dataclass
@@ -48,8 +58,9 @@ class Reading:
             Problem(
                 f"id {row.id} also stands for: {self.graph.rows[row.id].claim.body()}",
                 RUN_REPAIR,
-            ).at(path, line, row.claim.body())
-            for row, path, line in self.forks
+                code="id-conflict",
+            ).at(path, line, row.claim.body(), column)
+            for row, path, line, column in self.forks
         ]
 
     def checked(self) -> "Reading":
@@ -63,13 +74,13 @@ class Reading:
             raise InputError(self.problems + self.loose_comments)
         return self.checked()
 
-    def add_row(self, row: Row, path: str, line: int) -> None:
+    def add_row(self, row: Row, path: str, line: int, column: int = 0) -> None:
         if row.id not in self.graph.rows:
             self.graph.rows[row.id] = row
             return
         self.repeats[row.id] += 1
         if self.graph.rows[row.id] != row:
-            self.forks.append(Variant(row, path, line))
+            self.forks.append(Variant(row, path, line, column))
 
     def add_edge(self, edge: Edge) -> None:
         if edge in self.graph.edges:
@@ -128,20 +139,20 @@ def _take(document: Document, reading: Reading, like: Mapping[str, Row]) -> None
     for statement in document:
         row = identify(statement)
         if isinstance(row, Problem):
-            reading.faults.append(row.at(path, statement.line, last_line(statement)))
+            reading.faults.append(statement.placed(row, path))
             continue
         if like and like.get(row.id) == row:
             row = like[row.id]
         line_ids[statement.line] = row.id
-        reading.add_row(row, path, statement.line)
+        reading.add_row(row, path, statement.line, statement.indent + 1)
         if statement.role and statement.parent in line_ids:
             reading.add_edge(Edge(line_ids[statement.parent], statement.role, row.id))
     reading.faults += [
         problem._replace(severity=Severity.ERROR, hint=problem.hint or RUN_FMT)
         for problem in document.problems
     ]
-    reading.faults += loose_annotations(document)
-    reading.loose_comments += loose_comments(document)
+    reading.faults += at_each(LOOSE_ID, path, document.loose_annotations)
+    reading.loose_comments += at_each(LOOSE_COMMENT, path, document.loose_comments)
 
 
 def unite(readings: Iterable[tuple[str, Reading]]) -> Reading:
@@ -170,35 +181,27 @@ def identify(statement: Statement) -> Row | Problem:
         return Problem(
             "the id above this claim is not a lower-case UUIDv7",
             f"restore it, or delete the ;@ line and {RUN_FMT}",
+            code="bad-id",
         )
     if payload and provenance.parse_payload(payload) is None:
         return Problem(
             "the provenance after the id is malformed",
             'write {"provenance":{"actors":[],"sources":[],"runs":[],"domains":[]}}',
+            code="bad-provenance",
         )
-    if not statement.simple and not reads_back(statement.claim):
+    if not statement.fast_parsed and not reads_back(statement.claim):
         return unwritable(statement.claim.fact)
     return Row(id, statement.claim, payload.lstrip(" \t") or None)
 
 
 def unwritable(fact: str) -> Problem:
     return Problem(
-        f"stored as {fact}, this would read back as another claim", "put the odd name in quotes"
+        f"stored as {fact}, this would read back as another claim",
+        "put the odd name in quotes",
+        code="unwritable-claim",
     )
 
 
-def last_line(statement: Statement) -> str:
-    return statement.raw.rpartition("\n")[2]
-
-
-def loose_annotations(document: Document) -> list[Problem]:
-    problem = Problem("an id line with no claim under it", "restore the claim, or delete the line")
-    return [problem.at(document.path, *place) for place in document.loose_annotations]
-
-
-def loose_comments(document: Document) -> list[Problem]:
-    problem = Problem(
-        "this comment belongs to no claim, so the file cannot keep it",
-        "move it directly above a new claim, or run: cave-git fmt --drop-comments",
-    )
-    return [problem.at(document.path, *place) for place in document.loose_comments]
+def at_each(problem: Problem, path: str, lines: Iterable[tuple[int, str]]) -> list[Problem]:
+    """Place a problem at the `;` of each of these numbered comment or id lines."""
+    return [problem.at(path, number, text, text.find(";") + 1) for number, text in lines]

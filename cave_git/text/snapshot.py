@@ -60,9 +60,11 @@ class Snapshot(dict[str, File]):
         return len(text) - len(text.lstrip(b" \t")) + 1
 
     def located(self, reading: Reading) -> Reading:
-        """With lines for the forks between files, which a union finds without one."""
+        """Give a place to each fork between two files, which a union of readings cannot know."""
         for n, fork in enumerate(reading.forks):
             if not fork.line:
                 lines = blocks.line_numbers(self.text(fork.path), [fork.row.id])
-                reading.forks[n] = fork._replace(line=lines.get(fork.row.id, 0))
+                line = lines.get(fork.row.id, 0)
+                column = self.column(fork.path, line) if line else 0
+                reading.forks[n] = fork._replace(line=line, column=column)
         return reading

@@ -42,10 +42,9 @@ def blocks(
         while pending:
             edge, depth = pending.pop()
             if depth > MAX_DEPTH:
-                raise CaveError(
-                    f"the rows under {id} would nest more than {MAX_DEPTH:,} levels deep",
-                    "shorten the chain of qualifiers; citing an older row adds no depth",
-                )
+                message = f"the rows under {id} would nest more than {MAX_DEPTH:,} levels deep"
+                hint = "shorten the chain of qualifiers; citing an older row adds no depth"
+                raise CaveError(message, hint, code="too-deep")
             parts.append(style(rows[edge.child], edge.role, depth))
             if homes.get(edge.child) == edge:
                 pending += [(below, depth + 1) for below in reversed(children.get(edge.child, ()))]

@@ -1,4 +1,4 @@
-"""Row ids: UUIDv7 text, which sorts by time, minted above every id seen (§28.2)."""
+"""Row ids are UUIDv7 text, which sorts by time. A new id sorts after every id in its store."""
 
 import os
 import re
@@ -10,7 +10,6 @@ PATTERN = r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}"
 
 _ID = re.compile(PATTERN)
 _SEQUENCE_BITS = 12
-_VARIANT = 0b10 << 62
 _LAST_MILLISECOND = (1 << 48) - 1
 
 
@@ -43,7 +42,10 @@ def short(id: str) -> str:
 
 
 class Minter:
-    """Mints rising ids. A burst counts in the sequence field, so it keeps to the clock."""
+    """Mints rising ids. A burst counts in the sequence field, so it keeps to the clock.
+
+    `uuid6.uuid7()` would not do: it knows no store, and adds a millisecond for each id of a burst.
+    """
 
     def __init__(self, newest: str | None = None) -> None:
         self._position = 0  # the millisecond and the sequence, as one number
@@ -55,12 +57,13 @@ class Minter:
         self._position = max(self._position, position)
 
     def __call__(self) -> str:
+        import uuid6  # slow to import, and only writers need it
+
         self._position = max(self._position + 1, now() << _SEQUENCE_BITS)
         ms, sequence = divmod(self._position, 1 << _SEQUENCE_BITS)
         if ms > _LAST_MILLISECOND:
-            raise CaveError(
-                "no id is left above the newest row's, which is dated in the year 10889",
-                "that id was not made by a clock: delete its ;@ line, and run: cave-git fmt",
-            )
-        tail = f"{_VARIANT | int.from_bytes(os.urandom(8)) >> 2:016x}"
-        return f"{floor(ms)}-7{sequence:03x}-{tail[:4]}-{tail[4:]}"
+            message = "no id is left above the newest row's, which is dated in the year 10889"
+            hint = "that id was not made by a clock: delete its ;@ line, and run: cave-git fmt"
+            raise CaveError(message, hint, code="no-id-left")
+        tail = int.from_bytes(os.urandom(8))
+        return str(uuid6.UUID(int=ms << 80 | sequence << 64 | tail, version=7))

@@ -40,7 +40,7 @@ def replacing(path: Path, content: bytes) -> Iterator[None]:
 
 @contextmanager
 def drafting(path: Path) -> Iterator[Path]:
-    """As `replacing`, for content too large to hold: the block fills an empty file, in place."""
+    """Replace a file with content too large for memory. The block fills the draft it is given."""
     with _draft(path) as (draft, file):
         yield draft
         os.fsync(file.fileno())
@@ -60,7 +60,7 @@ def remove(path: Path) -> None:
 
 
 def current(path: Path) -> bytes | None:
-    """What a file holds when this returns, however long it took to read; None if it is absent."""
+    """Read a file, again if it changed during the read. Returns None if it is absent."""
     while before := _stamp(path):
         with suppress(FileNotFoundError):
             content = path.read_bytes()
@@ -103,7 +103,7 @@ def _stamp(path: Path) -> tuple[int, ...] | None:
 
 
 def _copy_permissions(source: Path, to: Path) -> None:
-    """The mode, and the owner and group as far as we may give them away."""
+    """Copy the mode, and also the owner and group where the system allows that."""
     try:
         status = source.stat()
     except FileNotFoundError:

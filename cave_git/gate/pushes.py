@@ -1,4 +1,4 @@
-"""What git tells the hooks of a push, as the ranges of commits that the push would publish.
+"""Turns what git tells the hooks of a push into the ranges of commits that it would publish.
 
 A ref that exists is checked from its old tip, without what the default branch has accepted. A new
 ref is checked from where it leaves the commits that the remote has. A deletion brings no commit.
@@ -11,7 +11,7 @@ from cave_git.errors import CaveError
 from cave_git.gate.ranges import Range, is_null
 from cave_git.git.repository import Repository
 
-#: A clone knows the default branch as HEAD; one that made its remote has only the name to go by.
+#: A clone knows the default branch as HEAD. After `git remote add`, only its name tells.
 _DEFAULT_BRANCHES = [f"--remotes=*/{name}" for name in ("HEAD", "main", "master")]
 
 

@@ -1,4 +1,4 @@
-"""What is not committed yet, and what the gate would say if all of it were."""
+"""Finds what is not committed yet, and what the gate would say if all of it were staged."""
 
 from typing import NamedTuple
 

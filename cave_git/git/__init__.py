@@ -1,1 +1,1 @@
-"""The knowledge as git holds it: revisions, the work tree, merges, the gate and review."""
+"""Reads and writes the knowledge through git: revisions, the work tree and the merge driver."""

@@ -1,4 +1,4 @@
-"""How two versions differ, by id. Layout and respelling by the vocabulary do not count."""
+"""Finds how two versions differ, by id. Layout and respelled verbs do not count."""
 
 import re
 from typing import NamedTuple
@@ -29,7 +29,7 @@ class Changes(NamedTuple):
 
 
 def between(old: Index, new: Index) -> Changes:
-    """Looks only at the rows of the blocks that differ."""
+    """Compare two versions, looking only at the rows of the blocks that differ."""
     stated = _stated_differently(old, new)
     before, after = old.get(stated), new.get(stated)
     old_edges, new_edges = old.edges(parents=before), new.edges(parents=after)
@@ -44,21 +44,23 @@ def between(old: Index, new: Index) -> Changes:
         sorted(new_edges - old_edges),
         sorted(old_edges - new_edges),
         [
-            *(*added, *removed, *(row for pair in differing for row in pair)),
+            *added,
+            *removed,
+            *(row for pair in differing for row in pair),
             *(before[id] for id in rehomed & before.keys()),
         ],
     )
 
 
 def _stated_differently(old: Index, new: Index) -> set[str]:
-    """The ids in the blocks that only one side has, in whichever of its files."""
+    """Collect the ids in the blocks that only one version has, whichever file holds them."""
     gone: set[bytes] = set()
     came: set[bytes] = set()
     for path in old.snapshot.changed(new.snapshot):
         _, removed, added = blocks.compare(old.text(path), new.text(path))
         for text, same, other in ((removed, gone, came), (added, came, gone)):
             for block in blocks.pieces(text, 0):
-                if block in other:
+                if block in other:  # it only moved
                     other.remove(block)
                 else:
                     same.add(block)

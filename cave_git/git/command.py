@@ -7,6 +7,7 @@ which index is being committed. A call costs less than importing a binding to li
 import os
 import subprocess
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 
 from cave_git.errors import CaveError
@@ -49,7 +50,7 @@ class Git:
             raise CaveError(f"cannot run git: {error}", hint, code="git-missing") from None
 
     def start(self, *arguments: str) -> subprocess.Popen[bytes]:
-        """For a command that answers one request after another, as `cat-file --batch` does."""
+        """Start a command that answers one request after another, as `cat-file --batch` does."""
         return subprocess.Popen(
             ["git", *arguments],
             cwd=self.directory,
@@ -61,7 +62,7 @@ class Git:
 
 
 def _environment() -> dict[str, str]:
-    """Ours, without what would change the meaning of our pathspecs or of a relative git dir."""
-    kept = {k: v for k, v in os.environ.items() if not (k[:4] == "GIT_" and "_PATHSPECS" in k)}
+    """Copy our environment, so that our pathspecs and a relative git dir keep their meaning."""
+    kept = {name: os.environ[name] for name in os.environ if not fnmatch(name, "GIT_*_PATHSPECS")}
     places = (name for name in ("GIT_DIR", "GIT_WORK_TREE") if kept.get(name))
     return kept | {name: str(Path(kept[name]).absolute()) for name in places}

@@ -78,7 +78,7 @@ def _merge(base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, list[Problem
 
 
 def _work_tree() -> Repository | None:
-    """Without one, nothing can be picked or reverted: a server, or a person, asks for a merge."""
+    """Find the repository if it has a work tree. Without one, nothing is picked or reverted."""
     try:
         repository = Repository.find()
     except CaveError:

@@ -30,7 +30,7 @@ def sizes(git: Git, oids: Collection[str]) -> dict[str, int]:
 
 
 def lines(oids: Collection[str]) -> bytes:
-    """As `--stdin` takes them."""
+    """Write object ids one to a line, as git reads them from standard input."""
     return "".join(f"{oid}\n" for oid in oids).encode()
 
 

@@ -1,4 +1,4 @@
-"""What rows said when they were first committed. Bisects, so a long history costs few reads."""
+"""Finds what rows said when first committed. It bisects, so a long history costs few reads."""
 
 from collections.abc import Collection, Iterator
 
@@ -8,26 +8,28 @@ from cave_git.text.graph import Row
 
 
 def first_committed(repository: Repository, commit: str, ids: Collection[str]) -> dict[str, Row]:
-    """Those of the rows that `commit` holds, as they stood in the ancestor that brought them."""
+    """Give each of these rows that `commit` holds, as it was in the commit that added it."""
     held = _rows(repository, commit, ids)
     if not held:
         return {}
     listing = repository.git.text("rev-list", "--first-parent", "--parents", "--reverse", commit)
-    line = [entry.split() for entry in listing.split("\n")]
+    ancestors = [entry.split() for entry in listing.split("\n")]
 
-    def arrivals(low: int, high: int, rows: dict[str, Row]) -> Iterator[dict[str, Row]]:
-        """`rows` are as `line[high]` has them, and are absent just before `low`."""
+    def bisect(low: int, high: int, rows: dict[str, Row]) -> Iterator[dict[str, Row]]:
+        """Find where rows were added that `ancestors[high]` has, and no commit before `low`."""
         if low == high:
             yield rows
-            for merged in line[high][2:]:
+            for merged in ancestors[high][2:]:
                 yield first_committed(repository, merged, rows)
         elif rows:
             middle = (low + high) // 2
-            earlier = _rows(repository, line[middle][0], rows)
-            yield from arrivals(low, middle, earlier)
-            yield from arrivals(middle + 1, high, {i: rows[i] for i in rows.keys() - earlier})
+            earlier = _rows(repository, ancestors[middle][0], rows)
+            later = {id: row for id, row in rows.items() if id not in earlier}
+            yield from bisect(low, middle, earlier)
+            yield from bisect(middle + 1, high, later)
 
-    return {id: row for rows in arrivals(0, len(line) - 1, held) for id, row in rows.items()}
+    found = bisect(0, len(ancestors) - 1, held)
+    return {id: row for rows in found for id, row in rows.items()}
 
 
 def _rows(repository: Repository, commit: str, ids: Collection[str]) -> dict[str, Row]:

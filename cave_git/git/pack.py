@@ -24,7 +24,7 @@ def pack(
     max_bytes: int = MAX_BYTES,
     dry_run: bool = False,
 ) -> Packed:
-    """`everything` also folds earlier packs, and empties knowledge.cave into them."""
+    """Pack the segments. `everything` also folds in earlier packs and knowledge.cave."""
 
     def change(version: Version) -> tuple[Packed, dict[str, bytes | None]]:
         files = existing(repository, version).files

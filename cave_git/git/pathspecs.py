@@ -9,7 +9,7 @@ from cave_git.git.repository import SEGMENTS, Repository
 
 
 def pasteable(repository: Repository, paths: Iterable[str]) -> str:
-    """Paths from the top, as arguments. The segments go by their folder, however many they are."""
+    """Write paths from the top as shell arguments. Segments are named by their one folder."""
     # Git runs hooks and aliases at the top, and says in this variable where the user is.
     is_at_top = Path.cwd() == repository.root and not os.environ.get("GIT_PREFIX")
     names = {SEGMENTS if path.startswith(f"{SEGMENTS}/") else path for path in paths}

@@ -30,7 +30,7 @@ SYMLINK = "120000"
 
 
 class UnmergedError(CaveError):
-    """The index holds a conflict, and so no one version."""
+    """The index holds a conflict, so there is no single staged version."""
 
 
 class Version(NamedTuple):
@@ -84,7 +84,7 @@ class Repository:
         return self.git_dir / "cave"
 
     def git_path(self, name: str) -> Path:
-        """Git knows where: linked work trees share some files, and `core.hooksPath` moves hooks."""
+        """Ask git where a file is: work trees share some, and `core.hooksPath` moves hooks."""
         return self.git.directory / self.git.text("rev-parse", "--git-path", name)
 
     def is_in(self, *states: str) -> bool:
@@ -116,7 +116,7 @@ class Repository:
         return self._version(revision, listing)._replace(commit=commit)
 
     def head(self) -> Version:
-        """Empty only before the first commit. A commit that git cannot read is an error."""
+        """Read HEAD. It is empty before the first commit, and an unreadable one is an error."""
         born = self.git.optional("rev-parse", "--quiet", "--verify", "HEAD")
         return self.at("HEAD") if born else NOTHING
 
@@ -158,7 +158,7 @@ class Repository:
         return bool(self.git.optional("rev-list", *options, oid))
 
     def file(self, data: bytes) -> File:
-        """Content under the name that git gives it, so that it equals its own blob."""
+        """Make a file whose digest is the one that git would give its content as a blob."""
         digest = hashlib.new(self.object_format, b"blob %d\0" % len(data), usedforsecurity=False)
         digest.update(data)
         return File(digest.hexdigest(), lambda: data)
@@ -188,7 +188,7 @@ class Repository:
         return {path: file for path, file in files.items() if path not in doubted}
 
     def _checked_out(self, path: str, oid: str) -> File:
-        """A blob, read from the work tree if that has the same content, which is much quicker."""
+        """Give a blob that loads from the work tree if it is the same there, which is quicker."""
 
         def load() -> bytes:
             file = self._on_disk(path)

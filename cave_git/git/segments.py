@@ -1,4 +1,4 @@
-"""Which file takes new rows, so that branches merge even where no merge driver runs.
+"""Chooses the file that takes new rows, so that branches merge even with no merge driver.
 
 Git merges two branches by itself when no path holds different new content on each. So a segment
 gets a random name, and is appended to only for as long as git has never seen it.

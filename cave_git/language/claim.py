@@ -1,4 +1,4 @@
-"""A claim, the key of its belief series (§9.2) and its one canonical spelling."""
+"""A claim, its one canonical spelling, and the key that its belief series shares."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -74,7 +74,7 @@ class Claim(NamedTuple):
         return tuple(context for context in self.contexts if not context.startswith("src:"))
 
     def stamped(self, actor: str, *, always: bool = False) -> "Claim":
-        """With `@src:<actor>`, unless it names a source already (§9.5)."""
+        """Add `@src:<actor>`, unless the claim names a source already."""
         if self.sources and not always:
             return self
         return self._replace(contexts=sorted_contexts([*self.contexts, f"src:{actor}"]))
@@ -121,7 +121,7 @@ class Claim(NamedTuple):
 
 
 def is_full_claim(words: Sequence[str]) -> bool:
-    """Whether a line's tokens start with a subject, not with a verb or qualifier word (§8)."""
+    """Whether a line's tokens start with a subject, and not with a verb or a qualifier word."""
     first, second, third = [*words, "", ""][:3]
     if not is_verb(first):
         return True

@@ -115,7 +115,7 @@ class Document:
                     self.loose_annotations.append((number, line))
             if statement:
                 yield statement
-            elif above and len(self.problems) == known:  # else the claim is there, to be mended
+            elif above and len(self.problems) == known:  # a bad claim keeps its id line
                 self.loose_annotations.append((number - 1, self._lines[number - 1]))
         if annotation:
             self.loose_annotations.append((number, line))
@@ -149,14 +149,14 @@ class Document:
         return Statement(number, claim, parent, role, annotation, raw, fast_parsed, *offsets)
 
     def _close(self, indent: str) -> _Open:
-        """Close the lines that one with this indentation is not under, and give its parent."""
+        """Close the lines that are indented this far or further, and return the new parent."""
         stack = self._stack
         while stack and len(stack[-1].indent) >= len(indent):
             stack.pop()
         return stack[-1] if stack else _MARGIN
 
     def _skip(self, number: int, line: str, content: str) -> None:
-        """The lines under an unreadable one must not fall to the claim above it."""
+        """Pass over an unreadable line, so that the lines under it do not join the claim above."""
         self._drop_block()
         if content[0] != ";":
             indent = line[: len(line) - len(content)]

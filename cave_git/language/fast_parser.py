@@ -1,7 +1,7 @@
-"""A shortcut past the grammar for lines that are already canonical and have no problem.
+"""Parses, without the grammar, the lines that are already canonical and have no problem.
 
-It is several times faster and spares the import of lark. It may decline any line; what it
-accepts, a property test holds equal to the grammar.
+It is several times faster and spares the import of lark. It may decline any line. A property
+test checks that it agrees with the grammar on every line that it accepts.
 """
 
 import re

@@ -27,7 +27,7 @@ def milliseconds(id: str) -> int:
 
 
 def floor(ms: int) -> str:
-    """Text that sorts after the ids of every earlier millisecond and before the rest."""
+    """Give a bound that sorts after the ids of every earlier millisecond, and before the rest."""
     digits = f"{min(max(ms, 0), _LAST_MILLISECOND):012x}"
     return f"{digits[:8]}-{digits[8:]}"
 

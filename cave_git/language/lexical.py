@@ -1,6 +1,6 @@
-"""Tokens, comments and the shapes of words (§4).
+"""Splits a line into tokens and a comment, and tells the kinds of token apart.
 
-A term is kept as its column text: an entity as it is, a literal with its delimiters.
+A term is kept as the store holds it: an entity as it is, and a literal with its delimiters.
 """
 
 import re
@@ -48,7 +48,7 @@ def column_of(token: str, body: str) -> int:
 
 
 def split_comment(line: str) -> tuple[str, str | None]:
-    """The body and the trailing comment. A quote that never closes hides no `;`."""
+    """Split off the trailing comment. A quote that never closes does not hide a `;`."""
     body = _BODY.match(line)
     assert body is not None  # the pattern matches the empty string
     rest = line[body.end() :]
@@ -82,7 +82,7 @@ def is_entity(term: str) -> bool:
 
 
 def as_term(text: str) -> str:
-    """A literal as it is; words as one entity name."""
+    """Join words into one entity name. A literal stays as it is."""
     return text if is_literal(text) else _SPACES.sub("-", text.strip(WHITESPACE))
 
 

@@ -1,4 +1,4 @@
-"""Calendar periods and timestamps as half-open spans of UTC milliseconds (§32.1)."""
+"""Reads calendar periods and timestamps as half-open spans of UTC milliseconds."""
 
 import re
 from datetime import date, datetime
@@ -17,7 +17,7 @@ class Period(NamedTuple):
 
 
 def point(text: str) -> Period | None:
-    """A year, month, day, quarter, half or ISO week that exists in the calendar."""
+    """Read a year, month, day, quarter, half or ISO week, if it exists in the calendar."""
     match = _POINT.fullmatch(text)
     if not match:
         return None
@@ -36,7 +36,7 @@ def point(text: str) -> Period | None:
 
 
 def moment(text: str) -> Period | None:
-    """A point, or a timestamp taken to last one second."""
+    """Read a calendar period, or a timestamp, which is taken to last one second."""
     match = _TIMESTAMP.fullmatch(text)
     if not match:
         return point(text)

@@ -1,4 +1,4 @@
-"""Who appended a row, from what evidence, in which run and domain (§9.5.1, §9.8)."""
+"""Provenance says who appended a row, from what evidence, and in which run and domain."""
 
 import json
 import re
@@ -15,7 +15,7 @@ _PLAIN_ACTORS = ("cli", "sync", "ingest")
 
 
 class Provenance(NamedTuple):
-    """Sorted names, in the order of DIMENSIONS."""
+    """Each field holds sorted names. The fields are in the order of DIMENSIONS."""
 
     actors: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
@@ -29,7 +29,7 @@ class SourceSpan(NamedTuple):
 
 
 def source_span(context: str) -> SourceSpan | None:
-    """What a `src:` context names. One that should have been percent-encoded counts too."""
+    """Read the source and lines of a `src:` context, even if it is not percent-encoded."""
     match = _SOURCE.fullmatch(context)
     if not match:
         return None
@@ -40,7 +40,7 @@ def source_span(context: str) -> SourceSpan | None:
 
 @lru_cache(maxsize=4096)
 def infer(contexts: tuple[str, ...]) -> Provenance:
-    """The provenance of a row that only its contexts speak for."""
+    """Work out the provenance of a row from its contexts alone."""
     names = _source_names(contexts)
     runs = tuple(name for name in names if name.startswith(_RUNS))
     actors = tuple(n for n in names if n in runs or n in _PLAIN_ACTORS or n.startswith(_ACTORS))

@@ -1,4 +1,4 @@
-"""Audience labels (§9.7). Anything that looks like a botched label is restricted."""
+"""A `#sensitivity` tag says who may see a row. A mistyped one counts as restricted."""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""What a value's text means (§7.1), and how numbers are written without loss (§6.3)."""
+"""Reads the text of a value as a number, date or word, and writes numbers without loss."""
 
 import math
 import re
@@ -62,7 +62,7 @@ def _number(text: str) -> tuple[float, str | None] | None:
 
 
 def parse_percent(digits: str) -> float:
-    """Moves the decimal point in the text, because dividing by 100 would round."""
+    """Move the decimal point in the text, because dividing by 100 would round."""
     return float(f"{digits}e-2")
 
 

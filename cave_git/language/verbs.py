@@ -1,4 +1,4 @@
-"""The fixed words of the language (§5.1, §5.2, §8.2)."""
+"""The verbs and qualifier words that are known without a declaration."""
 
 QUALIFIER_WORDS = frozenset({"WHEN", "UNLESS", "VIA", "BECAUSE"})
 

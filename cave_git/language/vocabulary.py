@@ -1,7 +1,7 @@
-"""Declared verbs, inverse pairs and renames (§5.4, §5.5, §5.8).
+"""Keeps track of declared verbs, inverse pairs and renames.
 
-Nothing undeclares, so one vocabulary holds its whole history: each pair and rename remembers
-the id that declared it, and affects only the rows after that id.
+A declaration is never undone, so one vocabulary holds its whole history: each pair and rename
+remembers the id that declared it, and affects only the rows after that id.
 """
 
 from typing import NamedTuple
@@ -78,7 +78,7 @@ class Vocabulary:
     def canonical(self, claim: Claim, at: str = _NOW) -> Claim:
         """The claim as a row with id `at` stores it.
 
-        It stays unswapped if it has no two ends, or if swapped it could not be written.
+        Subject and object stay in place if there is no object, or if the result would be misread.
         """
         if claim.verb not in self.respelled:
             return claim
@@ -90,7 +90,7 @@ class Vocabulary:
         return claim._replace(verb=self._storage(claim.verb, at))
 
     def agreed(self, one: Claim, other: Claim, at: str) -> Claim | None:
-        """How row `at` is stored, if these are two spellings of it and not two contents.
+        """The claim that row `at` stores, if these two are spellings of it; otherwise None.
 
         A branch may have respelled the row by a declaration that an older one has since
         overruled. The other spelling then shows what was written, and so what it means now.

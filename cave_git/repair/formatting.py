@@ -1,4 +1,4 @@
-"""Formats the work tree's knowledge, where what is committed decides the place of a typed line."""
+"""Formats the work tree's knowledge, and gives ids to the lines that were typed into it."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,8 +6,8 @@ from cave_git.errors import Problem, refuse
 from cave_git.git.knowledge import edit, existing
 from cave_git.git.repository import Repository, Version
 from cave_git.language import ids
-from cave_git.repair.lenient_reader import unnamed
-from cave_git.repair.typed_rows import rehome
+from cave_git.repair.lenient_reader import rows_without_id
+from cave_git.repair.typed_rows import move_to_segment
 from cave_git.text.formatter import Formatted, format_files
 from cave_git.text.reader import RUN_REPAIR
 from cave_git.text.snapshot import Snapshot
@@ -16,7 +16,7 @@ from cave_git.text.snapshot import Snapshot
 def format_work_tree(
     repository: Repository, *, drop_comments: bool, strict: bool, dry_run: bool
 ) -> Formatted:
-    """Lines typed into a committed file go where `add` would put them."""
+    """Format every file. Lines typed into a committed file go where `add` would put them."""
 
     def change(version: Version) -> tuple[Formatted, dict[str, bytes]]:
         files = existing(repository, version).files
@@ -27,20 +27,21 @@ def format_work_tree(
         )
         if result.adopted:
             parents = [parent.files for parent in repository.parents()]
-            refuse(list(dict.fromkeys(_not_new(files, parents))))
+            refuse(list(dict.fromkeys(_lost_id_lines(files, parents))))
         return result, result.files
 
     result = edit(repository, change, dry_run=dry_run)
     if not dry_run:
-        result.files.update(rehome(repository, {row.id for row in result.adopted}, result.files))
+        adopted = {row.id for row in result.adopted}
+        result.files.update(move_to_segment(repository, adopted, result.files))
     return result
 
 
-def _not_new(files: Snapshot, parents: Sequence[Snapshot]) -> Iterator[Problem]:
-    """With a new id, an old row would become the current belief of its series."""
+def _lost_id_lines(files: Snapshot, parents: Sequence[Snapshot]) -> Iterator[Problem]:
+    """Find committed rows that lost their id lines. A new id would make them current again."""
     for parent in parents:
         for path in files.keys() & files.changed(parent):
-            for line, row in unnamed(path, parent.text(path), files.text(path)):
+            for line, row in rows_without_id(path, parent.text(path), files.text(path)):
                 message = f"this is the committed row {ids.short(row.id)}, parted from its id line"
                 problem = Problem(message, RUN_REPAIR, code="id-line-lost")
                 yield problem.at(path, line, row.claim.body(), files.column(path, line))

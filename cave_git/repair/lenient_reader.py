@@ -18,7 +18,7 @@ _LOOSE_ID = note("dropped an id line with no claim under it", code="id-dropped")
 _LOOSE_COMMENT = reader.LOOSE_COMMENT._replace(cli_hint=None)  # `fmt` may not read this text
 
 
-class Stated(NamedTuple):
+class Occurrence(NamedTuple):
     """A row at one place in a text."""
 
     row: Row
@@ -35,31 +35,31 @@ class Stated(NamedTuple):
     def is_citation(self) -> bool:
         return self.parent is not None and self.parent > self.row.id
 
-    def renamed(self, ids: Mapping[str, str]) -> "Stated":
+    def renamed(self, ids: Mapping[str, str]) -> "Occurrence":
         if self.row.id not in ids and self.parent not in ids:
             return self
         row = self.row._replace(id=ids.get(self.row.id, self.row.id))
-        return Stated(row, self.parent and ids.get(self.parent, self.parent), self.statement)
+        return Occurrence(row, self.parent and ids.get(self.parent, self.parent), self.statement)
 
 
-class Salvage(NamedTuple):
-    stated: list[Stated]
+class LenientReading(NamedTuple):
+    stated: list[Occurrence]
     problems: list[Problem]
     sides: list[bytes]
 
 
-def salvage(path: str, text: bytes) -> Salvage:
+def read_leniently(path: str, text: bytes) -> LenientReading:
     try:
         decode(path, text)
     except InputError as error:
-        return Salvage([], error.problems, [text])
+        return LenientReading([], error.problems, [text])
     sides = markers.sides(text)
-    stated: list[Stated] = []
+    stated: list[Occurrence] = []
     problems = [problem for side in sides for problem in _read(path, side, stated)]
-    return Salvage(stated, list(dict.fromkeys(problems)), [side.text for side in sides])
+    return LenientReading(stated, list(dict.fromkeys(problems)), [side.text for side in sides])
 
 
-def _read(path: str, side: markers.Side, stated: list[Stated]) -> list[Problem]:
+def _read(path: str, side: markers.Side, stated: list[Occurrence]) -> list[Problem]:
     document = Document(path, side.text.decode())
     problems = []
     ids: dict[int | None, str] = {}
@@ -73,21 +73,23 @@ def _read(path: str, side: markers.Side, stated: list[Stated]) -> list[Problem]:
             continue
         ids[statement.line] = row.id
         placed = statement if line == statement.line else statement._replace(line=line)
-        stated.append(Stated(row, ids.get(statement.parent), placed))
+        stated.append(Occurrence(row, ids.get(statement.parent), placed))
     problems += document.problems
     problems += reader.at_each(_LOOSE_ID, path, document.loose_annotations)
     problems += reader.at_each(_LOOSE_COMMENT, path, document.loose_comments)
     return [problem._replace(line=side.numbers[problem.line - 1]) for problem in problems]
 
 
-def unnamed(path: str, old: bytes, new: bytes) -> list[tuple[int, Row]]:
-    """The lines of `new` that have no id, and say what a row says that `old` had in their stead."""
+def rows_without_id(path: str, old: bytes, new: bytes) -> list[tuple[int, Row]]:
+    """Find the lines of `new` that have no id and repeat a row that only `old` has."""
     before, after = (
-        Counter(one.row for one in salvage(path, part).stated)
+        Counter(one.row for one in read_leniently(path, part).stated)
         for part in blocks.compare(old, new)[1:]
     )
     lost = {row.claim: row for row in before - after if not is_typed(row.id)}
-    typed = (one for one in salvage(path, new).stated if is_typed(one.row.id)) if lost else ()
+    if not lost:
+        return []
+    typed = (one for one in read_leniently(path, new).stated if is_typed(one.row.id))
     return [(one.statement.line, lost[one.row.claim]) for one in typed if one.row.claim in lost]
 
 
@@ -96,8 +98,8 @@ def is_typed(id: str | None) -> bool:
     return id is not None and id.startswith(_TYPED)
 
 
-def graph_of(stated: Iterable[Stated]) -> Graph:
-    """With the first content of each id."""
+def graph_of(stated: Iterable[Occurrence]) -> Graph:
+    """Make a graph in which each id has the first content that it occurs with."""
     graph = Graph()
     for one in stated:
         graph.rows.setdefault(one.row.id, one.row)

@@ -1,4 +1,4 @@
-"""Works out what a work tree has lost of the versions that it comes from."""
+"""Works out which rows and edges a work tree has lost of the versions that it comes from."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
@@ -6,14 +6,14 @@ from itertools import chain
 from typing import Protocol
 
 from cave_git.errors import refuse
-from cave_git.repair.lenient_reader import Stated, graph_of, is_typed, salvage
+from cave_git.repair.lenient_reader import Occurrence, graph_of, is_typed, read_leniently
 from cave_git.text import blocks, markers
 from cave_git.text.graph import Row
 from cave_git.text.snapshot import Snapshot
 
 
 class Past(Protocol):
-    """What only git knows."""
+    """The versions that a work tree comes from, and what git knows about their rows."""
 
     parents: list[Snapshot]  # of the commit that is being made
     merged: Snapshot  # what the merge driver makes of the files that are in conflict
@@ -24,14 +24,14 @@ class Past(Protocol):
         """These rows as they were first committed."""
 
     def deleted_on_purpose(self, ids: Collection[str]) -> set[str]:
-        """Those of these missing rows that a person took out, and not a merge."""
+        """Select the missing rows that a person took out, as opposed to a merge."""
 
 
-class Damage:
-    """Raises InputError for the lines that only a person can mend."""
+class Losses:
+    """Compares a work tree with its past. Raises InputError for lines only a person can mend."""
 
     def __init__(self, snapshot: Snapshot, past: Past) -> None:
-        self._read = {path: salvage(path, file.text) for path, file in snapshot.items()}
+        self._read = {path: read_leniently(path, file.text) for path, file in snapshot.items()}
         self.notes = [problem for file in self._read.values() for problem in file.problems]
         refuse(self.notes)
         self.conflicted = [path for path, file in self._read.items() if len(file.sides) > 1]
@@ -41,12 +41,12 @@ class Damage:
             for path, file in self._read.items()
         }
         #: The past's statements in blocks that the work tree lacks, by path; earlier ones by None.
-        self.missing: dict[str | None, list[Stated]] = defaultdict(list)
+        self.missing: dict[str | None, list[Occurrence]] = defaultdict(list)
         for version in (*past.parents, past.merged, *past.earlier):
             is_earlier = any(version is earlier for earlier in past.earlier)
             for path in sorted(version.keys() & version.changed(snapshot)):
-                self.missing[None if is_earlier else path] += self._beyond(path, version)
-        self._reidentify()
+                self.missing[None if is_earlier else path] += self._missing_from(path, version)
+        self._restore_ids()
         #: The rows that someone took out in order to withdraw them.
         self.deleted: set[str] = set()
         if not self.conflicted:
@@ -54,28 +54,28 @@ class Damage:
             if self._drop_orphans():
                 self.deleted = past.deleted_on_purpose(self._absent())
 
-    def here(self) -> Iterator[Stated]:
+    def in_work_tree(self) -> Iterator[Occurrence]:
         return chain.from_iterable(self.files.values())
 
-    def there(self) -> Iterator[Stated]:
+    def in_past(self) -> Iterator[Occurrence]:
         return chain.from_iterable(self.missing.values())
 
-    def _beyond(self, path: str, version: Snapshot) -> Iterator[Stated]:
-        """A committed line without an id is no row, as the gate sees it."""
+    def _missing_from(self, path: str, version: Snapshot) -> Iterator[Occurrence]:
+        """Find a file's rows in blocks that the work tree lacks. A line with no id is no row."""
         here = self._read[path].sides[0] if path in self._read else b""
         for side in markers.sides(version.text(path)):
-            for one in salvage(path, blocks.compare(here, side.text).added).stated:
+            for one in read_leniently(path, blocks.compare(here, side.text).added).stated:
                 if not is_typed(one.row.id):
                     yield one._replace(parent=None) if is_typed(one.parent) else one
 
-    def _reidentify(self) -> None:
+    def _restore_ids(self) -> None:
         """Give a row its id back, where that line was deleted or a claim was typed under it."""
-        committed = graph_of(self.there()).rows
-        self.files = {path: _unshifted(file, committed) for path, file in self.files.items()}
+        committed = graph_of(self.in_past()).rows
+        self.files = {path: _realigned(file, committed) for path, file in self.files.items()}
         absent = self._absent()
-        ids = {row.claim: row for row, _, _ in self.there() if row.id in absent}
+        ids = {row.claim: row for row, _, _ in self.in_past() if row.id in absent}
         found: dict[str, Row] = {}
-        for row, _, _ in self.here():
+        for row, _, _ in self.in_work_tree():
             if is_typed(row.id) and row.id not in found and row.claim in ids:
                 found[row.id] = ids.pop(row.claim)
         names = {typed: row.id for typed, row in found.items()}
@@ -91,14 +91,15 @@ class Damage:
 
         Other CAVE tools move every cited row under a row that cites it, which deletes none.
         """
-        cited = {one.row.id for one in self.here() if one.is_citation}
-        at_home = {one.row.id for one in self.here() if not one.is_citation}
-        at_margin = {one.row.id for one in self.here() if one.parent is None}
+        cited = {one.row.id for one in self.in_work_tree() if one.is_citation}
+        at_home = {one.row.id for one in self.in_work_tree() if not one.is_citation}
+        at_margin = {one.row.id for one in self.in_work_tree() if one.parent is None}
         present = at_home | cited if cited.isdisjoint(at_margin) else at_home
-        absent = {one.row.id for one in self.there() if not one.is_citation} - present
+        absent = {one.row.id for one in self.in_past() if not one.is_citation} - present
         for path, stated in self.missing.items() if absent else ():
             # A row that another file still states is not gone, and neither is what it has under it.
-            moved = present - {one.row.id for one in self.files.get(path or "", self.here())}
+            same_file = self.files.get(path or "", self.in_work_tree())
+            moved = present - {one.row.id for one in same_file}
             for one in stated:
                 if one.parent in moved and not one.is_citation:
                     moved.add(one.row.id)
@@ -124,7 +125,7 @@ class Damage:
         return dropped
 
 
-def _unshifted(file: list[Stated], committed: Mapping[str, Row]) -> list[Stated]:
+def _realigned(file: list[Occurrence], committed: Mapping[str, Row]) -> list[Occurrence]:
     """Swap ids where a row's claim stands without one, and its id above some other claim."""
     typed = {one.row.claim: one.row.id for one in file if is_typed(one.row.id)}
     if not typed:

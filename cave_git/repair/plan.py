@@ -1,4 +1,4 @@
-"""Turns a damaged work tree into one that has lost nothing. Decides only; git/repair.py acts.
+"""Plans the repair of a damaged work tree, so that nothing is lost. work_tree.py writes it.
 
 Every row of the past comes back as it was. Rows are then appended until the current beliefs are
 those of the damaged text: what its editor meant stands, and is now a part of history.
@@ -14,9 +14,9 @@ from cave_git.errors import Problem, note, refuse
 from cave_git.language import typos
 from cave_git.language.claim import GROUPED
 from cave_git.language.ids import Minter, short
-from cave_git.repair.id_conflicts import Fork, forks
+from cave_git.repair.id_conflicts import IdConflict, find_conflicts
 from cave_git.repair.lenient_reader import graph_of, is_typed
-from cave_git.repair.lost_rows import Damage, Past
+from cave_git.repair.lost_rows import Losses, Past
 from cave_git.text import writer
 from cave_git.text.graph import Edge, Graph, Row
 from cave_git.text.intake import Intake
@@ -38,54 +38,55 @@ class Action(StrEnum):
 class RowRepair(NamedTuple):
     action: Action
     row: Row
-    of: str | None = None  # the row that a new one takes after
+    of: str | None = None  # the id of the row that a new one is copied from
 
 
-class Mended(NamedTuple):
+class Plan(NamedTuple):
     files: dict[str, bytes]  # only those that change, the one with new rows first
     conflicted: list[str]
     steps: list[RowRepair]
     notes: list[Problem]
 
 
-def mend(snapshot: Snapshot, past: Past, target: Callable[[], str]) -> Mended:
-    """`target` gives the path that takes new rows. Raises InputError rather than guess."""
-    damage = Damage(snapshot, past)
-    mending = _Mending(damage, past)
+def plan_repair(snapshot: Snapshot, past: Past, target: Callable[[], str]) -> Plan:
+    """Plan a repair, or raise InputError rather than guess. New rows go to `target()`."""
+    losses = Losses(snapshot, past)
+    planner = _Planner(losses, past)
     files = {
         path: text
-        for path, text in mending.texts(target)
+        for path, text in planner.texts(target)
         if (snapshot[path].data != text if path in snapshot else text)
     }
-    return Mended(files, damage.conflicted, mending.steps, damage.notes)
+    return Plan(files, losses.conflicted, planner.steps, losses.notes)
 
 
-class _Mending:
-    def __init__(self, damage: Damage, past: Past) -> None:
+class _Planner:
+    def __init__(self, losses: Losses, past: Past) -> None:
         self.steps: list[RowRepair] = []
-        self._damage = damage
-        known = graph_of(s for s in chain(damage.there(), damage.here()) if not is_typed(s.row.id))
+        self._losses = losses
+        everywhere = chain(losses.in_past(), losses.in_work_tree())
+        known = graph_of(one for one in everywhere if not is_typed(one.row.id))
         self._vocabulary = known.vocabulary()
         self._mint = Minter(max(known.rows, default=None))
-        found = forks(damage, past, self._vocabulary)
-        self._kept = {fork.kept.id: fork.kept for fork in found}
-        self._check({row for fork in found for row in fork.typed})
-        self._adopt()
-        self._files = {path: graph_of(stated) for path, stated in damage.files.items()}
+        found = find_conflicts(losses, past, self._vocabulary)
+        self._kept = {conflict.kept.id: conflict.kept for conflict in found}
+        self._check_typos({row for conflict in found for row in conflict.typed})
+        self._give_ids()
+        self._files = {path: graph_of(stated) for path, stated in losses.files.items()}
         self._new = Graph()  # for the file that takes new rows
-        self._text = graph_of(damage.here())
+        self._text = graph_of(losses.in_work_tree())
         self._children = self._text.children()
         self._rows = known.rows | self._text.rows | self._kept
         #: The series that may need a row, and the time at which each new row counts as written.
-        self._series = {self._spelled(self._rows[id]).claim.key for id in damage.deleted}
+        self._series = {self._spelled(self._rows[id]).claim.key for id in losses.deleted}
         self._dated: dict[str, str] = {}
-        withdrawn = damage.deleted | {fork.kept.id for fork in found if fork.is_edit}
+        withdrawn = losses.deleted | {conflict.kept.id for conflict in found if conflict.is_edit}
         self._restore(withdrawn)
         self._append(found, known)
-        self._settle(withdrawn)
+        self._restore_beliefs(withdrawn)
 
     def texts(self, target: Callable[[], str]) -> Iterator[tuple[str, bytes]]:
-        """Each file in its layout. It keeps its own spelling of a row, and states what it cites."""
+        """Write each file in the layout, with its own spelling of a row and the rows it cites."""
         graphs = self._files
         if self._new:
             path = target()
@@ -98,22 +99,22 @@ class _Mending:
             graph.respell(graph.vocabulary())
             yield path, writer.write(graph)
 
-    def _check(self, typed: set[Row]) -> None:
-        """What was typed over a row is held to what `add` accepts."""
-        for path, file in self._damage.files.items():
+    def _check_typos(self, typed: set[Row]) -> None:
+        """Search what was typed over a row for the same typos as `add` does."""
+        for path, file in self._losses.files.items():
             for _, _, statement in (s for s in file if typed and self._spelled(s.row) in typed):
                 found = typos.find(statement.body, statement.claim)
-                self._damage.notes += [statement.placed(typo, path) for typo in found]
+                self._losses.notes += [statement.placed(typo, path) for typo in found]
 
-    def _adopt(self) -> None:
+    def _give_ids(self) -> None:
         intake = Intake(self._vocabulary, self._mint, actor="cli")
         names: dict[str, str] = {}
-        files = self._damage.files
+        files = self._losses.files
         for path, file in files.items():
             typed = {s.row.id: s.statement for s in file if is_typed(s.row.id)}
             names |= {name: intake.admit(path, typed[name]) or "" for name in sorted(typed)}
-        self._damage.notes += intake.problems
-        refuse(self._damage.notes)
+        self._losses.notes += intake.problems
+        refuse(self._losses.notes)
         rows = intake.graph.rows
         for path, file in files.items() if names else ():
             renamed = (one.renamed(names) for one in file)
@@ -121,9 +122,9 @@ class _Mending:
         self.steps += [RowRepair(Action.ADOPTED, row) for row in rows.values()]
 
     def _restore(self, withdrawn: set[str]) -> None:
-        """A file that lost something is made whole. Of earlier versions, only the lost returns."""
+        """Make each file whole again. From earlier revisions, bring back only what is lost."""
         back = Graph()
-        for path, stated in self._damage.missing.items():
+        for path, stated in self._losses.missing.items():
             had = graph_of(stated)
             ids, edges = had.rows.keys() - self._text.rows.keys(), had.edges - self._text.edges
             lost = Graph({id: had.rows[id] for id in ids - back.rows.keys()}, edges - back.edges)
@@ -137,13 +138,13 @@ class _Mending:
         self.steps += [RowRepair(Action.RESTORED, self._rows[id]) for id in sorted(restored)]
         self.steps += [RowRepair(Action.RELINKED, self._rows[id]) for id in sorted(relinked)]
 
-    def _append(self, found: list[Fork], known: Graph) -> None:
-        """A claim whose qualifiers were edited or deleted is stated again with those it has now."""
-        versions = {fork.kept.id: fork.others for fork in found if fork.others}
-        copies = {row for fork in found if not fork.is_edit for row in fork.typed}
-        self._series |= {fork.kept.claim.key for fork in found}
+    def _append(self, found: list[IdConflict], known: Graph) -> None:
+        """Append each other content of an id, and restate each claim whose qualifiers changed."""
+        versions = {conflict.kept.id: conflict.others for conflict in found if conflict.others}
+        copies = {row for conflict in found if not conflict.is_edit for row in conflict.typed}
+        self._series |= {conflict.kept.claim.key for conflict in found}
         homes = known.homes()
-        deleted = self._damage.deleted
+        deleted = self._losses.deleted
         pending = [*versions, *deleted]
         while pending:
             home = homes.get(pending.pop())
@@ -165,8 +166,8 @@ class _Mending:
             if (home := homes.get(id)) and home.parent not in successors and home.role == GROUPED:
                 self._new.edges |= {home._replace(child=new) for new in news}
 
-    def _settle(self, withdrawn: set[str]) -> None:
-        """Make current what would be current if the text had stayed as it was left."""
+    def _restore_beliefs(self, withdrawn: set[str]) -> None:
+        """Append rows until the current beliefs are those of the text as its editor left it."""
         spelled = map(self._spelled, self._rows.values()) if self._series else ()
         rows = [row for row in spelled if row.claim.key in self._series]
         standing = (row for row in rows if row.id not in withdrawn)
@@ -176,10 +177,11 @@ class _Mending:
         for key, current in latest(rows).items():
             wanted = meant.get(key)
             wanted = wanted if wanted and wanted.claim.conf > 0 else None
-            if wanted.claim == current.claim if wanted else current.claim.conf == 0:
+            is_as_meant = (wanted.claim == current.claim) if wanted else (current.claim.conf == 0)
+            if is_as_meant:
                 continue
             if self._vocabulary.canonical(current.claim) != current.claim:
-                self._damage.notes.append(_cannot_replace(current))
+                self._losses.notes.append(_cannot_replace(current))
             elif wanted is None:
                 claim = current.claim._replace(conf=0.0, comment=_REASON)
                 self._add(Action.RETRACTED, Row(current.id, claim))

@@ -1,7 +1,7 @@
 """Moves rows that were typed into a committed file to where `add` would have put them.
 
 This is a change of its own, after the one that gives the lines their ids. A move touches two files,
-and only by its id can a row that an interruption left in both be known for one row.
+and if an interruption leaves a row in both, only its id shows that the two are one row.
 """
 
 from cave_git.git import segments
@@ -10,7 +10,9 @@ from cave_git.git.repository import Repository, Version
 from cave_git.text import blocks, reader, writer
 
 
-def rehome(repository: Repository, ids: set[str], written: dict[str, bytes]) -> dict[str, bytes]:
+def move_to_segment(
+    repository: Repository, ids: set[str], written: dict[str, bytes]
+) -> dict[str, bytes]:
     """Move these rows out of the texts that were just written. Returns the texts that changed."""
     if not ids or repository.work_tree().settings.layout == "single":
         return {}

@@ -10,8 +10,8 @@ from cave_git.git import segments
 from cave_git.git.knowledge import edit, existing
 from cave_git.git.original_rows import first_committed
 from cave_git.git.repository import KNOWLEDGE, PATHS, REBASING, Repository, Version, is_knowledge
-from cave_git.repair.plan import Action, Mended, mend
-from cave_git.repair.typed_rows import rehome
+from cave_git.repair.plan import Action, Plan, plan_repair
+from cave_git.repair.typed_rows import move_to_segment
 from cave_git.text import blocks, merge, reader
 from cave_git.text.graph import Row
 from cave_git.text.snapshot import Snapshot
@@ -26,7 +26,7 @@ _REVERTING = note(
 
 
 class Repaired(NamedTuple):
-    mended: Mended
+    mended: Plan
     unmerged: list[str]  # git holds these to be in conflict until they are staged
 
 
@@ -37,7 +37,7 @@ def repair(
     retract: bool = True,
     dry_run: bool = False,
 ) -> Repaired:
-    """What `revisions` hold comes back too. Without `retract`, deleted rows only come back."""
+    """Repair, also from `revisions`. Without `retract`, deleted rows come back as believed."""
     earlier = [repository.at(revision) for revision in revisions]
 
     def change(version: Version) -> tuple[Repaired, dict[str, bytes]]:
@@ -45,7 +45,7 @@ def repair(
         is_lost = any(KNOWLEDGE in v for v in past.parents) and KNOWLEDGE not in version.files
         files = version.files if is_lost else existing(repository, version).files
         with progress.stage("repairing"):
-            mended = mend(files, past, lambda: segments.target(repository, version))
+            mended = plan_repair(files, past, lambda: segments.target(repository, version))
         if past.merged and repository.is_in("REVERT_HEAD"):
             mended.notes.append(_REVERTING)
         if is_lost:
@@ -56,7 +56,7 @@ def repair(
     if not dry_run:
         written, _, steps, _ = result.mended
         adopted = {step.row.id for step in steps if step.action is Action.ADOPTED}
-        written.update(rehome(repository, adopted, written))
+        written.update(move_to_segment(repository, adopted, written))
     return result
 
 
@@ -80,9 +80,8 @@ class _Past:
             text = merge.merge(base, ours, theirs, mode).text
             self.merged[path] = repository.file(text)
             if is_pick:
-                self.unpicked.update(
-                    reader.read(path, blocks.compare(base, text).removed).graph.rows
-                )
+                left_out = blocks.compare(base, text).removed
+                self.unpicked.update(reader.read(path, left_out).graph.rows)
         for files in (self.merged, *self.parents) if self.unpicked else ():
             self.unpicked -= files.locate(self.unpicked).keys()
 
@@ -94,7 +93,7 @@ class _Past:
         return found
 
     def deleted_on_purpose(self, ids: Collection[str]) -> set[str]:
-        """By the work tree, or by a commit that is no merge. Losing a whole file is an accident."""
+        """Select the rows that the work tree or a plain commit deleted from a file that it kept."""
         repository, head = self._repository, self._parents[0]
         if not (ids and self._retract) or self.merged or repository.is_in(*_PICKING, *_MERGING):
             return set()
@@ -110,7 +109,7 @@ class _Past:
 
 
 def _in_files_kept(ids: Collection[str], old: Snapshot, new: Snapshot) -> set[str]:
-    """Those of the rows that the old version has in a file which the new one changed, and kept.
+    """Select the rows that the old version has in a file which the new one changed and kept.
 
     A file of several blocks that is now empty is lost too: a failed write leaves it so.
     """

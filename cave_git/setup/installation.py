@@ -54,19 +54,19 @@ class _Line(NamedTuple):
 
 
 def install(repository: Repository, textconv: bool = False) -> list[SetupTask]:
-    """The steps that are still needed. A bare repository gets only the gate on pushes."""
-    steps = []
+    """List the tasks that are still needed. A bare repository gets only the gate on pushes."""
+    tasks = []
     if not _is_bare(repository):
         knowledge = repository.root / KNOWLEDGE
         if not knowledge.exists() and KNOWLEDGE not in repository.head().files:
-            steps.append(SetupTask(f"create {KNOWLEDGE}", knowledge.touch, "knowledge"))
-    steps += [
+            tasks.append(SetupTask(f"create {KNOWLEDGE}", knowledge.touch, "knowledge"))
+    tasks += [
         SetupTask(f"add {line.name} to {_shown(repository, line.file)}", line.set, "attributes")
         for line in _lines(repository, textconv=textconv)
         if not line.is_set()
     ]
     held, configure = _read_config(repository, "--local"), partial(_configure, repository)
-    steps += [
+    tasks += [
         SetupTask(f"set {name}.* in the git config", partial(configure, name, values), "driver")
         for name, values in _config(repository, textconv=textconv).items()
         if not values.items() <= held.get(name, {}).items()
@@ -74,8 +74,8 @@ def install(repository: Repository, textconv: bool = False) -> list[SetupTask]:
     folder = repository.git_path("hooks")
     if folder.exists() and not folder.is_dir():
         off = f"leave the gate out, because core.hooksPath ({folder}) switches hooks off"
-        return [*steps, SetupTask(off, lambda: None, "hooks")]
-    return steps + [
+        return [*tasks, SetupTask(off, lambda: None, "hooks")]
+    return tasks + [
         SetupTask(
             f"add the gate to {_shown(repository, hook)}", partial(hooks.install, hook), "hooks"
         )
@@ -85,7 +85,7 @@ def install(repository: Repository, textconv: bool = False) -> list[SetupTask]:
 
 
 def uninstall(repository: Repository) -> list[SetupTask]:
-    steps = [
+    tasks = [
         SetupTask(
             f"remove the gate from {_shown(repository, hook)}", partial(hooks.uninstall, hook)
         )
@@ -94,12 +94,12 @@ def uninstall(repository: Repository) -> list[SetupTask]:
     ]
     remove_section = partial(repository.git.run, "config", "--local", "--remove-section")
     held = _read_config(repository, "--local")
-    steps += [
+    tasks += [
         SetupTask(f"remove {section}.* from the git config", partial(remove_section, section))
         for section in _config(repository, textconv=True)
         if section in held
     ]
-    steps += [
+    tasks += [
         SetupTask(f"remove {line.name} from {_shown(repository, line.file)}", line.unset)
         for line in _lines(repository, textconv=True)
         if line.is_set()
@@ -108,17 +108,17 @@ def uninstall(repository: Repository) -> list[SetupTask]:
         knowledge = repository.root / KNOWLEDGE
         is_empty = knowledge.is_file() and not knowledge.stat().st_size
         if is_empty and not repository.git.text("ls-files", "--", KNOWLEDGE):
-            steps.append(SetupTask(f"remove the empty {KNOWLEDGE}", knowledge.unlink))
+            tasks.append(SetupTask(f"remove the empty {KNOWLEDGE}", knowledge.unlink))
     common = repository.git_path("config").parent
     name = repository.private.name
-    return steps + [
+    return tasks + [
         SetupTask(f"remove {_shown(repository, folder)}", partial(shutil.rmtree, folder))
         for folder in [*common.glob(name), *common.glob(f"worktrees/*/{name}")]
     ]
 
 
 def switch_layout(repository: Repository, layout: str) -> list[SetupTask]:
-    """The step, if one is needed, that sends new rows to this layout. Old rows stay in place."""
+    """List the task, if any, that sends new rows to this layout. Old rows stay in place."""
     version = repository.work_tree()
     if version.settings.layout == layout:
         return []
@@ -129,7 +129,7 @@ def switch_layout(repository: Repository, layout: str) -> list[SetupTask]:
 
 
 def unstaged(repository: Repository) -> list[str]:
-    """Those of the files that set other clones up, too, that a commit would leave out."""
+    """List the shared set-up files that have changes which a commit would leave out."""
     shared = (KNOWLEDGE, _ATTRIBUTES, settings.FILE)
     return sorted(set(repository.git.entries("ls-files", "--others", "--modified", "--", *shared)))
 
@@ -140,7 +140,7 @@ def _is_bare(repository: Repository) -> bool:
 
 
 def _lines(repository: Repository, *, textconv: bool) -> Iterator[_Line]:
-    """The tracked attributes reach every clone; the local ones cover branches older than they."""
+    """Tracked attributes reach every clone, and local ones cover the branches that lack them."""
     if _is_bare(repository):
         return
     info = repository.git_path("info")

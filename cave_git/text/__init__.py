@@ -1,1 +1,1 @@
-"""Rows and edges to annotated text and back (§28.4), with no database involved."""
+"""Turns rows and edges into text with `;@` id lines, and back, with no database involved."""

@@ -17,13 +17,13 @@ class Extended(NamedTuple):
 def extended(
     path: str, text: bytes, graph: Graph, vocabulary: Vocabulary, *, in_place: bool
 ) -> Extended:
-    """`text` with the graph in it, which must include both ends of its edges.
+    """Add a graph to the text. The graph must include both ends of each of its edges.
 
     `in_place` promises that the text is canonical and that no old row changes its spelling.
     """
     spliced = blocks.splice(text, graph) if in_place else None
     result = spliced or _rewritten(path, text, graph)
-    written = _proved(path, blocks.compare(text, result).added, graph, vocabulary)
+    written = _read_back(path, blocks.compare(text, result).added, graph, vocabulary)
     return Extended(result, written if spliced else None)
 
 
@@ -34,7 +34,7 @@ def _rewritten(path: str, text: bytes, graph: Graph) -> bytes:
     return writer.write(whole)
 
 
-def _proved(path: str, added: bytes, graph: Graph, vocabulary: Vocabulary) -> Reading:
+def _read_back(path: str, added: bytes, graph: Graph, vocabulary: Vocabulary) -> Reading:
     written = reader.read(path, added, vocabulary=vocabulary, like=graph.rows)
     faults = [problem.message for problem in written.problems] or [
         f"{row.claim.fact} would read back as another claim"

@@ -28,13 +28,13 @@ class Delta(NamedTuple):
 
 
 def normalised(data: bytes) -> bytes:
-    """Without the byte-order mark and line endings that an editor or a checkout may add."""
+    """Remove the byte-order mark and CRLF endings that an editor or a checkout may add."""
     data = data.removeprefix(codecs.BOM_UTF8)
     return data.replace(b"\r\n", b"\n") if b"\r" in data else data
 
 
 def compare(old: bytes, new: bytes) -> Delta:
-    """Walks both texts in id order, skipping what they share in strides that double."""
+    """Compare two texts block by block, in id order. Shared runs are skipped in growing steps."""
     common, removed, added = [], [], []
     old_view = memoryview(old)
     # One side may wait at a huge block while the other passes many: scan that block once.
@@ -57,7 +57,7 @@ def compare(old: bytes, new: bytes) -> Delta:
 
 
 def pieces(text: bytes, size: int) -> Iterator[bytes]:
-    """The text in runs of whole blocks, each ending at the first chance after `size` bytes."""
+    """Split the text into runs of whole blocks, each ending as soon as it has `size` bytes."""
     start = 0
     while start < len(text):
         end = _boundary(text, start + size)
@@ -66,7 +66,7 @@ def pieces(text: bytes, size: int) -> Iterator[bytes]:
 
 
 def splice(text: bytes, graph: Graph) -> bytes | None:
-    """Canonical `text` with the graph's new rows put in place.
+    """Put the graph's new rows in their places in a canonical text.
 
     Rows of the graph that the text holds already are taken to be the same there. Returns None
     if an existing block would have to change, which takes a rewrite of the whole file.
@@ -87,7 +87,7 @@ def splice(text: bytes, graph: Graph) -> bytes | None:
 
 
 def offsets(text: bytes, ids: Collection[str]) -> dict[str, int]:
-    """Where each of the ids that the text states is first stated."""
+    """Find the offset at which the text first states each id. Absent ids are left out."""
     if not ids:
         return {}
     # New ids begin alike, and a search for a long constant skips through the text.
@@ -130,7 +130,7 @@ def around(text: bytes, positions: Iterable[int]) -> bytes:
 
 
 def _boundary(text: bytes, position: int) -> int:
-    """The start of a block after `position`: the next one, if that is itself a start."""
+    """Find the start of a block after `position`. From one start, this finds the very next."""
     match = _BOUNDARY.search(text, max(position, 0))
     return match.end() if match else len(text)
 

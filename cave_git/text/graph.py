@@ -1,4 +1,4 @@
-"""Rows, the edges between them, and where each row is at home."""
+"""Rows and the edges between them. A row's home is the place where its children are written."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -24,7 +24,7 @@ class Row(NamedTuple):
         return stated or provenance.infer(self.claim.contexts)
 
     def spelled(self, vocabulary: Vocabulary) -> "Row":
-        """As read after the declarations that are older than it."""
+        """Spell the row as the declarations that are older than it require."""
         claim = vocabulary.canonical(self.claim, self.id)
         return self if claim is self.claim else self._replace(claim=claim)
 
@@ -83,15 +83,15 @@ class Graph:
         return taken
 
     def extend(self, more: "Graph") -> None:
-        """A row that is here already keeps its spelling."""
+        """Add the rows and edges of another graph. A row that is here keeps its spelling."""
         for id, row in more.rows.items():
             self.rows.setdefault(id, row)
         self.edges |= more.edges
 
     def vocabulary(self, *, prelude: bool = True) -> Vocabulary:
-        """What the rows declare when read in id order. Being cited switches nothing off."""
+        """Read the declarations in id order. One that a later row cites stays in force."""
         vocabulary = Vocabulary(prelude=prelude)
-        # Under an inverse or a new name too, a valid declaration starts with a verb, or the word.
+        # However its own verb is spelled, a valid declaration starts with a verb or with "verb".
         candidates = sorted(
             id
             for id, (_, claim, _) in self.rows.items()
@@ -107,7 +107,7 @@ class Graph:
         return vocabulary
 
     def respellings(self, vocabulary: Vocabulary) -> dict[str, Row]:
-        """The rows that the vocabulary stores otherwise, as it stores them."""
+        """Find the rows that the vocabulary spells differently, and give them in that spelling."""
         candidates = (row for row in self.rows.values() if row.claim.verb in vocabulary.respelled)
         return {row.id: new for row in candidates if (new := row.spelled(vocabulary)) != row}
 

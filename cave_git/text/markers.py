@@ -18,9 +18,9 @@ class Side(NamedTuple):
 
 
 def sides(text: bytes) -> list[Side]:
-    """Ours and theirs, each with the lines outside the markers; or the text, if it has none.
+    """Split a text into ours and theirs, each with the lines outside the markers.
 
-    A side that was committed with markers of its own is taken apart in turn.
+    A text without markers is its only side. A side with markers of its own is split in turn.
     """
     found: list[Side] = []
     pending = [Side(text, range(1, text.count(b"\n") + 2))]
@@ -34,7 +34,7 @@ def sides(text: bytes) -> list[Side]:
 
 
 def _split(whole: Side) -> list[Side]:
-    """Where some markers have been deleted, both sides get every line between the others."""
+    """Split at the outermost markers. If some were deleted, both sides get every line."""
     lines = whole.text.split(b"\n")
     markers = [line[:1] if _MARKER.match(line) else b"" for line in lines]
     depths = list(accumulate(_NESTING.get(marker, 0) for marker in markers))
@@ -42,7 +42,8 @@ def _split(whole: Side) -> list[Side]:
     kept: dict[bytes, dict[int, bytes]] = {_OURS: {}, _THEIRS: {}}
     section = b""
     for number, line, marker, depth in zip(whole.numbers, lines, markers, depths, strict=True):
-        if marker and (not paired or depth + (marker == b">") <= 1):
+        is_outermost = depth <= (0 if marker == b">" else 1)
+        if marker and (is_outermost or not paired):
             section = marker if paired and depth else b""
             continue
         for side, taken in kept.items():

@@ -1,4 +1,4 @@
-"""Merges two versions of one annotated file by id. Decides only; git/driver.py acts."""
+"""Merges two versions of one annotated file by id. git/driver.py writes the result."""
 
 from collections.abc import Iterable
 from enum import Enum, auto
@@ -36,7 +36,7 @@ class RowDelta(NamedTuple):
 
 
 class _Sides(NamedTuple):
-    """Both sides as read, apart from the `common` text, which was not."""
+    """The two sides, parsed, and the text that they have in common, which is not parsed."""
 
     common: bytes
     ours: Reading
@@ -51,7 +51,7 @@ def merge(base: bytes, ours: bytes, theirs: bytes, mode: Mode, *, shortcut: bool
         if merged is not None:
             return merged
     sides = _Sides(b"", reader.read("ours", ours), reader.read("theirs", theirs))
-    faults = [p for side in sides[1:] for p in side.problems + side.loose_comments]
+    faults = [p for side in (sides.ours, sides.theirs) for p in side.problems + side.loose_comments]
     if faults:
         return Merge(_ended(delta.common) + conflict(delta.removed, delta.added), tuple(faults))
     merged = _combine(base, theirs, sides, mode)
@@ -61,7 +61,7 @@ def merge(base: bytes, ours: bytes, theirs: bytes, mode: Mode, *, shortcut: bool
 
 def change(base: bytes, theirs: bytes) -> RowDelta:
     delta = blocks.compare(blocks.normalised(base), blocks.normalised(theirs))
-    before, after = (reader.read("", part).graph for part in delta[1:])
+    before, after = _graphs(delta)
     kept = blocks.offsets(delta.common, before.rows.keys() ^ after.rows.keys()).keys()
     return RowDelta(
         adds=bool(after.rows.keys() - before.rows.keys() - kept or after.edges - before.edges),
@@ -71,6 +71,10 @@ def change(base: bytes, theirs: bytes) -> RowDelta:
 
 def conflict(ours: bytes, theirs: bytes) -> bytes:
     return b"<<<<<<< ours\n%b=======\n%b>>>>>>> theirs\n" % (_ended(ours), _ended(theirs))
+
+
+def _graphs(delta: blocks.Delta) -> tuple[Graph, Graph]:
+    return reader.read("", delta.removed).graph, reader.read("", delta.added).graph
 
 
 def _ended(text: bytes) -> bytes:
@@ -145,8 +149,8 @@ def _stranded(rows: list[Row], before: Vocabulary, after: Vocabulary) -> Iterabl
 
 
 def _picked(delta: blocks.Delta, theirs: Graph, ours: Graph) -> Graph:
-    """The part of theirs that the change brought, with the rows that it cites."""
-    before, after = (reader.read("", part).graph for part in delta[1:])
+    """Select the rows of theirs that the picked change brought, with the rows that they cite."""
+    before, after = _graphs(delta)
     edges = (after.edges - before.edges) & theirs.edges
     ids = {
         id
@@ -158,7 +162,7 @@ def _picked(delta: blocks.Delta, theirs: Graph, ours: Graph) -> Graph:
 
 
 def _rows_from(text: bytes, id: str) -> Iterable[Row]:
-    """At least the rows from `id` on. Those nested under older blocks are rare, and left out."""
+    """Read the rows from `id` on, and maybe more. The few under older blocks are left out."""
     start = blocks.offsets(text, [id])[id]
     return reader.read("", text[text.rfind(b"\n;@ ", 0, start + 3) + 1 :]).graph.rows.values()
 

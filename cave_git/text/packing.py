@@ -1,4 +1,4 @@
-"""Regroups the blocks of many files into few, each of bounded size and in the layout by itself."""
+"""Regroups the blocks of many files into a few, each of bounded size and in canonical layout."""
 
 from collections.abc import Iterator, Mapping
 
@@ -11,7 +11,7 @@ _STEPS = 16  # pieces to a full file, which is how finely its size can be chosen
 
 
 def packed(texts: Mapping[str, bytes], vocabulary: Vocabulary, max_bytes: int) -> list[bytes]:
-    """Texts with the same rows and edges. `vocabulary` is that of the whole store."""
+    """Make new texts with the same rows and edges. `vocabulary` is that of the whole store."""
     groups = [bytearray()]
     for text in texts.values():
         for piece in blocks.pieces(text, max_bytes // _STEPS):
@@ -25,14 +25,14 @@ def packed(texts: Mapping[str, bytes], vocabulary: Vocabulary, max_bytes: int) -
             try:
                 results += _laid_out(bytes(group), vocabulary, max_bytes)
             except InputError:
-                for path, text in texts.items():  # to say where
+                for path, text in texts.items():  # report the problem at its real path and line
                     reader.read(path, text).rewritable()
                 raise
     return results
 
 
 def _laid_out(text: bytes, vocabulary: Vocabulary, max_bytes: int) -> Iterator[bytes]:
-    """One file, or several where one would be too large or would mean something else alone.
+    """Write one file, or several if one would be too large or would mean something else alone.
 
     A file grows by the rows that it cites. It reads differently alone if it holds a declaration
     that an older one in another file overrules.

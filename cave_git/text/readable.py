@@ -1,4 +1,4 @@
-"""Annotated text with one line a claim, for people to read in git's own diffs."""
+"""Shows annotated text with one line for each claim, for people to read in git's own diffs."""
 
 import re
 
@@ -12,7 +12,7 @@ _STATEMENT = re.compile(
 
 
 def readable(data: bytes) -> bytes:
-    """Nothing is parsed or dropped, so a damaged file shows as it is, and so does an edit."""
+    """Fold each id line into its claim. Nothing is parsed, so damage and edits stay visible."""
 
     def folded(match: re.Match[bytes]) -> bytes:
         id, payload, indent, claim = match.groups()

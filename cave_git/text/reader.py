@@ -69,7 +69,7 @@ class Reading:
         return self
 
     def rewritable(self) -> "Reading":
-        """Checked, and sure to lose no comment when written back."""
+        """Raise if there is a problem, or if writing the rows back would lose a comment."""
         if self.loose_comments:
             raise InputError(self.problems + self.loose_comments)
         return self.checked()
@@ -89,7 +89,7 @@ class Reading:
             self.graph.edges.add(edge)
 
     def settle(self, vocabulary: Vocabulary) -> "Reading":
-        """Respell the rows. Two spellings of one row are no fork."""
+        """Respell the rows, and drop the forks that were only two spellings of one row."""
         self.vocabulary = vocabulary
         self.respelled |= self.graph.respell(vocabulary)
         rows = self.graph.rows
@@ -110,7 +110,7 @@ def read(
 ) -> Reading:
     """Read a file. For a part of one, pass the vocabulary of the whole.
 
-    To save memory, a row that equals the one in `like` is that one.
+    To save memory, a row that equals its namesake in `like` shares that object.
     """
     reading = Reading()
     try:
@@ -124,7 +124,7 @@ def read(
 def documents(
     path: str, data: bytes, verbs: Container[str] = KNOWN_VERBS, *, piece: int = _PIECE
 ) -> Iterator[Document]:
-    """A file in parts of about `piece` bytes, so that not all its lines are in memory at once."""
+    """Split a file into parts of about `piece` bytes, so that few lines are in memory at once."""
     line, done = 1, 0
     for part in blocks.pieces(data, piece):
         yield Document(path, decode(path, part, first_line=line), verbs, first_line=line)
@@ -156,7 +156,7 @@ def _take(document: Document, reading: Reading, like: Mapping[str, Row]) -> None
 
 
 def unite(readings: Iterable[tuple[str, Reading]]) -> Reading:
-    """The union by id of several files, in its own vocabulary. The first reading is reused."""
+    """Unite several files by id, under the verbs of them all. This changes the first reading."""
     files = iter(readings)
     _, union = next(files, ("", Reading()))
     for path, reading in files:

@@ -1,4 +1,4 @@
-"""Belief series (§9.1): which row of each is the latest, and where two lines of work differ."""
+"""Finds the latest row of each belief series, and where two branches changed one differently."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -26,7 +26,7 @@ class Divergence(NamedTuple):
 
 
 def is_bookkeeping(claim: Claim) -> bool:
-    """Whether an engine wrote this for its own use."""
+    """Whether the rule, action or automation engine wrote this claim for its own use."""
     return claim.attribute in _BOOKKEEPING
 
 

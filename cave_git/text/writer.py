@@ -58,7 +58,7 @@ def write(graph: Graph, style: Style = annotated) -> bytes:
 
 
 def write_plain(graph: Graph) -> bytes:
-    """Text without ids, which gives the same current beliefs when it is imported.
+    """Write text without ids, which gives the same current beliefs when it is imported.
 
     Without ids the last line of a series wins, and that may be the re-statement of a superseded
     row. Where it is, the current row is stated once more at the end.

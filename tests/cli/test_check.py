@@ -1,4 +1,4 @@
-"""check (§20.1, §20.2) and status."""
+"""check and status."""
 
 import pytest
 

@@ -66,7 +66,7 @@ def test_each_fault_stops_a_merge_commit(sound, name):
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_only_what_is_being_committed_is_judged(sound, way):
+def test_only_what_is_being_committed_is_checked(sound, way):
     good = plus("7 web IS app")
     staged, on_disk = (good, LOST) if way == "commit" else (LOST, good)
     stage(sound, staged)
@@ -83,7 +83,7 @@ def test_a_commit_of_another_path_ignores_staged_damage(sound):
     assert kinds(sound) == ["removed"]
 
 
-def test_the_first_commit_is_judged(folder):
+def test_the_first_commit_is_checked(folder):
     folder.git("init")
     folder.cave("init")
     folder.write("knowledge.cave", UNOWNED)

@@ -29,7 +29,7 @@ def test_a_commit_waits_for_its_conclusions_and_for_their_retraction(ruled):
     assert "@ 0%" in ruled.commit(status=1).err
 
 
-def test_it_is_off_by_default_and_turning_it_on_is_judged(ruled):
+def test_it_is_off_by_default_and_turning_it_on_is_checked(ruled):
     ruled.write(".cave.toml", "")
     ruled.add("b NEEDS c")
     ruled.commit()

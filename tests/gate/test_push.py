@@ -31,7 +31,7 @@ def refs(remote):
     return remote.git("for-each-ref", "--format=%(refname:short)").lines
 
 
-def test_a_first_push_is_judged_from_the_root_and_passes_once_mended(sound, remote, push):
+def test_a_first_push_is_checked_from_the_root_and_passes_once_mended(sound, remote, push):
     culprit = save(sound, LOST)
     refused = push("main", status=1).err
     assert f"knowledge.cave:12: commit {culprit[:8]}: a row of" in refused
@@ -42,7 +42,7 @@ def test_a_first_push_is_judged_from_the_root_and_passes_once_mended(sound, remo
     assert refs(remote) == ["main"]
 
 
-def test_every_pushed_ref_is_judged_whichever_is_checked_out(sound, remote, push):
+def test_every_pushed_ref_is_checked_whichever_is_checked_out(sound, remote, push):
     smuggle(sound, remote, "main")
     sound.branch("bad")
     sound.write(".cave.toml", "")
@@ -100,7 +100,7 @@ def test_a_branch_is_not_blamed_for_what_main_has_accepted(sound, remote, push):
     push("topic", "topic:refs/heads/new")
 
 
-def test_a_rewritten_branch_is_judged_as_it_now_is(sound, remote, push):
+def test_a_rewritten_branch_is_checked_as_it_now_is(sound, remote, push):
     smuggle(sound, remote, "main")
     sound.branch("topic")
     save(sound, SECRET)

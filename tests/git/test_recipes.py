@@ -1,4 +1,4 @@
-"""The branching recipes of §28.6, with cave-git for cave."""
+"""The branching recipes of the CAVE specification, with cave-git for cave."""
 
 import os
 import sysconfig

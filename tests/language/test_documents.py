@@ -1,4 +1,4 @@
-"""Lines among other lines: indentation, prefix shorthand, comments and ids (§6.4, §8, §28.4)."""
+"""Lines among other lines: indentation, prefix shorthand, comments and ids."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Ids (§28.2), provenance (§9.5, §9.8) and sensitivity labels (§9.7)."""
+"""Ids, provenance and sensitivity labels."""
 
 import uuid
 

@@ -1,4 +1,4 @@
-"""One claim on one line: payloads, tokens, metadata, values and keys (§3-§7, §9.2)."""
+"""One claim on one line: payloads, tokens, metadata, values and keys."""
 
 import json
 

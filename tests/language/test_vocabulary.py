@@ -1,4 +1,4 @@
-"""Declared verbs, inverses and renames (§5.4, §5.5, §5.8)."""
+"""Declared verbs, inverses and renames."""
 
 import pytest
 

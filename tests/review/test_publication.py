@@ -1,4 +1,4 @@
-"""A restricted marker, planted wherever text can stand, is on no publication surface (§9.7).
+"""A restricted marker, planted wherever text can stand, is on no publication surface.
 
 Each surface is also asked at `restricted`, where it must show the marker: else it proves nothing.
 """

@@ -1,4 +1,4 @@
-"""A `--db` store: its schema, its versions and their migration (§13.2.1)."""
+"""A `--db` store: its schema, its versions and their migration."""
 
 import sqlite3
 from contextlib import closing

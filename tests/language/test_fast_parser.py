@@ -20,7 +20,7 @@ starts = st.sampled_from(
 
 @examples(1000)
 @given(starts, soup)
-def test_what_the_shortcut_accepts_the_grammar_reads_alike(start, pieces):
+def test_the_grammar_agrees_on_every_line_that_the_fast_parser_accepts(start, pieces):
     text = " ".join([start, *pieces]).rstrip(" \t")
     if fast_parser.parse(text):
         line = parse_line(text, "parent")
@@ -36,6 +36,6 @@ def test_a_claim_reads_back_in_any_role_by_either_path(claim, role):
     assert parse_by_grammar(claim.body(role), "parent", ())[:3] == expected
 
 
-def test_the_shortcut_takes_ordinary_lines():
+def test_the_fast_parser_takes_ordinary_lines():
     assert fast_parser.parse("api HAS latency: 5ms +/- 1ms @prod @src:apm #slo @ 90% ! ; weekly")
     assert fast_parser.parse("BECAUSE NOT rule/1 HAS rule: `?a IS b => ?a IS c` @src:cave-derive")

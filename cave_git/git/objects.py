@@ -30,7 +30,7 @@ def sizes(git: Git, oids: Collection[str]) -> dict[str, int]:
 
 
 def lines(oids: Collection[str]) -> bytes:
-    """As `--stdin` takes them."""
+    """Write object ids one to a line, as git reads them from standard input."""
     return "".join(f"{oid}\n" for oid in oids).encode()
 
 
@@ -45,4 +45,5 @@ def _missing(oid: str) -> CaveError:
     return CaveError(
         f"git cannot read the blob {oid[:8]}, an earlier text of the knowledge",
         "in a partial clone, reconnect to the remote; otherwise run: git fsck",
+        code="missing-blob",
     )

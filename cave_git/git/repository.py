@@ -23,13 +23,14 @@ T = TypeVar("T")
 KNOWLEDGE = "knowledge.cave"
 SEGMENTS = "knowledge.d"
 PATHS = (KNOWLEDGE, SEGMENTS)  # as pathspecs
+REBASING = ("rebase-merge", "rebase-apply")  # states, for `Repository.is_in`
 
 _IN_SEGMENTS = re.compile(rf"{re.escape(SEGMENTS)}/[^./][^/]*\.cave")
 SYMLINK = "120000"
 
 
 class UnmergedError(CaveError):
-    """The index holds a conflict, and so no one version."""
+    """The index holds a conflict, so there is no single staged version."""
 
 
 class Version(NamedTuple):
@@ -62,10 +63,10 @@ class Repository:
         try:
             answers = here.text("rev-parse", *questions.split()).split("\n")
         except CaveError as error:
-            raise CaveError(
-                error.message,
-                error.hint or "run this inside a git repository; to start one: git init",
-            ) from None
+            if error.hint:  # git itself is missing
+                raise
+            hint = "run this inside a git repository; to start one: git init"
+            raise CaveError(error.message, hint, code="no-repository") from None
         git_dir, object_format, inside, up = [*answers, ""][:4]
         top = (here.directory / up).resolve()
         return cls(Git(top), Path(git_dir), object_format, inside == "true")
@@ -73,7 +74,8 @@ class Repository:
     @property
     def root(self) -> Path:
         if not self.has_work_tree:
-            raise CaveError("there is no work tree here", "run this in one, or name a revision")
+            hint = "run this in one, or name a revision"
+            raise CaveError("there is no work tree here", hint, code="no-work-tree")
         return self.git.directory
 
     @property
@@ -82,8 +84,12 @@ class Repository:
         return self.git_dir / "cave"
 
     def git_path(self, name: str) -> Path:
-        """Git knows where: linked work trees share some files, and `core.hooksPath` moves hooks."""
+        """Ask git where a file is: work trees share some, and `core.hooksPath` moves hooks."""
         return self.git.directory / self.git.text("rev-parse", "--git-path", name)
+
+    def is_in(self, *states: str) -> bool:
+        """Whether git has left any of these marks of unfinished work, such as MERGE_HEAD."""
+        return any((self.git_dir / state).exists() for state in states)
 
     def indexing(self, work: Callable[[scratch.Scratch], T]) -> T:
         return scratch.run(self.private, work)
@@ -95,13 +101,14 @@ class Repository:
     def resolve(self, revision: str) -> str:
         if commit := self.commit(revision):
             return commit
-        raise CaveError(f"{revision} is not a commit", self._missing_hint("check the name"))
+        hint = self._missing_hint("check the name")
+        raise CaveError(f"{revision} is not a commit", hint, code="not-a-commit")
 
     def merge_base(self, one: str, other: str) -> str:
         if base := self.git.optional("merge-base", self.resolve(one), self.resolve(other)):
             return base
         hint = self._missing_hint(f"compare them directly: {one}..{other}")
-        raise CaveError(f"{one} and {other} have no common ancestor", hint)
+        raise CaveError(f"{one} and {other} have no common ancestor", hint, code="no-merge-base")
 
     def at(self, revision: str) -> Version:
         commit = self.resolve(revision)
@@ -109,7 +116,7 @@ class Repository:
         return self._version(revision, listing)._replace(commit=commit)
 
     def head(self) -> Version:
-        """Empty only before the first commit. A commit that git cannot read is an error."""
+        """Read HEAD. It is empty before the first commit, and an unreadable one is an error."""
         born = self.git.optional("rev-parse", "--quiet", "--verify", "HEAD")
         return self.at("HEAD") if born else NOTHING
 
@@ -151,7 +158,7 @@ class Repository:
         return bool(self.git.optional("rev-list", *options, oid))
 
     def file(self, data: bytes) -> File:
-        """Content under the name that git gives it, so that it equals its own blob."""
+        """Make a file whose digest is the one that git would give its content as a blob."""
         digest = hashlib.new(self.object_format, b"blob %d\0" % len(data), usedforsecurity=False)
         digest.update(data)
         return File(digest.hexdigest(), lambda: data)
@@ -181,7 +188,7 @@ class Repository:
         return {path: file for path, file in files.items() if path not in doubted}
 
     def _checked_out(self, path: str, oid: str) -> File:
-        """A blob, read from the work tree if that has the same content, which is much quicker."""
+        """Give a blob that loads from the work tree if it is the same there, which is quicker."""
 
         def load() -> bytes:
             file = self._on_disk(path)
@@ -207,9 +214,8 @@ class Repository:
             details, _, path = entry.partition("\t")
             mode, second, third = details.split()
             if third in ("1", "2", "3"):
-                raise UnmergedError(
-                    f"{path} has an unresolved merge conflict", "run: cave-git repair"
-                )
+                message, hint = f"{path} has an unresolved merge conflict", "run: cave-git repair"
+                raise UnmergedError(message, hint, code="unmerged-file")
             staged = command[0] == "ls-files"
             file = self.blob(oid := second if staged else third)
             if mode != SYMLINK:

@@ -1,6 +1,6 @@
-"""Tokens, comments and the shapes of words (§4).
+"""Splits a line into tokens and a comment, and tells the kinds of token apart.
 
-A term is kept as its column text: an entity as it is, a literal with its delimiters.
+A term is kept as the store holds it: an entity as it is, and a literal with its delimiters.
 """
 
 import re
@@ -22,12 +22,33 @@ _VERB = re.compile(VERB)
 _METADATA = re.compile(r"[@#].*|\+/-.*|!|\([^)]*σ\)")
 
 
+class Word(str):
+    """A token that knows the column, counted from 1, at which it starts."""
+
+    column: int
+
+    def __new__(cls, text: str, column: int) -> "Word":
+        word = super().__new__(cls, text)
+        word.column = column
+        return word
+
+
 def tokens(body: str) -> list[str]:
     return _TOKEN.findall(body)
 
 
+def words_of(body: str) -> list[Word]:
+    """The same as `tokens`, with their columns, which makes it slower."""
+    return [Word(match[0], match.start() + 1) for match in _TOKEN.finditer(body)]
+
+
+def column_of(token: str, body: str) -> int:
+    """Where a token first stands in the text, or 0 if it is not there."""
+    return next((word.column for word in words_of(body) if word == token), 0)
+
+
 def split_comment(line: str) -> tuple[str, str | None]:
-    """The body and the trailing comment. A quote that never closes hides no `;`."""
+    """Split off the trailing comment. A quote that never closes does not hide a `;`."""
     body = _BODY.match(line)
     assert body is not None  # the pattern matches the empty string
     rest = line[body.end() :]
@@ -61,7 +82,7 @@ def is_entity(term: str) -> bool:
 
 
 def as_term(text: str) -> str:
-    """A literal as it is; words as one entity name."""
+    """Join words into one entity name. A literal stays as it is."""
     return text if is_literal(text) else _SPACES.sub("-", text.strip(WHITESPACE))
 
 

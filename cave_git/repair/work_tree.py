@@ -5,28 +5,28 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from cave_git import progress
-from cave_git.errors import Problem, Severity
+from cave_git.errors import note
 from cave_git.git import segments
 from cave_git.git.knowledge import edit, existing
 from cave_git.git.original_rows import first_committed
-from cave_git.git.repository import KNOWLEDGE, PATHS, Repository, Version, is_knowledge
-from cave_git.repair.plan import Action, Mended, mend
-from cave_git.repair.typed_rows import rehome
+from cave_git.git.repository import KNOWLEDGE, PATHS, REBASING, Repository, Version, is_knowledge
+from cave_git.repair.plan import Action, Plan, plan_repair
+from cave_git.repair.typed_rows import move_to_segment
 from cave_git.text import blocks, merge, reader
 from cave_git.text.graph import Row
 from cave_git.text.snapshot import Snapshot
 
-_PICKING = ("CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
+_PICKING = ("CHERRY_PICK_HEAD", *REBASING)
 _MERGING = ("MERGE_HEAD", "SQUASH_MSG")
-_REVERTING = Problem(
+_REVERTING = note(
     "the rows that git revert would delete are kept, so it undoes nothing",
     "run: git revert --abort, then: cave-git revert <commit>",
-    Severity.NOTE,
+    code="revert-undoes-nothing",
 )
 
 
 class Repaired(NamedTuple):
-    mended: Mended
+    mended: Plan
     unmerged: list[str]  # git holds these to be in conflict until they are staged
 
 
@@ -37,7 +37,7 @@ def repair(
     retract: bool = True,
     dry_run: bool = False,
 ) -> Repaired:
-    """What `revisions` hold comes back too. Without `retract`, deleted rows only come back."""
+    """Repair, also from `revisions`. Without `retract`, deleted rows come back as believed."""
     earlier = [repository.at(revision) for revision in revisions]
 
     def change(version: Version) -> tuple[Repaired, dict[str, bytes]]:
@@ -45,8 +45,8 @@ def repair(
         is_lost = any(KNOWLEDGE in v for v in past.parents) and KNOWLEDGE not in version.files
         files = version.files if is_lost else existing(repository, version).files
         with progress.stage("repairing"):
-            mended = mend(files, past, lambda: segments.target(repository, version))
-        if past.merged and (repository.git_dir / "REVERT_HEAD").exists():
+            mended = plan_repair(files, past, lambda: segments.target(repository, version))
+        if past.merged and repository.is_in("REVERT_HEAD"):
             mended.notes.append(_REVERTING)
         if is_lost:
             mended.files.setdefault(KNOWLEDGE, b"")
@@ -56,7 +56,7 @@ def repair(
     if not dry_run:
         written, _, steps, _ = result.mended
         adopted = {step.row.id for step in steps if step.action is Action.ADOPTED}
-        written.update(rehome(repository, adopted, written))
+        written.update(move_to_segment(repository, adopted, written))
     return result
 
 
@@ -73,15 +73,15 @@ class _Past:
         self.earlier = [version.files for version in earlier]
         self.merged = Snapshot()
         self.unpicked: set[str] = set()
-        is_pick = not self._in("MERGE_HEAD") and (self._in(*_PICKING) or not self._in(*_MERGING))
+        is_squash = repository.is_in("SQUASH_MSG") and not repository.is_in(*_PICKING)
+        is_pick = not (is_squash or repository.is_in("MERGE_HEAD"))
         mode = merge.Mode.PICK if is_pick else merge.Mode.UNION
         for path, (base, ours, theirs) in _stages(repository).items():
             text = merge.merge(base, ours, theirs, mode).text
             self.merged[path] = repository.file(text)
             if is_pick:
-                self.unpicked.update(
-                    reader.read(path, blocks.compare(base, text).removed).graph.rows
-                )
+                left_out = blocks.compare(base, text).removed
+                self.unpicked.update(reader.read(path, left_out).graph.rows)
         for files in (self.merged, *self.parents) if self.unpicked else ():
             self.unpicked -= files.locate(self.unpicked).keys()
 
@@ -93,10 +93,10 @@ class _Past:
         return found
 
     def deleted_on_purpose(self, ids: Collection[str]) -> set[str]:
-        """By the work tree, or by a commit that is no merge. Losing a whole file is an accident."""
-        if not (ids and self._retract) or self.merged or self._in(*_PICKING, *_MERGING):
-            return set()
+        """Select the rows that the work tree or a plain commit deleted from a file that it kept."""
         repository, head = self._repository, self._parents[0]
+        if not (ids and self._retract) or self.merged or repository.is_in(*_PICKING, *_MERGING):
+            return set()
         found = set(_in_files_kept(ids, head.files, self._version.files))
         for version in self._earlier if head.commit else ():
             options = ("--no-merges", "--full-history", f"{version.commit}..{head.commit}")
@@ -107,12 +107,9 @@ class _Past:
                     found |= had - after.locate(had).keys()
         return found
 
-    def _in(self, *states: str) -> bool:
-        return any((self._repository.git_dir / state).exists() for state in states)
-
 
 def _in_files_kept(ids: Collection[str], old: Snapshot, new: Snapshot) -> set[str]:
-    """Those of the rows that the old version has in a file which the new one changed, and kept.
+    """Select the rows that the old version has in a file which the new one changed and kept.
 
     A file of several blocks that is now empty is lost too: a failed write leaves it so.
     """

@@ -18,7 +18,17 @@ from cave_git.text.graph import Edge, Graph, Row
 _PIECE = 1 << 18
 
 RUN_FMT = "run: cave-git fmt"
-NO_ID = Problem("the claim has no id", RUN_FMT)
+RUN_REPAIR = "run: cave-git repair"
+NO_ID = Problem("the claim has no id", RUN_FMT, code="missing-id")
+LOOSE_ID = Problem(
+    "an id line with no claim under it", "restore the claim, or delete the line", code="loose-id"
+)
+LOOSE_COMMENT = Problem(
+    "this comment belongs to no claim, so the file cannot keep it",
+    "move it directly above a new claim, or delete it",
+    cli_hint="move it directly above a new claim, or run: cave-git fmt --drop-comments",
+    code="loose-comment",
+)
 
 
 class Variant(NamedTuple):
@@ -27,6 +37,7 @@ class Variant(NamedTuple):
     row: Row
     path: str
     line: int
+    column: int
 
 
 @dataclass
@@ -46,9 +57,10 @@ class Reading:
         return self.faults + [
             Problem(
                 f"id {row.id} also stands for: {self.graph.rows[row.id].claim.body()}",
-                "run: cave-git repair",
-            ).at(path, line, row.claim.body())
-            for row, path, line in self.forks
+                RUN_REPAIR,
+                code="id-conflict",
+            ).at(path, line, row.claim.body(), column)
+            for row, path, line, column in self.forks
         ]
 
     def checked(self) -> "Reading":
@@ -57,18 +69,18 @@ class Reading:
         return self
 
     def rewritable(self) -> "Reading":
-        """Checked, and sure to lose no comment when written back."""
+        """Raise if there is a problem, or if writing the rows back would lose a comment."""
         if self.loose_comments:
             raise InputError(self.problems + self.loose_comments)
         return self.checked()
 
-    def add_row(self, row: Row, path: str, line: int) -> None:
+    def add_row(self, row: Row, path: str, line: int, column: int = 0) -> None:
         if row.id not in self.graph.rows:
             self.graph.rows[row.id] = row
             return
         self.repeats[row.id] += 1
         if self.graph.rows[row.id] != row:
-            self.forks.append(Variant(row, path, line))
+            self.forks.append(Variant(row, path, line, column))
 
     def add_edge(self, edge: Edge) -> None:
         if edge in self.graph.edges:
@@ -77,7 +89,7 @@ class Reading:
             self.graph.edges.add(edge)
 
     def settle(self, vocabulary: Vocabulary) -> "Reading":
-        """Respell the rows. Two spellings of one row are no fork."""
+        """Respell the rows, and drop the forks that were only two spellings of one row."""
         self.vocabulary = vocabulary
         self.respelled |= self.graph.respell(vocabulary)
         rows = self.graph.rows
@@ -98,7 +110,7 @@ def read(
 ) -> Reading:
     """Read a file. For a part of one, pass the vocabulary of the whole.
 
-    To save memory, a row that equals the one in `like` is that one.
+    To save memory, a row that equals its namesake in `like` shares that object.
     """
     reading = Reading()
     try:
@@ -112,7 +124,7 @@ def read(
 def documents(
     path: str, data: bytes, verbs: Container[str] = KNOWN_VERBS, *, piece: int = _PIECE
 ) -> Iterator[Document]:
-    """A file in parts of about `piece` bytes, so that not all its lines are in memory at once."""
+    """Split a file into parts of about `piece` bytes, so that few lines are in memory at once."""
     line, done = 1, 0
     for part in blocks.pieces(data, piece):
         yield Document(path, decode(path, part, first_line=line), verbs, first_line=line)
@@ -127,24 +139,24 @@ def _take(document: Document, reading: Reading, like: Mapping[str, Row]) -> None
     for statement in document:
         row = identify(statement)
         if isinstance(row, Problem):
-            reading.faults.append(row.at(path, statement.line, last_line(statement)))
+            reading.faults.append(statement.placed(row, path))
             continue
         if like and like.get(row.id) == row:
             row = like[row.id]
         line_ids[statement.line] = row.id
-        reading.add_row(row, path, statement.line)
+        reading.add_row(row, path, statement.line, statement.indent + 1)
         if statement.role and statement.parent in line_ids:
             reading.add_edge(Edge(line_ids[statement.parent], statement.role, row.id))
     reading.faults += [
         problem._replace(severity=Severity.ERROR, hint=problem.hint or RUN_FMT)
         for problem in document.problems
     ]
-    reading.faults += loose_annotations(document)
-    reading.loose_comments += loose_comments(document)
+    reading.faults += at_each(LOOSE_ID, path, document.loose_annotations)
+    reading.loose_comments += at_each(LOOSE_COMMENT, path, document.loose_comments)
 
 
 def unite(readings: Iterable[tuple[str, Reading]]) -> Reading:
-    """The union by id of several files, in its own vocabulary. The first reading is reused."""
+    """Unite several files by id, under the verbs of them all. This changes the first reading."""
     files = iter(readings)
     _, union = next(files, ("", Reading()))
     for path, reading in files:
@@ -169,35 +181,27 @@ def identify(statement: Statement) -> Row | Problem:
         return Problem(
             "the id above this claim is not a lower-case UUIDv7",
             f"restore it, or delete the ;@ line and {RUN_FMT}",
+            code="bad-id",
         )
     if payload and provenance.parse_payload(payload) is None:
         return Problem(
             "the provenance after the id is malformed",
             'write {"provenance":{"actors":[],"sources":[],"runs":[],"domains":[]}}',
+            code="bad-provenance",
         )
-    if not statement.simple and not reads_back(statement.claim):
+    if not statement.fast_parsed and not reads_back(statement.claim):
         return unwritable(statement.claim.fact)
     return Row(id, statement.claim, payload.lstrip(" \t") or None)
 
 
 def unwritable(fact: str) -> Problem:
     return Problem(
-        f"stored as {fact}, this would read back as another claim", "put the odd name in quotes"
+        f"stored as {fact}, this would read back as another claim",
+        "put the odd name in quotes",
+        code="unwritable-claim",
     )
 
 
-def last_line(statement: Statement) -> str:
-    return statement.raw.rpartition("\n")[2]
-
-
-def loose_annotations(document: Document) -> list[Problem]:
-    problem = Problem("an id line with no claim under it", "restore the claim, or delete the line")
-    return [problem.at(document.path, *place) for place in document.loose_annotations]
-
-
-def loose_comments(document: Document) -> list[Problem]:
-    problem = Problem(
-        "this comment belongs to no claim, so the file cannot keep it",
-        "move it directly above a new claim, or run: cave-git fmt --drop-comments",
-    )
-    return [problem.at(document.path, *place) for place in document.loose_comments]
+def at_each(problem: Problem, path: str, lines: Iterable[tuple[int, str]]) -> list[Problem]:
+    """Place a problem at the `;` of each of these numbered comment or id lines."""
+    return [problem.at(path, number, text, text.find(";") + 1) for number, text in lines]

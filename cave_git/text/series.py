@@ -1,8 +1,9 @@
-"""Belief series (§9.1): which row of each is the latest, and where two lines of work differ."""
+"""Finds the latest row of each belief series, and where two branches changed one differently."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from cave_git.errors import Problem, note
 from cave_git.language.claim import Claim
 from cave_git.text.graph import Row
 
@@ -18,9 +19,14 @@ class Divergence(NamedTuple):
     theirs: Row
     current: Row
 
+    def problem(self) -> Problem:
+        ours, theirs, current = (row.claim.body() for row in self)
+        sides = f"\n  ours:    {ours}\n  theirs:  {theirs}\n  current: {current}"
+        return note(f"both sides changed one belief{sides}", code="belief-diverged")
+
 
 def is_bookkeeping(claim: Claim) -> bool:
-    """Whether an engine wrote this for its own use."""
+    """Whether the rule, action or automation engine wrote this claim for its own use."""
     return claim.attribute in _BOOKKEEPING
 
 

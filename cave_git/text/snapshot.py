@@ -26,6 +26,10 @@ class File:
     def text(self) -> bytes:
         return blocks.normalised(self.data)
 
+    @cached_property
+    def lines(self) -> list[bytes]:
+        return self.text.split(b"\n")
+
 
 class Snapshot(dict[str, File]):
     """Files by their path from the top of the repository. The rows are their union."""
@@ -50,10 +54,17 @@ class Snapshot(dict[str, File]):
                 places |= {id: (path, line) for id, line in lines.items()}
         return places
 
+    def column(self, path: str, line: int) -> int:
+        """The column at which the claim on this line starts."""
+        text = b"".join(self[path].lines[line - 1 : line])
+        return len(text) - len(text.lstrip(b" \t")) + 1
+
     def located(self, reading: Reading) -> Reading:
-        """With lines for the forks between files, which a union finds without one."""
+        """Give a place to each fork between two files, which a union of readings cannot know."""
         for n, fork in enumerate(reading.forks):
             if not fork.line:
                 lines = blocks.line_numbers(self.text(fork.path), [fork.row.id])
-                reading.forks[n] = fork._replace(line=lines.get(fork.row.id, 0))
+                line = lines.get(fork.row.id, 0)
+                column = self.column(fork.path, line) if line else 0
+                reading.forks[n] = fork._replace(line=line, column=column)
         return reading

@@ -42,10 +42,9 @@ def blocks(
         while pending:
             edge, depth = pending.pop()
             if depth > MAX_DEPTH:
-                raise CaveError(
-                    f"the rows under {id} would nest more than {MAX_DEPTH:,} levels deep",
-                    "shorten the chain of qualifiers; citing an older row adds no depth",
-                )
+                message = f"the rows under {id} would nest more than {MAX_DEPTH:,} levels deep"
+                hint = "shorten the chain of qualifiers; citing an older row adds no depth"
+                raise CaveError(message, hint, code="too-deep")
             parts.append(style(rows[edge.child], edge.role, depth))
             if homes.get(edge.child) == edge:
                 pending += [(below, depth + 1) for below in reversed(children.get(edge.child, ()))]
@@ -59,7 +58,7 @@ def write(graph: Graph, style: Style = annotated) -> bytes:
 
 
 def write_plain(graph: Graph) -> bytes:
-    """Text without ids, which gives the same current beliefs when it is imported.
+    """Write text without ids, which gives the same current beliefs when it is imported.
 
     Without ids the last line of a series wins, and that may be the re-statement of a superseded
     row. Where it is, the current row is stated once more at the end.

@@ -19,10 +19,10 @@ from typing import NamedTuple
 import pytest
 
 from cave_git.cli import cli
-from docs import reference
+from docs import make_commands
 from tests.support import PROJECT
 
-PAGES = sorted([PROJECT / "README.md", *PROJECT.glob("docs/*.md")])
+PAGES = sorted([PROJECT / "README.md", *PROJECT.glob("docs/**/*.md")])
 BLOCK = re.compile(r"^(`{3,})console\n(.*?)^\1$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ (.*(?:\n>(?: .*)?$)*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 VARYING = re.compile(
@@ -37,6 +37,10 @@ class Step(NamedTuple):
     command: str
     shown: str
     status: int
+
+
+def name_of(page):
+    return page.relative_to(PROJECT).as_posix()
 
 
 def steps(page):
@@ -90,10 +94,10 @@ def test_a_transcript_that_differs_is_noticed(shown, printed, verdict):
 
 
 def test_the_command_reference_is_current():
-    assert reference.PAGE.read_text("utf-8") == reference.page(), "run: make generated"
+    assert make_commands.PAGE.read_text("utf-8") == make_commands.page(), "run: make generated"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"(?ms)^(`{3,}).*?^\1$|`[^`\n]*`", "", page.read_text("utf-8"))
     for target, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose):
@@ -106,9 +110,8 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = (PROJECT / "README.md").read_text("utf-8")
-    assert [
-        p.name for p in PAGES if p.parent.name == "docs" and f"(docs/{p.name})" not in readme
-    ] == []
+    listed = re.findall(r"(?m)^\|.*\]\((docs/[^)#]*)\)", readme)
+    assert sorted(["README.md", *listed]) == sorted(map(name_of, PAGES))
 
 
 def test_help_lists_every_command(folder):

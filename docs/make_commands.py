@@ -1,4 +1,4 @@
-"""Writes commands.md from the commands' own help: python -m docs.reference"""
+"""Writes reference/commands.md from the commands' own help: python -m docs.make_commands"""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,14 +7,14 @@ import click
 
 from cave_git.cli import cli
 
-PAGE = Path(__file__).with_name("commands.md")
+PAGE = Path(__file__).parent / "reference" / "commands.md"
 PREAMBLE = """\
 # Commands
 
 Made from `--help` by `make generated`. `git cave` is another name for `cave-git`.
 
 The exit status is 0 when all is well, 1 for findings or refused input, and 2 for wrong usage.
-Each `--json` output has a JSON Schema in [schemas/](../schemas). `CAVE_DEBUG=1` shows tracebacks.
+Each `--json` output has a JSON Schema in [schemas/](../../schemas). `CAVE_DEBUG=1` shows tracebacks.
 """
 
 

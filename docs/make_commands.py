@@ -14,7 +14,8 @@ PREAMBLE = """\
 Made from `--help` by `make generated`. `git cave` is another name for `cave-git`.
 
 The exit status is 0 when all is well, 1 for findings or refused input, and 2 for wrong usage.
-Each `--json` output has a JSON Schema in [schemas/](../../schemas). `CAVE_DEBUG=1` shows tracebacks.
+Each `--json` output has a JSON Schema in [schemas/](../../schemas).
+`CAVE_DEBUG=1` shows tracebacks.
 """
 
 

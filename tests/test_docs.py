@@ -3,6 +3,8 @@
 The `console` blocks of a page are one bash session, in a repository where `cave-git init` is
 done and committed, and where `examples/` is at hand. A block in another language is not run.
 
+- A line `<!-- new repository -->` starts another such session, for an independent section.
+- A line `<!-- empty folder -->` starts a session in an empty folder that is no repository.
 - `$ ` starts a command, and `> ` continues it, as for a here-document.
 - The lines below a command are all that it prints, stdout and stderr together. If none are
   shown, its output is not compared.
@@ -31,6 +33,8 @@ VARYING = re.compile(
     r"|(?P<hex>\b[0-9a-f]{7,64}\b)"
 )
 MARK = "\x1e"
+NEW_REPOSITORY, EMPTY_FOLDER = "new repository", "empty folder"
+START = re.compile(rf"^<!-- ({NEW_REPOSITORY}|{EMPTY_FOLDER}) -->$", re.MULTILINE)
 
 
 class Step(NamedTuple):
@@ -43,8 +47,17 @@ def name_of(page):
     return page.relative_to(PROJECT).as_posix()
 
 
-def steps(page):
-    for _, block in BLOCK.findall(page):
+def sessions():
+    """Yield where each session of the manual starts, and its steps."""
+    for page in PAGES:
+        parts = [NEW_REPOSITORY, *START.split(page.read_text("utf-8"))]
+        for number, (start, text) in enumerate(zip(parts[::2], parts[1::2], strict=True)):
+            if expected := list(steps(text)):
+                yield pytest.param(start, expected, id=f"{name_of(page)}-{number}")
+
+
+def steps(text):
+    for _, block in BLOCK.findall(text):
         for command, below in COMMAND.findall(block):
             shown, status = re.fullmatch(r"(?s)(.*?)(?:\[exit (\d+)\])?", below.rstrip()).groups()
             yield Step(re.sub(r"\n> ?", "\n", command), shown.rstrip(), int(status or 0))
@@ -63,16 +76,17 @@ def matches(shown, printed):
     return re.fullmatch(pattern, "\n".join(steady(printed)) + "\n") is not None
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda p: p.stem
-)
-def test_transcript(page, repo):
-    (repo.path / "examples").symlink_to(PROJECT / "examples")
-    repo.write(".git/info/exclude", repo.read(".git/info/exclude") + "/examples\n")
-    expected = list(steps(page.read_text("utf-8")))
+@pytest.mark.parametrize(("start", "expected"), list(sessions()))
+def test_transcript(start, expected, request):
+    if start == EMPTY_FOLDER:
+        place = request.getfixturevalue("folder")
+    else:
+        place = request.getfixturevalue("repo")
+        (place.path / "examples").symlink_to(PROJECT / "examples")
+        place.write(".git/info/exclude", place.read(".git/info/exclude") + "/examples\n")
     script = "".join(f'{step.command}\nprintf "{MARK}$?{MARK}"\n' for step in expected)
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-    parts = repo.run("bash", "-c", f"exec 2>&1\n{script}", env={"PATH": path}).out.split(MARK)
+    parts = place.run("bash", "-c", f"exec 2>&1\n{script}", env={"PATH": path}).out.split(MARK)
     assert len(parts) == 2 * len(expected) + 1, parts[-1]
     for step, printed, status in zip(expected, parts[::2], parts[1::2], strict=False):
         said = f"$ {step.command}\n{printed}[exit {status}]"
@@ -112,6 +126,12 @@ def test_the_readme_lists_every_page():
     readme = (PROJECT / "README.md").read_text("utf-8")
     listed = re.findall(r"(?m)^\|.*\]\((docs/[^)#]*)\)", readme)
     assert sorted(["README.md", *listed]) == sorted(map(name_of, PAGES))
+
+
+def test_the_tutorial_is_one_session_from_an_empty_folder():
+    before, *rest = START.split((PROJECT / "docs/tutorial.md").read_text("utf-8"))
+    assert not BLOCK.search(before)
+    assert rest[::2] == [EMPTY_FOLDER]
 
 
 def test_help_lists_every_command(folder):

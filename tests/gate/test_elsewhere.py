@@ -41,7 +41,7 @@ def test_the_pre_commit_framework_installs_and_runs_the_gate(sound, source, tmp_
     for name, value in {**OFFLINE, "PRE_COMMIT_HOME": str(tmp_path / "cache")}.items():
         monkeypatch.setenv(name, value)
     sound.cave("init", "--uninstall")
-    page = (PROJECT / "docs/gate.md").read_text("utf-8")
+    page = (PROJECT / "docs/guides/gate.md").read_text("utf-8")
     config = yaml.safe_load(page.partition("```yaml\n")[2].partition("```")[0])
     config["repos"][0] |= {"repo": str(source.path), "rev": source.save()}
     sound.write(".pre-commit-config.yaml", yaml.safe_dump(config))

@@ -37,7 +37,7 @@ class AppendOnly(Check):
                 was = originals.setdefault(lost.row.id, lost.row.spelled(new.vocabulary))
                 if lost.in_merge and was.id in now:
                     # Where two contents of an id met, one of them lives on under another id.
-                    series = new.rows("c.claim_key = ?", [was.claim.key])
+                    series = new.rows(key=was.claim.key)
                     is_back = any(row.claim == was.claim for row in series)
                 else:
                     is_back = now.get(was.id) == was

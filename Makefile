@@ -20,6 +20,7 @@ lint: .venv/everything
 # Files that are made from the code. A test fails when one is out of date.
 generated: .venv/everything
 	$(BIN)/python -m docs.make_commands
+	$(BIN)/python -m docs.make_schemas
 	$(BIN)/python -m docs.inventory
 
 # For a part: make bench ARGS='--rows 100000 --case warm'

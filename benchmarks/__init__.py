@@ -1,1 +1,1 @@
-"""Whole commands, timed against yardsticks from the same run. See docs/performance.md."""
+"""Whole commands, timed against yardsticks from the same run. See docs/reference/performance.md."""

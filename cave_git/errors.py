@@ -66,6 +66,7 @@ class CaveError(Exception):
         self.cli_hint = cli_hint
         self.code = code
         self.column = column
+        self.problems = [self.problem()]
 
     def problem(self) -> Problem:
         """Give the same failure as a value, to list among others."""
@@ -74,12 +75,17 @@ class CaveError(Exception):
         )
 
 
+class NotFoundError(CaveError):
+    """What was asked for does not exist, or is hidden. The message never says which."""
+
+
 class InputError(CaveError):
-    """Input was refused, and nothing was written. Carries every problem found."""
+    """Some text cannot be used. It carries every problem found."""
 
     def __init__(self, problems: Iterable[Problem]) -> None:
-        self.problems = sorted(problems, key=lambda problem: (problem.path, problem.line))
-        super().__init__("\n".join(map(str, self.problems)))
+        in_order = sorted(problems, key=lambda problem: (problem.path, problem.line))
+        super().__init__("\n".join(map(str, in_order)))
+        self.problems = in_order
 
     def __reduce__(self) -> tuple[type, tuple[list[Problem]]]:
         """Pickle the problems, so that the error can come back from a worker process."""

@@ -1,4 +1,4 @@
-"""What docs/python-api.md does not already run."""
+"""What docs/reference/api.md does not already run."""
 
 import pickle
 import sys

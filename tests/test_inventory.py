@@ -1,6 +1,5 @@
 """The inventory of stored and printed formats is up to date, and leaves none out."""
 
-import ast
 import json
 import shutil
 
@@ -9,8 +8,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from cave_git.cli import cli
-from docs import inventory
-from tests.support import PROJECT
+from docs import inventory, make_schemas
 
 
 def prints_json(command):
@@ -23,21 +21,10 @@ def prints_json(command):
     )
 
 
-def formats_in_the_code():
-    for path in (PROJECT / "cave_git").rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            match node:
-                case ast.Call(
-                    ast.Name("versioned") | ast.Attribute(attr="versioned"),
-                    [ast.Constant(name), *_],
-                ):
-                    yield f"cave-git.{name}"
-
-
 def test_it_is_up_to_date():
     for name, text in inventory.files().items():
         kept = (inventory.SCHEMAS / name).read_text(encoding="utf-8")
-        assert kept == text, "if the change is meant, run: python -m docs.inventory"
+        assert kept == text, "if the change is meant, run: make generated"
 
 
 def test_every_command_that_prints_json_has_a_schema():
@@ -49,10 +36,9 @@ def test_every_command_that_prints_json_has_a_schema():
     assert printing - described == set()
 
 
-def test_every_format_in_the_code_has_a_schema():
-    printed = set(formats_in_the_code())
-    assert "cave-git.append" in printed
-    assert printed - {entry.get("format") for entry in inventory.entries()} == set()
+def test_the_schemas_are_those_of_the_result_types():
+    kept = {path.name: path.read_text("utf-8") for path in inventory.SCHEMAS.glob("*.json")}
+    assert kept == make_schemas.files(), "if the change is meant, run: make generated"
 
 
 def test_every_schema_is_valid():

@@ -1,27 +1,23 @@
 """The one entry point of the API. Each method is a command's work, without the printing."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Self
 
 from cave_git.api import values
 from cave_git.api.values import Belief, Change, Match, Violation
-from cave_git.engine import append, export
-from cave_git.engine.append import Appended
-from cave_git.engine.query import about, answers
-from cave_git.engine.rules import derive
-from cave_git.engine.shapes import expects
-from cave_git.errors import CaveError, refuse
-from cave_git.git import changes
-from cave_git.git.knowledge import Knowledge
-from cave_git.git.repository import Repository
-from cave_git.history.review import review
-from cave_git.language.query import parse_query
+from cave_git.app.about import About
+from cave_git.app.append import Add, Retract
+from cave_git.app.check import ListViolations
+from cave_git.app.derive import Derive
+from cave_git.app.diff import Diff, DiffResult
+from cave_git.app.export import Export
+from cave_git.app.graph import BestPath
+from cave_git.app.query import Query
+from cave_git.app.source import DatabaseSource, Source, open_repository
+from cave_git.errors import CaveError, InputError
 from cave_git.language.sensitivity import parse_level
-from cave_git.store.database import Database
-from cave_git.store.store import Source, Store
 from cave_git.text.intake import Input
 
 
@@ -37,12 +33,12 @@ class KnowledgeBase:
         """The text of the repository that holds `path`: its work tree, or a revision."""
         if not Path(path).is_dir():
             raise CaveError(f"{path}: no such folder", "name a folder in a git repository")
-        return cls(Knowledge(Repository.find(Path(path)), rev))
+        return cls(open_repository(Path(path), rev))
 
     @classmethod
     def database(cls, path: str | PathLike[str]) -> Self:
         """A SQLite store. The first write creates it."""
-        return cls(Database(Path(path).absolute()))
+        return cls(DatabaseSource(Path(path).absolute()))
 
     def query(
         self,
@@ -55,21 +51,15 @@ class KnowledgeBase:
         at: str | None = None,
     ) -> list[Match]:
         """Every match of a CAVE-Q query, among current beliefs or with `history` among all rows."""
-        parsed = parse_query(text)
-        page = self._source.read(
-            lambda store: answers.query(
-                store, parsed, history=history, aliases=aliases, resolve=resolve, as_of=as_of, at=at
-            )
-        )
+        result = Query(text, history, aliases, resolve, as_of, at).run(self._source)
         return [
-            Match(bindings=match.bindings, beliefs=tuple(map(values.belief, match.rows)))
-            for match in page.matches
+            Match(bindings=match.bindings, beliefs=tuple(values.beliefs(match.rows)))
+            for match in result.matches
         ]
 
     def about(self, entity: str, *, aliases: bool = False, resolve: bool = False) -> list[Belief]:
-        """The current beliefs with this name at either end, oldest first."""
-        rows = self._source.read(lambda s: about.about(s, entity, aliases=aliases, resolve=resolve))
-        return [*map(values.belief, rows)]
+        """The current beliefs with this name as subject, object or value, oldest first."""
+        return values.beliefs(About(entity, aliases, resolve).run(self._source).rows)
 
     def path(
         self,
@@ -91,58 +81,52 @@ class KnowledgeBase:
 
         With `estimate` it is A*: for an entity, a confidence that no path on to the goal exceeds.
         """
-        from cave_git.interpret import network, policy, projection, traversal
-
-        ceiling = parse_level(max_sensitivity)
-        chosen = policy.Policy(statusless, branches, unselected, as_of, at, ceiling)
-
-        def search(store: Store) -> list[Belief] | None:
-            graph = projection.project(store, chosen, network.MAX_SIZE)
-            links = network.Network(
-                graph, verbs=verbs, min_confidence=min_confidence, direction=direction
-            )
-            if (found := traversal.best_path(links, start, goal, estimate)) is None:
-                return None
-            rows = store.get(step.id for step in found.steps)
-            return [values.belief(rows[step.id]) for step in found.steps]
-
-        return self._source.read(search)
+        rows = BestPath(
+            start,
+            goal,
+            estimate,
+            verbs=verbs,
+            min_confidence=min_confidence,
+            direction=direction,
+            statusless=statusless,
+            branches=branches,
+            unselected=unselected,
+            as_of=as_of,
+            at=at,
+        ).run(self._source.up_to(parse_level(max_sensitivity)))
+        return None if rows is None else values.beliefs(rows)
 
     def check(self) -> list[Violation]:
         """Every violation of an EXPECTS shape."""
-        return [*map(values.violation, self._source.read(expects.check).violations)]
+        return list(map(values.violation, ListViolations().run(self._source)))
 
     def export(self, *, tx: bool = False, max_sensitivity: str = "internal") -> str:
         """Canonical text, with ids if `tx` is set."""
-        work = partial(export.export, tx=tx, ceiling=parse_level(max_sensitivity))
-        return self._source.read(work).text.decode()
+        return Export(tx).run(self._source.up_to(parse_level(max_sensitivity))).text
 
     def diff(self, revisions: str | None = None) -> list[Change]:
-        """What changed in belief: `A..B`, `A...B`, or from `A` or else HEAD to the work tree."""
-        if not isinstance(self._source, Knowledge):
-            raise CaveError("a store has no revisions", "open a KnowledgeBase.repository")
-        repository = self._source.repository
-        versions = changes.endpoints(repository, *filter(None, [revisions]))
-        return [*map(values.change, review(repository, *versions).items)]
+        """What changed in belief: `A..B`, `A...B`, or from `A` or else HEAD to the work tree.
+
+        Opened at a revision, that takes the place of the work tree, and its parent that of HEAD.
+        """
+        review = Diff([revisions] if revisions else []).run(self._source)
+        return list(map(values.change, DiffResult.of(review).items or []))
 
     def add(self, text: str, *, check: bool = False, dry_run: bool = False) -> list[Belief]:
         """Append claims, all or none. `check` refuses those that break an EXPECTS shape."""
-        inputs = [Input("<text>", text.encode(errors="surrogatepass"))]
-        return self._append(partial(append.add, inputs=inputs, check=check), dry_run)
+        request = Add([Input.of("<text>", text)], check=check, dry_run=dry_run)
+        return values.beliefs(request.run(self._source).rows)
 
     def retract(self, target: str, *, reason: str | None = None, dry_run: bool = False) -> Belief:
         """Withdraw the belief that an id or a claim names, and return the new row."""
-        return self._append(partial(append.retract, targets=[target], reason=reason), dry_run)[0]
+        return values.belief(Retract([target], reason, dry_run=dry_run).run(self._source).rows[0])
 
     def derive(self, *, aliases: bool = False, dry_run: bool = False) -> list[Belief]:
-        """Append what the rules conclude, and at confidence 0 what they no longer do."""
+        """Append what the rules conclude, and at confidence 0 what they no longer do.
 
-        def work(store: Store) -> Appended:
-            derivation = derive.derive(store, derive.Options(aliases=aliases))
-            refuse(derivation.problems)
-            return Appended(derivation.rows, 0, [])
-
-        return self._append(work, dry_run)
-
-    def _append(self, work: Callable[[Store], Appended], dry_run: bool) -> list[Belief]:
-        return [*map(values.belief, self._source.write(work, dry_run=dry_run).rows)]
+        If a stored rule cannot be read, the others are applied, and then InputError names it.
+        """
+        result = Derive(aliases=aliases, dry_run=dry_run).run(self._source)
+        if result.failed:
+            raise InputError(rule.problem() for rule in result.unreadable)
+        return values.beliefs(result.changes)

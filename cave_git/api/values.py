@@ -1,12 +1,12 @@
 """What the API returns. The engine's own types stay private, so that they are free to change."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
 
-from cave_git.engine.review import items
-from cave_git.engine.shapes import expects
+from cave_git.app import diff
+from cave_git.app.results import shapes
+from cave_git.app.results.rows import RowView
 from cave_git.language.values import parse_value
-from cave_git.text.graph import Row
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +60,11 @@ class Change:
     setting: str | None = None  # the name of one in .cave.toml
 
 
-def belief(row: Row) -> Belief:
+def beliefs(rows: Iterable[RowView]) -> list[Belief]:
+    return list(map(belief, rows))
+
+
+def belief(row: RowView) -> Belief:
     claim = row.claim
     value = parse_value(claim.value or "")
     return Belief(
@@ -81,21 +85,18 @@ def belief(row: Row) -> Belief:
     )
 
 
-def violation(found: expects.Violation) -> Violation:
-    entity, type, name = found.identity
-    return Violation(entity=entity, type=type, name=name, message=found.problem().message)
+def violation(found: shapes.Violation) -> Violation:
+    shape, message = found.expectation, found.problem.message
+    return Violation(entity=found.entity, type=shape.type, name=shape.name, message=message)
 
 
-def change(item: items.Item) -> Change:
-    of_kind = partial(Change, kind=str(item.kind), needs_attention=item.kind in items.ATTENTION)
-    match item:
-        case items.BeliefChange(_, moved, _):
-            return of_kind(old=moved.old and belief(moved.old), new=belief(moved.new))
-        case items.Rewrite(_, old, new, _):
-            return of_kind(old=belief(old), new=new and belief(new))
-        case items.Verdict():
-            return of_kind(violation=violation(item.violation))
-        case items.Setting():
-            return of_kind(setting=item.name)
-        case items.Dispute():
-            return of_kind(among=tuple(map(belief, item.rows)))
+def change(item: diff.Item) -> Change:
+    return Change(
+        kind=str(item.kind),
+        needs_attention=item.needs_attention,
+        old=belief(item.old) if item.old else None,
+        new=belief(item.new) if item.new else None,
+        among=tuple(beliefs(item.rows or ())),
+        violation=violation(item.violation) if item.violation else None,
+        setting=item.name,
+    )

@@ -6,7 +6,6 @@ import io
 import os
 import sys
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -18,7 +17,7 @@ _TIMINGS = "cave_git.timings"
 _AREAS = {
     "Set up": "init status doctor template completion",
     "Write": "add retract import sync fmt derive act automate",
-    "Read": "query search check resolve suggest-alias export parse",
+    "Read": "query about search check resolve suggest-alias export parse",
     "Review and history": "diff gate log blame why repair revert pack",
     "Interpret": "judge hypothesis project graph",
     "Publish and connect": "report serve generate mcp backup restore",
@@ -48,16 +47,18 @@ class _Commands(click.Group):
             with formatter.section(area):
                 formatter.write_dl([(n, c.get_short_help_str(200)) for n, c in commands if c])
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> None:
         try:
             with stages.shown(timings=lambda: _TIMINGS in ctx.meta):
-                return super().invoke(ctx)
+                super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
         except Exception as error:
             if os.environ.get("CAVE_DEBUG") == "1":
                 raise
-            output.failure(_explained(error))
+            output.problems(_explained(error).problems)
+            ctx.exit(1)
+        if output.FAILED in ctx.meta:
             ctx.exit(1)
 
     @staticmethod

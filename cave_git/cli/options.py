@@ -10,13 +10,11 @@ from typing import Any, TypeAlias
 import click
 from click.core import ParameterSource
 
-from cave_git.cli import completing
-from cave_git.errors import CaveError, InputError, Problem, Severity
-from cave_git.git.knowledge import Knowledge
-from cave_git.git.repository import Repository
-from cave_git.language.sensitivity import LEVELS, parse_level
-from cave_git.store.database import Database
-from cave_git.store.store import Source
+from cave_git.app.source import DatabaseSource, Source, open_repository
+from cave_git.cli import completion
+from cave_git.errors import InputError, Problem, Severity
+from cave_git.language.sensitivity import LEVELS, Level, parse_level
+from cave_git.language.values import parse_percent
 from cave_git.text.intake import Input
 
 Command: TypeAlias = Callable[..., Any]
@@ -33,6 +31,12 @@ ceiling = click.option(
     callback=lambda _context, _option, name: parse_level(name),
     help=f"Leave out rows above this: {', '.join(LEVELS)}.",
 )
+aliases = click.option("--aliases", is_flag=True, help="Let a name match its aliases.")
+resolve = click.option(
+    "--resolve", is_flag=True, help="Where sources disagree, match only the winner."
+)
+as_of = click.option("--as-of", metavar="TIME|ID", help="Answer from what was recorded by then.")
+at = click.option("--at", metavar="TIME", help="Match only claims that hold at this time.")
 out = click.option(
     "--out",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -40,8 +44,27 @@ out = click.option(
 )
 
 
+def confidence(_context: click.Context, _option: click.Parameter, text: str) -> float:
+    """The callback of an option that takes 0.7 or 70%."""
+    try:
+        number = parse_percent(text[:-1]) if text.endswith("%") else float(text)
+    except ValueError:
+        number = -1
+    if not 0 <= number <= 1:
+        raise click.BadParameter(f"{text} is not a confidence. Write it as 70% or 0.7.")
+    return number
+
+
+def together(*decorators: Command) -> Command:
+    """One decorator that gives a command all of these options, in this order."""
+    return lambda command: functools.reduce(lambda f, add: add(f), reversed(decorators), command)
+
+
 def writes(command: Command) -> Command:
-    """Gives the command a `source`: the repository's text, or the store that --db names."""
+    """Gives the command a `source`: the repository's text, or the store that --db names.
+
+    The source takes the `ceiling`, if the command has that option.
+    """
 
     @click.option(
         "--db",
@@ -51,8 +74,9 @@ def writes(command: Command) -> Command:
     )
     @click.option("--no-prelude", is_flag=True, help="With --db: start with no standard inverses.")
     @functools.wraps(command)
-    def with_source(db: Path | None, no_prelude: bool, rev: str | None = None, **rest: Any) -> Any:
-        return command(source=_source(db, rev, prelude=not no_prelude), **rest)
+    def with_source(db: Path | None, no_prelude: bool, **rest: Any) -> Any:
+        source = _source(db, rest.pop("rev", None), prelude=not no_prelude)
+        return command(source=source.up_to(rest.pop("ceiling", Level.RESTRICTED)), **rest)
 
     return with_source
 
@@ -63,7 +87,7 @@ def reads(command: Command) -> Command:
         "--rev",
         metavar="REV",
         help="Read this commit, not the work tree.",
-        shell_complete=completing.revisions,
+        shell_complete=completion.revisions,
     )
     return rev(writes(command))
 
@@ -101,23 +125,19 @@ def read_files(names: Sequence[str]) -> list[Input]:
                 inputs.append(Input("<stdin>" if name == "-" else name, file.read()))
         except OSError as error:
             hint = "to give a claim inline, use -c" if " " in name else "check the path"
-            problems.append(Problem(error.strerror or str(error), hint).at(name, 0))
+            problems.append(
+                Problem(error.strerror or str(error), hint, code="unreadable-file").at(name, 0)
+            )
     if problems:
         raise InputError(problems)
     return inputs
 
 
-def protect(source: Source, out: Path | None) -> None:
-    """Refuse an --out that would overwrite the knowledge with a view of it."""
-    if out and out.exists() and any(map(out.samefile, source.files())):
-        raise CaveError(f"{out} is where the knowledge is kept", "choose another file for --out")
-
-
 def _source(db: Path | None, rev: str | None, *, prelude: bool) -> Source:
     if db and rev is None:
-        return Database(db, prelude)
+        return DatabaseSource(db, prelude=prelude)
     if click.get_current_context().get_parameter_source("db") is ParameterSource.COMMANDLINE:
         raise click.UsageError("--rev reads the repository, so it cannot go with --db.")
     if not prelude:
         raise click.UsageError("--no-prelude needs --db: a repository's text has one meaning.")
-    return Knowledge(Repository.find(), rev)
+    return open_repository(revision=rev)

@@ -1,17 +1,22 @@
 """Printing. What users wrote is shown as text, and never acts on the terminal."""
 
-import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 from cave_git import files
-from cave_git.errors import CaveError, InputError, Problem, Severity
+from cave_git.app.base import Result
+from cave_git.app.results.problems import Diagnostic
+from cave_git.errors import Problem, Severity
 from cave_git.wording import count as count
 from cave_git.wording import inert as inert
+
+R = TypeVar("R", bound=Result)
+
+FAILED = "cave_git.failed"
 
 _LABELS = {Severity.NOTE: "note: ", Severity.REPAIR: "note: "}
 _QUOTED = 200  # characters of an offending line
@@ -35,21 +40,35 @@ def data(content: bytes, out: Path | None = None) -> None:
         click.echo(content, nl=False)
 
 
-def to_json(document: object) -> str:
-    return json.dumps(document, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
+def publish(text: str, out: Path) -> None:
+    """Write a generated file, and any folders that it needs."""
+    out.parent.mkdir(parents=True, exist_ok=True)
+    files.replace(out, text.encode())
 
 
-def as_json(document: object) -> None:
-    say(to_json(document))
+def to_json(result: Result) -> str:
+    from cave_git.render import json_output  # not needed for text
+
+    return inert(json_output.text(result, indent=2 if sys.stdout.isatty() else None))
 
 
-def versioned(name: str, **fields: object) -> dict[str, object]:
-    """A document in one of our own formats, which schemas/<name>.json describes."""
-    return {"format": f"cave-git.{name}", "version": 1, **fields}
+def show(result: R, as_text: Callable[[R], None], as_json: bool) -> None:
+    """Print a result in either form. If it has failed, the command will exit with status 1."""
+    if as_json:
+        click.echo(to_json(result))
+    else:
+        as_text(result)
+    if result.failed:
+        fail()
 
 
-def problems(found: Iterable[Problem], *, err: bool = True) -> None:
-    for problem in found:
+def fail() -> None:
+    """Exit with status 1, once the command has printed the rest."""
+    click.get_current_context().meta[FAILED] = True
+
+
+def problems(found: Iterable[Problem | Diagnostic], *, err: bool = True) -> None:
+    for problem in (each.problem() if isinstance(each, Diagnostic) else each for each in found):
         label = _LABELS.get(problem.severity, "")
         colour = None if label else "red"
         say(str(problem._replace(message=label + problem.message)), err=err, fg=colour)
@@ -58,16 +77,3 @@ def problems(found: Iterable[Problem], *, err: bool = True) -> None:
             say(f"    {text[:_QUOTED]}{'…' * (len(text) > _QUOTED)}", err=err)
         if hint := problem.cli_hint or problem.hint:
             say(f"  hint: {hint}", err=err, dim=True)
-
-
-def problem_json(problem: Problem) -> dict[str, object]:
-    fields = {"path": problem.path, "line": problem.line, "message": problem.message}
-    hint = {"hint": problem.cli_hint or problem.hint} if problem.hint else {}
-    return {**fields, "severity": problem.severity.name.lower(), **hint}
-
-
-def failure(error: CaveError) -> None:
-    if isinstance(error, InputError):
-        problems(error.problems)
-    else:
-        problems([error.problem()])

@@ -7,8 +7,8 @@ from cave_git.gate.finding import Finding
 from cave_git.gate.staged import check_version
 from cave_git.git import changes
 from cave_git.git.changes import Changes
-from cave_git.git.knowledge import existing
 from cave_git.git.repository import Repository, UnmergedError
+from cave_git.git.write_path import existing
 from cave_git.text.snapshot import File, Snapshot
 
 

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from cave_git.errors import CaveError
-from cave_git.git.knowledge import edit, existing
 from cave_git.git.repository import KNOWLEDGE, SEGMENTS, Repository, Version
+from cave_git.git.write_path import edit, existing
 from cave_git.text.packing import packed
 
 MAX_BYTES = 8_000_000

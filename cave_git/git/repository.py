@@ -137,6 +137,20 @@ class Repository:
         snapshot = Snapshot(sorted(files.items()))
         return Version("the work tree", snapshot, self._on_disk(settings.FILE))
 
+    def parent(self, commit: str, number: int = 1) -> Version:
+        """Read a parent from the commit object, because git hides those beyond a shallow clone."""
+        header = self.git.run("cat-file", "commit", commit).partition(b"\n\n")[0]
+        parents = [line[7:].decode() for line in header.split(b"\n") if line.startswith(b"parent ")]
+        if number > max(len(parents), 1):
+            message = f"{commit[:8]} has no parent number {number}"
+            raise CaveError(
+                message,
+                "take its first parent",
+                cli_hint="leave out --mainline",
+                code="no-such-parent",
+            )
+        return self.at(parents[number - 1]) if parents else NOTHING
+
     def parents(self) -> list[Version]:
         """The parents of the commit being made: HEAD, and in a merge the other heads."""
         merge_head = self.git_dir / "MERGE_HEAD"

@@ -9,7 +9,7 @@ from cave_git.engine.append import Appended, require_open, retraction
 from cave_git.engine.shapes import expects
 from cave_git.errors import CaveError, Problem, Severity
 from cave_git.git import changes
-from cave_git.git.repository import NOTHING, PATHS, Repository, Version
+from cave_git.git.repository import PATHS, Repository
 from cave_git.language.claim import Claim
 from cave_git.language.vocabulary import is_declaration
 from cave_git.store.scratch import Scratch
@@ -33,7 +33,7 @@ def moves(repository: Repository, revision: str, mainline: int = 1) -> Moves:
     """Find the series that a commit changed. A merge is compared with parent number `mainline`."""
     version = repository.at(revision)
     commit = version.commit or ""
-    parent = _parent(repository, commit, mainline)
+    parent = repository.parent(commit, mainline)
 
     def compare(scratch: Scratch) -> Moves:
         old, new = scratch.past(parent.files), scratch.past(version.files)
@@ -128,16 +128,6 @@ def _says_the_same(store: Store, one: Row, other: Row) -> bool:
         return {(edge.role, children[edge.child].claim) for edge in edges}
 
     return one.claim == other.claim and lines(one) == lines(other)
-
-
-def _parent(repository: Repository, commit: str, mainline: int) -> Version:
-    """Read a parent from the commit object, because git hides those beyond a shallow clone."""
-    header = repository.git.run("cat-file", "commit", commit).partition(b"\n\n")[0]
-    parents = [line[7:].decode() for line in header.split(b"\n") if line.startswith(b"parent ")]
-    if mainline > max(len(parents), 1):
-        message = f"{commit[:8]} has no parent number {mainline}"
-        raise CaveError(message, "take its first parent", cli_hint="leave out --mainline")
-    return repository.at(parents[mainline - 1]) if parents else NOTHING
 
 
 def _is_watermark(claim: Claim) -> bool:

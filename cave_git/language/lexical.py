@@ -4,6 +4,7 @@ A term is kept as the store holds it: an entity as it is, and a literal with its
 """
 
 import re
+from typing import Literal
 
 CONFLICT_MARKER = re.compile(r"(?:<{7,}|>{7,}|\|{7,})(?: .*)?|={7,}")
 #: CAVE trims JavaScript's whitespace, which is not quite Python's.
@@ -90,7 +91,7 @@ def unquote(term: str) -> str:
     return term[1:-1] if is_literal(term) else term
 
 
-def term_kind(term: str) -> str:
+def term_kind(term: str) -> Literal["entity", "text", "code"]:
     if not is_literal(term):
         return "entity"
     return "text" if term[0] == '"' else "code"

@@ -38,6 +38,14 @@ def source_span(context: str) -> SourceSpan | None:
     return None if lines and lines[0] > lines[1] else SourceSpan(unquote(source), lines)
 
 
+def source_address(context: str) -> str | None:
+    """Where a source can be read, if that is on the web. No other scheme is linked."""
+    span = source_span(context)
+    if span and span.source.lower().startswith(("http://", "https://")):
+        return span.source + "".join(context.partition("#")[1:])
+    return None
+
+
 @lru_cache(maxsize=4096)
 def infer(contexts: tuple[str, ...]) -> Provenance:
     """Work out the provenance of a row from its contexts alone."""

@@ -15,21 +15,20 @@ from pydantic import ValidationError
 
 from cave_git import release
 from cave_git.errors import CaveError, InputError
-from cave_git.git.knowledge import Knowledge
-from cave_git.mcp import acting, reading, writing
+from cave_git.mcp import action_tools, read_tools, write_tools
 from cave_git.mcp.tool import Scope, Tool, explained, listing
 
 TOOLS: dict[str, type[Tool]] = {
-    "cave_query": reading.Query,
-    "cave_about": reading.About,
-    "cave_neighbors": reading.Neighbors,
-    "cave_search": reading.Search,
-    "cave_check": reading.Check,
-    "cave_export": reading.Export,
-    "cave_diff": reading.Diff,
-    "cave_add": writing.Add,
-    "cave_retract": writing.Retract,
-    "cave_derive": writing.Derive,
+    "cave_query": read_tools.Query,
+    "cave_about": read_tools.About,
+    "cave_neighbors": read_tools.Neighbors,
+    "cave_search": read_tools.Search,
+    "cave_check": read_tools.Check,
+    "cave_export": read_tools.Export,
+    "cave_diff": read_tools.Diff,
+    "cave_add": write_tools.Add,
+    "cave_retract": write_tools.Retract,
+    "cave_derive": write_tools.Derive,
 }
 
 _INSTRUCTIONS = """\
@@ -45,30 +44,31 @@ class Toolbox:
     def __init__(self, scope: Scope, only: Collection[str] | None, *, read_only: bool) -> None:
         self.scope, self._only, self._read_only = scope, only, read_only
         for name in only or ():
-            if name not in TOOLS and not name.startswith(acting.PREFIX):
-                hint = f"the tools are {', '.join(TOOLS)}, and {acting.PREFIX}NAME for an action"
+            if name not in TOOLS and not name.startswith(action_tools.PREFIX):
+                hint = (
+                    f"the tools are {', '.join(TOOLS)}, and {action_tools.PREFIX}NAME for an action"
+                )
                 raise CaveError(f"{name} is not a tool", hint)
 
     def tools(self) -> dict[str, type[Tool]]:
         """While the text cannot be read there are no actions, and any call says why."""
         with suppress(CaveError):
-            return self._allowed(TOOLS | acting.tools(self.scope))
+            return self._allowed(TOOLS | action_tools.tools(self.scope))
         return self._allowed(TOOLS)
 
     def call(self, name: str, arguments: dict[str, Any], actor: str) -> str:
-        tools = acting.tools(self.scope) if name.startswith(acting.PREFIX) else TOOLS
+        tools = action_tools.tools(self.scope) if name.startswith(action_tools.PREFIX) else TOOLS
         if (tool := self._allowed(tools).get(name)) is None:
             raise CaveError(f"{name} is not served here", "list the tools again")
         return tool.model_validate(arguments).run(replace(self.scope, actor=actor))
 
     def _allowed(self, tools: dict[str, type[Tool]]) -> dict[str, type[Tool]]:
-        has_revisions = isinstance(self.scope.source, Knowledge)
         return {
             name: tool
             for name, tool in tools.items()
             if (self._only is None or name in self._only)
             and not (tool.writes and self._read_only)
-            and (tool is not reading.Diff or has_revisions)
+            and (tool is not read_tools.Diff or self.scope.source.has_revisions)
         }
 
 
@@ -105,7 +105,7 @@ async def _serve(toolbox: Toolbox, actor: str | None) -> None:
     server = Server(
         "cave-git",
         version=release.VERSION,
-        instructions=_INSTRUCTIONS.format(ceiling=toolbox.scope.ceiling),
+        instructions=_INSTRUCTIONS.format(ceiling=toolbox.scope.source.ceiling),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
@@ -123,8 +123,8 @@ def _described(name: str, tool: type[Tool]) -> types.Tool:
         input_schema=schema,
         annotations=types.ToolAnnotations(
             read_only_hint=not tool.writes,
-            destructive_hint=name.startswith(acting.PREFIX),  # a hook may do anything
-            open_world_hint=name.startswith(acting.PREFIX),
+            destructive_hint=name.startswith(action_tools.PREFIX),  # a hook may do anything
+            open_world_hint=name.startswith(action_tools.PREFIX),
         ),
     )
 

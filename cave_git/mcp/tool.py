@@ -1,21 +1,18 @@
 """What every tool is made of: its arguments as a model, and the knowledge it may see."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
+from cave_git.app.results.rows import RowView
+from cave_git.app.source import Source
 from cave_git.errors import Problem
 from cave_git.language import ids
-from cave_git.language.sensitivity import Level
-from cave_git.store.store import Source, Store
-from cave_git.text.graph import Row
 from cave_git.wording import count
-
-T = TypeVar("T")
 
 LIMIT = 100  # lines of a list, unless the caller asks for more: an agent's context is scarce
 
@@ -25,15 +22,8 @@ class Scope:
     """What the person who started the server allows."""
 
     source: Source
-    ceiling: Level
     hooks: Mapping[str, str]
     actor: str = "agent"
-
-    def visible(self, store: Store) -> Store:
-        return store.narrowed(ceiling=self.ceiling)
-
-    def read(self, work: Callable[[Store], T]) -> T:
-        return self.source.read(lambda store: work(self.visible(store)))
 
 
 class Tool(BaseModel):
@@ -48,13 +38,13 @@ class Tool(BaseModel):
         raise NotImplementedError
 
 
-def line(row: Row) -> str:
+def line(row: RowView) -> str:
     return f"[{ids.short(row.id)}] {' '.join(row.claim.lines())}"
 
 
 def tally(scope: Scope, shown: int, hidden: int) -> str:
-    """Of the rows that an agent has written, or it would take a hidden one for a failed write."""
-    rest = f", {hidden:,} of them above {scope.ceiling} and not shown" if hidden else ""
+    """Count the rows written, hidden ones too, so that the agent does not think it failed."""
+    rest = f", {hidden:,} of them above {scope.source.ceiling} and not shown" if hidden else ""
     return count(shown + hidden, "row") + rest
 
 

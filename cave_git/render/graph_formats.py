@@ -8,9 +8,12 @@ from io import BytesIO
 from itertools import islice
 from xml.sax.saxutils import escape, quoteattr
 
+from msgspec import to_builtins
+
 from cave_git import extras
-from cave_git.interpret.projection import Fact, Projection
+from cave_git.app.project import Fact, ProjectResult
 from cave_git.language.values import parse_value, percent, plain
+from cave_git.render import json_output
 
 _BATCH = 50_000  # rows of Parquet at a time
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -21,38 +24,7 @@ _GRAPHML_KEYS = {
 }
 
 
-def fact_json(fact: Fact) -> dict[str, object]:
-    stated = {name: text for name, text in zip(Fact._fields, fact[:5], strict=False) if text}
-    return {**stated, "contexts": fact.contexts, "confidence": fact.confidence, "claim": fact.id}
-
-
-def _json(projection: Projection) -> bytes:
-    """An item to a line, so that a large graph is never in memory as one tree of objects."""
-    header = {
-        "format": "cave-git.project",
-        "version": 1,
-        "fingerprint": projection.fingerprint,
-        "policy": projection.policy.document(),
-    }
-    lists: dict[str, Iterable[object]] = {
-        "records": projection.records,
-        "nodes": projection.nodes(),
-        "edges": map(fact_json, projection.edges()),
-        "properties": (fact_json(fact) for fact in projection.facts if not fact.object),
-    }
-
-    def pieces() -> Iterator[str]:
-        yield _dumps(header).removesuffix("}")
-        for name, items in lists.items():
-            yield f',\n"{name}": ['
-            yield from (f"{',' * (at > 0)}\n  {_dumps(item)}" for at, item in enumerate(items))
-            yield "]"
-        yield "}\n"
-
-    return _joined(pieces())
-
-
-def _graphml(projection: Projection) -> bytes:
+def _graphml(projection: ProjectResult) -> bytes:
     def data(**fields: str) -> str:
         return "".join(
             f'<data key="{key}">{escape(text)}</data>' for key, text in fields.items() if text
@@ -67,9 +39,9 @@ def _graphml(projection: Projection) -> bytes:
         yield '<graph edgedefault="directed">'
         yield data(**_header(projection))
         for name, facts in _properties(projection):
-            properties = _dumps([fact_json(fact) for fact in facts]) if facts else ""
+            properties = _dumps(to_builtins(facts)) if facts else ""
             yield f"<node id={quoteattr(name)}>{data(label=name, properties=properties)}</node>"
-        for fact in projection.edges():
+        for fact in projection.edges:
             ends = f"source={quoteattr(fact.subject)} target={quoteattr(fact.object)}"
             yield f"<edge {ends}>{data(verb=fact.verb, **_edge_fields(fact))}</edge>"
         yield "</graph>\n</graphml>"
@@ -78,7 +50,7 @@ def _graphml(projection: Projection) -> bytes:
     return _joined(_NOT_XML.sub(lambda m: f"\\u{ord(m[0]):04x}", line) + "\n" for line in lines())
 
 
-def _dot(projection: Projection) -> bytes:
+def _dot(projection: ProjectResult) -> bytes:
     def quoted(text: str) -> str:
         return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
 
@@ -89,10 +61,10 @@ def _dot(projection: Projection) -> bytes:
     def lines() -> Iterator[str]:
         yield f"digraph knowledge {{\n  graph{attributes(**_header(projection))};\n"
         for name, facts in _properties(projection):
-            said = (fact.claim.fact for fact in facts)
-            fields = attributes(tooltip="\n".join(said), claims=" ".join(f.id for f in facts))
+            said = (fact.as_claim().fact for fact in facts)
+            fields = attributes(tooltip="\n".join(said), claims=" ".join(f.claim for f in facts))
             yield f"  {quoted(name)}{fields};\n"
-        for fact in projection.edges():
+        for fact in projection.edges:
             label = fact.verb if fact.confidence == 1 else f"{fact.verb} {percent(fact.confidence)}"
             fields = attributes(label=label, **_edge_fields(fact))
             yield f"  {quoted(fact.subject)} -> {quoted(fact.object)}{fields};\n"
@@ -101,7 +73,7 @@ def _dot(projection: Projection) -> bytes:
     return _joined(lines())
 
 
-def _parquet(projection: Projection) -> bytes:
+def _parquet(projection: ProjectResult) -> bytes:
     """One table, a fact to a row. Edges are the rows that have an object."""
     extras.need("graph", "pyarrow")
     import pyarrow as arrow
@@ -109,7 +81,7 @@ def _parquet(projection: Projection) -> bytes:
 
     text, number = arrow.string(), arrow.float64()
     schema = arrow.schema(
-        dict.fromkeys(Fact._fields[:5], text)
+        dict.fromkeys(Fact.__struct_fields__[:5], text)
         | {"number": number, "unit": text, "contexts": arrow.list_(text)}
         | {"confidence": number, "claim": text},
         metadata=_header(projection),
@@ -117,7 +89,7 @@ def _parquet(projection: Projection) -> bytes:
 
     def row(fact: Fact) -> dict[str, object]:
         value = parse_value(fact.value)
-        return {**fact_json(fact), "number": value.num, "unit": value.unit}
+        return {**to_builtins(fact), "number": value.num, "unit": value.unit}
 
     rows, file = map(row, projection.facts), BytesIO()
     with parquet.ParquetWriter(file, schema) as writer:
@@ -126,26 +98,25 @@ def _parquet(projection: Projection) -> bytes:
     return file.getvalue()
 
 
-def _header(projection: Projection) -> dict[str, str]:
+def _header(projection: ProjectResult) -> dict[str, str]:
     return {
         "fingerprint": projection.fingerprint,
-        "policy": str(projection.policy),
+        "policy": projection.options,
         "records": " ".join(projection.records),
     }
 
 
 def _edge_fields(fact: Fact) -> dict[str, str]:
     contexts = " ".join(fact.contexts)
-    return {"confidence": plain(fact.confidence), "contexts": contexts, "claim": fact.id}
+    return {"confidence": plain(fact.confidence), "contexts": contexts, "claim": fact.claim}
 
 
-def _properties(projection: Projection) -> Iterator[tuple[str, list[Fact]]]:
+def _properties(projection: ProjectResult) -> Iterator[tuple[str, list[Fact]]]:
     """Every node, with its properties."""
     by_node = defaultdict(list)
-    for fact in projection.facts:
-        if not fact.object:
-            by_node[fact.subject].append(fact)
-    return ((name, by_node.get(name, [])) for name in projection.nodes())
+    for fact in projection.properties:
+        by_node[fact.subject].append(fact)
+    return ((name, by_node.get(name, [])) for name in projection.nodes)
 
 
 def _joined(pieces: Iterable[str]) -> bytes:
@@ -156,8 +127,8 @@ def _joined(pieces: Iterable[str]) -> bytes:
 
 _dumps = json.JSONEncoder(ensure_ascii=False).encode
 
-FORMATS: dict[str, Callable[[Projection], bytes]] = {
-    "json": _json,
+FORMATS: dict[str, Callable[[ProjectResult], bytes]] = {
+    "json": lambda projection: _joined(json_output.item_per_line(projection)),
     "graphml": _graphml,
     "dot": _dot,
     "parquet": _parquet,

@@ -5,7 +5,6 @@ from typing import NamedTuple, TypeAlias
 
 from cave_git.language.claim import DEFAULT_SIGMA, GROUPED, Claim
 from cave_git.language.lexical import is_entity
-from cave_git.language.provenance import source_span
 from cave_git.language.values import parse_value, percent, plain
 from cave_git.wording import inert
 
@@ -71,14 +70,6 @@ def comment(claim: Claim) -> Span:
 
 def term(text: str) -> Span:
     return Span(text, Tone.ENTITY if is_entity(text) else Tone.PLAIN)
-
-
-def source_address(context: str) -> str | None:
-    """Where a source can be read, if that is on the web (§9.8). No other scheme is linked."""
-    span = source_span(context)
-    if span and span.source.lower().startswith(("http://", "https://")):
-        return span.source + "".join(context.partition("#")[1:])
-    return None
 
 
 def text(line: Line) -> str:

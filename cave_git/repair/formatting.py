@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from cave_git.errors import Problem, refuse
-from cave_git.git.knowledge import edit, existing
 from cave_git.git.repository import Repository, Version
+from cave_git.git.write_path import edit, existing
 from cave_git.language import ids
 from cave_git.repair.lenient_reader import rows_without_id
 from cave_git.repair.typed_rows import move_to_segment

@@ -5,8 +5,8 @@ and if an interruption leaves a row in both, only its id shows that the two are 
 """
 
 from cave_git.git import segments
-from cave_git.git.knowledge import edit
 from cave_git.git.repository import Repository, Version
+from cave_git.git.write_path import edit
 from cave_git.text import blocks, reader, writer
 
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from cave_git import progress
 from cave_git.errors import note
 from cave_git.git import segments
-from cave_git.git.knowledge import edit, existing
 from cave_git.git.original_rows import first_committed
 from cave_git.git.repository import KNOWLEDGE, PATHS, REBASING, Repository, Version, is_knowledge
+from cave_git.git.write_path import edit, existing
 from cave_git.repair.plan import Action, Plan, plan_repair
 from cave_git.repair.typed_rows import move_to_segment
 from cave_git.text import blocks, merge, reader

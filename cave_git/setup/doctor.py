@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cave_git.errors import CaveError, InputError, Problem
-from cave_git.git.knowledge import existing
 from cave_git.git.repository import KNOWLEDGE, Repository, Version
+from cave_git.git.write_path import existing
 from cave_git.setup import installation
 from cave_git.store import audit
 from cave_git.wording import count, shortened

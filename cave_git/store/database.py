@@ -29,13 +29,6 @@ class Database:
     path: Path
     prelude: bool = True
 
-    @property
-    def label(self) -> str:
-        return self.path.stem
-
-    def files(self) -> list[Path]:
-        return [self.path] if self.path.exists() else []
-
     def read(self, work: Callable[[Store], T]) -> T:
         """Reading never changes the file: an older schema is migrated in a private copy."""
         if not self.path.exists():

@@ -6,11 +6,10 @@ that is given a narrowed store cannot see, count or follow other rows. SQL stays
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from copy import copy
 from functools import cached_property
-from pathlib import Path
-from typing import Any, Literal, Protocol, TypeAlias, TypeVar, Unpack
+from typing import Any, Literal, TypeAlias, Unpack
 
 from cave_git.language.claim import Claim
 from cave_git.language.ids import Minter
@@ -22,8 +21,6 @@ from cave_git.store.filters import Condition, Where
 from cave_git.store.tables import IN_LIST, listed
 from cave_git.text.graph import Edge, Graph, Row
 from cave_git.text.intake import Origin
-
-T = TypeVar("T")
 
 Order: TypeAlias = Literal["oldest", "newest"] | None
 Column: TypeAlias = Literal[
@@ -208,21 +205,3 @@ def _sorting(where: Where, order: Order, limit: int | None) -> Condition:
     direction = "DESC" if order == "newest" else "ASC"
     sort = f"ORDER BY {filters.id_column(where)} {direction}" if order else ""
     return (sort,) if limit is None else (f"{sort} LIMIT ?", limit)
-
-
-class Source(Protocol):
-    """Where knowledge is kept: a repository's text, or a database file.
-
-    `work` may be called again if the first attempt is spoilt, so it acts only on the store.
-    """
-
-    @property
-    def label(self) -> str: ...
-
-    def files(self) -> list[Path]:
-        """The existing files that hold the knowledge."""
-
-    def read(self, work: Callable[[Store], T]) -> T: ...
-
-    def write(self, work: Callable[[Store], T], *, dry_run: bool = False) -> T:
-        """Keep all that `work` inserts, or if it raises, none of it."""

@@ -20,6 +20,11 @@ class Input(NamedTuple):
     path: str
     data: bytes
 
+    @classmethod
+    def of(cls, path: str, text: str) -> "Input":
+        """A lone surrogate is let through, so that the reader reports it with its line."""
+        return cls(path, text.encode(errors="surrogatepass"))
+
 
 class Origin(NamedTuple):
     """What a database keeps about a row, and the text does not."""

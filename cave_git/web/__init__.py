@@ -1,1 +1,1 @@
-"""The read-only browser view (§30)."""
+"""The read-only browser view."""

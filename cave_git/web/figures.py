@@ -3,10 +3,10 @@
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
+from cave_git.app.pages import Entity, History
 from cave_git.language.values import percent
 from cave_git.render import picture
 from cave_git.render.picture import Link, Picture
-from cave_git.web.views import Entity, History
 from cave_git.wording import shortened
 
 _NEIGHBOURS = 10  # on each side
@@ -35,7 +35,10 @@ def neighbourhood(entity: Entity) -> tuple[Picture, int]:
     for outward in (False, True):
         groups = (
             [
-                Link.of(b.row.claim._replace(verb=group.verb), _tone(b.row.provenance.runs))
+                Link.of(
+                    b.row.claim._replace(verb=group.verb),
+                    "derived" if b.row.is_derived else "plain",
+                )
                 for b in group.beliefs.items
                 if not b.overruled
             ]
@@ -65,10 +68,6 @@ def timeline(history: History) -> Timeline:
     steps = "".join(f"H{point.x}V{point.y}" for point in points[1:])
     path = f"M{points[0].x} {points[0].y}{steps}H{_LEFT + _WIDTH}"
     return Timeline(path, points, [(_level(conf), percent(conf)) for conf in (0, 0.5, 1)])
-
-
-def _tone(runs: tuple[str, ...]) -> str:
-    return "derived" if any(run.startswith("rule/") for run in runs) else "plain"
 
 
 def _level(conf: float) -> int:

@@ -45,10 +45,10 @@ def test_written_suggestions_are_never_made_again(repo):
     assert repo.cave("suggest-alias", "--write").out == "added 0 rows\n"
 
 
-def test_the_judge_sees_visible_claims_and_only_filters(repo):
+def test_the_agent_sees_visible_claims_and_only_filters(repo):
     agent = "cp {prompt-file} prompt; echo 'Surely [2, 9]'"
     result = repo.cave("suggest-alias", "--agent", agent)
-    assert (result.lines, result.err) == ([POSTGRES], "note: the judge kept 1 of 2\n")
+    assert (result.lines, result.err) == ([POSTGRES], "note: the agent kept 1 of 2\n")
     prompt = repo.read("prompt")
     assert "2. postgresql and postgres" in prompt and "pay_gate HAS port: 443" in prompt
     assert "marker" not in prompt
@@ -62,6 +62,6 @@ def test_the_judge_sees_visible_claims_and_only_filters(repo):
         ("echo [1]; sleep 60", "the agent was stopped after 1 s"),
     ],
 )
-def test_when_the_judge_fails_nothing_is_written(repo, agent, message):
+def test_when_the_agent_fails_nothing_is_written(repo, agent, message):
     result = repo.cave("suggest-alias", "--write", "--agent", agent, "--timeout", "1", status=1)
     assert (result.err.splitlines()[0], repo.text) == (message, TEXT)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 
 from cave_git import KnowledgeBase
-from cave_git.git import knowledge
+from cave_git.git import write_path
 from tests.faults import sabotage, texts
 from tests.faults.sabotage import Child, at_each_step, at_step, calls
 from tests.support import annotate
@@ -80,7 +80,7 @@ def test_readers_get_on_beside_a_writer_that_never_ends(stocked, stage):
 
 
 def test_a_lock_wait_ends_and_names_the_holder(stocked, monkeypatch):
-    monkeypatch.setattr(knowledge, "LOCK_WAIT", 0.1)
+    monkeypatch.setattr(write_path, "LOCK_WAIT", 0.1)
     with stalled_writer(stocked, inserts) as writer:
         refusal = stocked.cave("add", "-c", "d USES db", status=1)
     writer.wait().expect(0)

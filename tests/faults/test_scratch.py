@@ -9,10 +9,9 @@ from contextlib import closing, nullcontext
 
 import pytest
 
+from cave_git.app.source import open_repository
 from cave_git.engine.query.join import MAX_PATTERNS
 from cave_git.errors import CaveError
-from cave_git.git.knowledge import Knowledge
-from cave_git.git.repository import Repository
 from cave_git.store import sidecar
 from cave_git.store.patterns import MAX_TESTS
 from tests.faults import texts
@@ -139,7 +138,7 @@ def test_a_spoilt_store_is_rebuilt_and_the_remains_are_removed(indexed, tmp_path
 def test_an_error_in_a_statement_leaves_the_store_alone(indexed, tmp_path):
     store = store_of(repo := indexed[0].copy(tmp_path / "repo"))
     with pytest.raises(sqlite3.OperationalError, match="syntax error"):
-        Knowledge(Repository.find(repo.path)).read(lambda s: s.connection.execute("SELEC"))
+        open_repository(repo.path).read(lambda s: s.connection.execute("SELEC"))
     assert store_of(repo) == store
 
 
@@ -153,7 +152,7 @@ def test_a_store_that_alone_gives_an_error_is_removed(indexed, tmp_path, is_refu
     store = store_of(repo := indexed[0].copy(tmp_path / "repo"))
     unnoticed(DAMAGE["without a table"], store)
     with pytest.raises(CaveError) if is_refused else nullcontext():
-        Knowledge(Repository.find(repo.path)).read(work)
+        open_repository(repo.path).read(work)
     assert not store.exists()
 
 

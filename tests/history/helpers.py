@@ -1,7 +1,6 @@
 import re
 
-from cave_git.git.knowledge import Knowledge
-from cave_git.git.repository import Repository
+from cave_git.app.source import open_repository
 from tests.support import uid
 
 
@@ -17,7 +16,7 @@ def without(text, number):
 
 
 def beliefs(repo, revision=None):
-    knowledge = Knowledge(Repository.find(repo.path), revision)
+    knowledge = open_repository(repo.path, revision)
     return knowledge.read(lambda store: {str(row.claim) for row in store.rows(among="believed")})
 
 

@@ -2,9 +2,8 @@ import json
 
 import pytest
 
+from cave_git.app.source import open_repository
 from cave_git.engine.lineage import Standing, standings
-from cave_git.git.knowledge import Knowledge
-from cave_git.git.repository import Repository
 from cave_git.language.sensitivity import Level
 from tests.support import annotate, uid
 
@@ -93,7 +92,7 @@ def test_a_hidden_retraction_does_not_show_in_a_standing(repo):
         visible = store.narrowed(ceiling=Level.INTERNAL)
         return standings(visible, visible.rows())
 
-    assert Knowledge(Repository.find(repo.path)).read(standing) == {uid(1): Standing.SUPERSEDED}
+    assert open_repository(repo.path).read(standing) == {uid(1): Standing.SUPERSEDED}
 
 
 def test_a_lineage_ten_thousand_deep_prints_in_linear_space(repo):

@@ -2,8 +2,7 @@
 
 import pytest
 
-from cave_git.git.knowledge import Knowledge
-from cave_git.git.repository import Repository
+from cave_git.app.source import open_repository
 from cave_git.interpret.judgements import forks
 from cave_git.language.sensitivity import Level
 from tests.interpret.reading import records
@@ -29,7 +28,7 @@ def found(repo, text, changed=None, **view):
 
     return [
         "".join(row.claim.subject for row in (fork.row, *fork.successors))
-        for fork in Knowledge(Repository.find(repo.path)).read(work)
+        for fork in open_repository(repo.path).read(work)
     ]
 
 

@@ -18,7 +18,6 @@ from tests.language.typed import Typed
 from tests.support import PROJECT, uid
 
 CODED = ["language", "text", "git", "gate", "repair", "setup", "errors.py", "files.py"]
-NOT_CODED_YET = {"git/knowledge.py"}
 MAKERS = {"Problem", "note", "repaired", "warning", "CaveError", "UnmergedError"}
 
 
@@ -169,12 +168,12 @@ def codes_in_the_source():
     """Where each problem or error is made, and the expression that gives its code."""
     for path in sorted((PROJECT / "cave_git").rglob("*.py")):
         name = path.relative_to(PROJECT / "cave_git")
-        if name.parts[0] in CODED and name.as_posix() not in NOT_CODED_YET:
-            for node in ast.walk(ast.parse(path.read_bytes())):
-                match node:
-                    case ast.Call(ast.Name(maker) | ast.Attribute(attr=maker)) if maker in MAKERS:
-                        given = {keyword.arg: keyword.value for keyword in node.keywords}
-                        yield f"{name}:{node.lineno}", given.get("code")
+        makers = MAKERS if name.parts[0] in CODED else {"Problem"}
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            match node:
+                case ast.Call(ast.Name(maker) | ast.Attribute(attr=maker)) if maker in makers:
+                    given = {keyword.arg: keyword.value for keyword in node.keywords}
+                    yield f"{name}:{node.lineno}", given.get("code")
 
 
 def test_every_problem_in_the_source_has_a_code_in_kebab_case():

@@ -7,9 +7,8 @@ from contextlib import contextmanager
 
 import pytest
 
+from cave_git.app.source import open_repository
 from cave_git.errors import CaveError
-from cave_git.git.knowledge import Knowledge
-from cave_git.git.repository import Repository
 from cave_git.language.sensitivity import Level
 from tests.support import CAVE_GIT
 
@@ -64,7 +63,7 @@ def connect(repo, *options, mode="auto"):
 
 
 def toolbox(repo, ceiling=Level.INTERNAL):
-    return Toolbox(Scope(Knowledge(Repository.find(repo.path)), ceiling, {}), None, read_only=False)
+    return Toolbox(Scope(open_repository(repo.path).up_to(ceiling), {}), None, read_only=False)
 
 
 def call(repo, tool, ceiling=Level.INTERNAL, **arguments):

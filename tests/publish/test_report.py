@@ -3,7 +3,7 @@ from html import escape
 import pytest
 from markdown_it import MarkdownIt
 
-from cave_git.render.report.markdown import value
+from cave_git.app.report.markdown import value
 from tests.support import Folder, Repo, annotate
 
 CLAIMS = """

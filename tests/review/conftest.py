@@ -4,8 +4,7 @@ from threading import Thread
 
 import pytest
 
-from cave_git.git.knowledge import Knowledge
-from cave_git.git.repository import Repository
+from cave_git.app.source import open_repository
 from cave_git.language.sensitivity import Level
 from cave_git.web.server import Server
 from cave_git.web.site import Site
@@ -45,9 +44,9 @@ def serve():
 
         def start(source, ceiling=Level.INTERNAL, names=()):
             if isinstance(source, Folder):
-                source = Knowledge(Repository.find(source.path))
+                source = open_repository(source.path)
             server = Server(
-                Site(source, ceiling), "127.0.0.1", 0, names=names, on_error=errors.append
+                Site(source.up_to(ceiling)), "127.0.0.1", 0, names=names, on_error=errors.append
             )
             cleanup.enter_context(server)
             Thread(target=server.serve_forever, args=[0.01]).start()

@@ -1,13 +1,16 @@
 """What holds for the review of any two versions."""
 
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cave_git.app.diff import DiffResult
 from cave_git.engine.review.items import BeliefChange, ItemKind, Rewrite
 from cave_git.git.repository import KNOWLEDGE, Repository, Version
 from cave_git.history.review import review
-from cave_git.render import outline, review_html, review_json, review_markdown, review_text
+from cave_git.render import json_output, outline, review_html, review_markdown, review_text
 from cave_git.text import writer
 from cave_git.text.snapshot import Snapshot
 from tests.strategies import graphs, parts
@@ -51,4 +54,4 @@ def test_every_row_that_differs_is_accounted_for_in_every_format(repository, gra
     assert review_html.html(found).count('class="badge ') == len(entries)
     assert len(list(review_text.lines(found, unfold=True))) > len(entries)
     assert "not shown" not in review_markdown.markdown(found)
-    validate({"format": "cave-git.diff", "version": 1, **review_json.document(found)}, "diff")
+    validate(json.loads(json_output.text(DiffResult.of(found))), "diff")

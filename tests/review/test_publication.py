@@ -10,9 +10,8 @@ from collections import deque
 import click
 import pytest
 
+from cave_git.app.source import open_repository
 from cave_git.cli import cli
-from cave_git.git.knowledge import Knowledge
-from cave_git.git.repository import Repository
 from cave_git.language.sensitivity import Level
 from tests.support import Repo
 
@@ -125,7 +124,7 @@ def test_the_tools_of_an_agent(planted):
     from cave_git.mcp.tool import Scope
 
     def answers(ceiling):
-        scope = Scope(Knowledge(Repository.find(planted.path)), ceiling, {})
+        scope = Scope(open_repository(planted.path).up_to(ceiling), {})
         toolbox = Toolbox(scope, None, read_only=False)
         yield " ".join(toolbox.tools())
         for tool, arguments in {

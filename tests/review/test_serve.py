@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from cave_git.store.database import Database
+from cave_git.app.source import DatabaseSource
 from tests.review.client import Client
 from tests.support import CAVE_GIT, annotate, uid, validate
 
@@ -127,12 +127,12 @@ def test_every_answer_follows_the_files_and_none_changes_them(repo, shop):
 
 def test_a_database_is_served_too(folder, serve):
     folder.cave("add", "--db", "k.db", "-c", "a USES b")
-    site = serve(Database(folder.path / "k.db"))
+    site = serve(DatabaseSource(folder.path / "k.db"))
     assert "1</b> rows of history" in site.get("/")
     folder.cave("add", "--db", "k.db", "-c", "b USES c")
     assert "2</b> rows of history" in site.get("/")
     assert site.api("search", q="c")["hits"]["total"] == 1
-    assert "A --db store has no revisions" in site.get("/revisions", status=404)
+    assert "a SQLite store has no revisions" in site.get("/revisions", status=404)
 
 
 def test_a_repository_with_no_commit_and_no_claim(folder, serve):

@@ -30,7 +30,7 @@ CLAIMS = [
         ({"subject": ["api", "db"], "verb": ["USES", "IS"]}, [2, 6]),
         ({"subject_prefix": "api", "verb": "USES"}, [2, 4]),
         ({"naming": "red"}, [0, 4, 5]),
-        ({"naming": {"blue", "db"}, "relation": False}, [1]),
+        ({"naming": ["db", "blue"], "relation": False}, [1]),
         ({"attribute": "owner", "among": "current"}, [1]),
         ({"object": "red", "negated": True}, [4]),
         ({"context": "prod"}, [2]),

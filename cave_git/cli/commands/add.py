@@ -1,6 +1,6 @@
 import click
 
-from cave_git.cli import appended
+from cave_git.cli import rows
 
 command = click.command(
     help="""Append claims from FILES, standard input or -c.
@@ -8,4 +8,4 @@ command = click.command(
     A claim that names no source is stamped @src:cli. History is permanent, so input with a
     problem appends nothing.
     """
-)(appended.adding(actor="cli"))
+)(rows.adding(actor="cli"))

@@ -2,16 +2,16 @@ from pathlib import Path
 
 import click
 
-from cave_git.cli import options, snapshots
-from cave_git.store import backup
+from cave_git.app.backup import Backup, Verify
+from cave_git.cli import backups, options
 
 
 @click.command()
-@click.option("--db", type=snapshots.FILE, envvar="CAVE_DB", help="The store. Also $CAVE_DB.")
-@click.option("--out", type=snapshots.FILE, help="Where to write the snapshot.")
-@click.option("--verify", type=snapshots.FILE, help="Check this snapshot, and write nothing.")
-@snapshots.sha256
-@snapshots.force
+@click.option("--db", type=backups.FILE, envvar="CAVE_DB", help="The store. Also $CAVE_DB.")
+@click.option("--out", type=backups.FILE, help="Where to write the snapshot.")
+@click.option("--verify", type=backups.FILE, help="Check this snapshot, and write nothing.")
+@backups.sha256
+@backups.force
 @options.dry_run
 @options.as_json
 def command(
@@ -32,13 +32,11 @@ def command(
     cave-git backup --verify backups/work.db --sha256 HEX
     """
     if verify and not out:
-        verified = backup.verify(verify, sha256)
-        snapshots.show("verified", verify, verified, dry_run=dry_run, as_json=as_json)
+        backups.show("verified", Verify(verify, sha256, dry_run).run(), as_json)
     elif verify or sha256 or not out:
         raise click.UsageError("Give --db and --out, or --verify and perhaps --sha256.")
     elif not db:
         raise click.UsageError("Name a store with --db. To back up a repository, push it.")
     else:
-        verified = backup.backup(db, out, force=force, dry_run=dry_run)
         done = "would write" if dry_run else "wrote"
-        snapshots.show(done, out, verified, dry_run=dry_run, as_json=as_json)
+        backups.show(done, Backup(db, out, force, dry_run).run(), as_json)

@@ -1,12 +1,8 @@
-from functools import partial
-
 import click
 
-from cave_git.cli import blamed, options
-from cave_git.errors import CaveError
-from cave_git.git.knowledge import Knowledge
-from cave_git.history import log
-from cave_git.store.store import Source
+from cave_git.app.log import Blame
+from cave_git.app.source import Source
+from cave_git.cli import commit_log, options
 
 
 @click.command()
@@ -23,7 +19,4 @@ def command(source: Source, lines: list[str], limit: int | None, as_json: bool) 
     cave-git blame '?service HAS owner: team-red'
     cave-git blame api
     """
-    if not isinstance(source, Knowledge):
-        raise CaveError("a --db store has no commits", "leave out --db, or use: cave-git log")
-    choose = partial(log.beliefs, text=blamed.argument(lines), limit=limit or None)
-    blamed.run("blame", source, choose, grouped=False, as_json=as_json)
+    commit_log.run(source, Blame("\n".join(lines), limit or None), grouped=False, as_json=as_json)

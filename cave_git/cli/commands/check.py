@@ -1,12 +1,10 @@
 import click
 
-from cave_git.app.health_json import health_json
+from cave_git.app.check import Check, CheckResult
+from cave_git.app.results.rows import RowView
+from cave_git.app.source import Source
 from cave_git.cli import options, output
-from cave_git.cli.appended import labelled
-from cave_git.engine.shapes import health
-from cave_git.engine.shapes.health import Health, Listing
-from cave_git.errors import Problem, Severity
-from cave_git.store.store import Source, Store
+from cave_git.render.rows import labelled
 
 _LISTED = 10
 
@@ -17,7 +15,7 @@ _LISTED = 10
     "stale_days",
     metavar="DAYS",
     type=click.IntRange(0),
-    default=health.STALE_DAYS,
+    default=Check().stale_days,
     show_default=True,
     help="Call a belief stale when it is older than this.",
 )
@@ -28,41 +26,21 @@ def command(source: Source, stale_days: int, as_json: bool) -> None:
 
     Violations exit 1. Stale beliefs, uncertain ones and aliases that disagree are only advice.
     """
-
-    def as_document(store: Store) -> dict[str, object]:
-        return health_json(store, health.check(store, stale_days=stale_days))
-
-    def for_people(store: Store) -> tuple[Health, list[Problem]]:
-        report = health.check(store, stale_days=stale_days, limit=_LISTED)
-        memberships = [violation.membership for violation in report.violations]
-        places = store.locate(memberships)
-        nowhere = ("", 0)
-        return report, [
-            v.problem().at(*places.get(v.membership, nowhere)) for v in report.violations
-        ]
-
-    if as_json:
-        document = source.read(as_document)
-        output.as_json(output.versioned("check", **document))
-        failed = bool(document["violations"])
-    else:
-        report, problems = source.read(for_people)
-        output.problems(problems, err=False)
-        _advise(report, stale_days)
-        failed = bool(problems)
-    if failed:
-        raise SystemExit(1)
+    result = Check(stale_days, limit=None if as_json else _LISTED).run(source)
+    output.show(result, lambda _: _show(result, stale_days), as_json)
 
 
-def _advise(report: Health, stale_days: int) -> None:
-    for row, why in report.clashes:
-        output.say(f"{labelled(row)} has no effect: {why}", fg="yellow")
-    output.problems((f.problem()._replace(severity=Severity.NOTE) for f in report.forks), err=False)
+def _show(report: CheckResult, stale_days: int) -> None:
+    output.problems((violation.problem for violation in report.violations), err=False)
+    for clash in report.clashes:
+        output.say(f"{labelled(clash.row)} has no effect: {clash.reason}", fg="yellow")
+    output.problems((fork.problem for fork in report.forks), err=False)
     for disagreement in report.disagreements:
         title = f"{' and '.join(disagreement.entities)} disagree on {disagreement.about}"
-        _section(title, Listing(disagreement.rows, len(disagreement.rows)))
-    _section("To review (30% to 70%)", report.review)
-    _section(f"Older than {output.count(stale_days, 'day')}", report.stale)
+        _section(title, disagreement.rows, len(disagreement.rows))
+    _section("To review (30% to 70%)", report.review, report.review_total)
+    stale = [each.row for each in report.stale]
+    _section(f"Older than {output.count(stale_days, 'day')}", stale, report.stale_total)
     c = report.coverage
     output.say(
         f"{output.count(c.rows, 'row')} in {c.facts:,} series: {c.current:,} asserted,"
@@ -83,10 +61,10 @@ def _advise(report: Health, stale_days: int) -> None:
     )
 
 
-def _section(title: str, listing: Listing) -> None:
-    if listing.rows:
+def _section(title: str, rows: list[RowView], total: int) -> None:
+    if rows:
         output.say(f"{title}:", bold=True)
-        for row in listing.rows:
+        for row in rows:
             output.say(f"  {labelled(row)}")
-        if more := listing.total - len(listing.rows):
+        if more := total - len(rows):
             output.say(f"  … and {more:,} more; --json lists them all")

@@ -3,19 +3,15 @@ from typing import Any
 
 import click
 
-from cave_git.cli import completing, options, output
-from cave_git.engine.review.items import ATTENTION, ItemKind, Review
-from cave_git.git import changes
-from cave_git.git.knowledge import Knowledge
-from cave_git.git.repository import Repository, Version
-from cave_git.history.review import preview, review
+from cave_git.app.diff import KINDS, Diff, DiffResult, Review, misleads
+from cave_git.app.source import open_repository
+from cave_git.cli import completion, options, output
 from cave_git.language.sensitivity import LEVELS, Level, parse_level
 from cave_git.render import review_text
 from cave_git.render.spans import Line, Tone
 from cave_git.wording import inert
 
 _PUBLISHED = ("markdown", "html")
-_NEEDING_A_PERSON = "attention"
 _STYLES: dict[Tone, dict[str, Any]] = {
     Tone.VERB: {"fg": "cyan"},
     Tone.CONTEXT: {"dim": True},
@@ -30,7 +26,7 @@ _STYLES: dict[Tone, dict[str, Any]] = {
 
 @click.command()
 @click.argument(
-    "revisions", metavar="[A | A B | A..B | A...B]", nargs=-1, shell_complete=completing.revisions
+    "revisions", metavar="[A | A B | A..B | A...B]", nargs=-1, shell_complete=completion.revisions
 )
 @click.option("--staged", "--cached", is_flag=True, help="Compare the index with HEAD, or with A.")
 @click.option("--unstaged", is_flag=True, help="Compare the work tree with the index.")
@@ -46,9 +42,9 @@ _STYLES: dict[Tone, dict[str, Any]] = {
     "--kind",
     "kinds",
     metavar="KIND",
-    type=click.Choice([_NEEDING_A_PERSON, *map(str, ItemKind)]),
+    type=click.Choice(KINDS),
     multiple=True,
-    help=f"Only this kind of change: {', '.join(ItemKind)}; or {_NEEDING_A_PERSON}, for all that"
+    help=f"Only this kind of change: {', '.join(KINDS[1:])}; or {KINDS[0]}, for all that"
     " need a person. Repeatable.",
 )
 @click.option("--stat", is_flag=True, help="Only count the changes.")
@@ -91,14 +87,18 @@ def command(
     """
     if as_json and form not in (None, "json"):
         raise click.UsageError(f"--json and --format {form} exclude each other.")
+    if staged + unstaged + merge > 1:
+        raise click.UsageError("--staged, --unstaged and --merge exclude each other.")
+    if len(revisions) > (0 if unstaged else 1 if staged else 2):
+        raise click.UsageError("Too many revisions. To choose an entity, use --entity.")
+    if merge and not revisions:
+        raise click.UsageError("--merge needs a revision to merge, or two.")
     form = "json" if as_json else form or "text"
     default = Level.INTERNAL if form in _PUBLISHED else Level.RESTRICTED
     ceiling = parse_level(level) if level else default
-    repository = Repository.find()
-    options.protect(Knowledge(repository), out)
-    old, new = _versions(repository, revisions, staged=staged, unstaged=unstaged, merge=merge)
-    found = (preview if merge else review)(repository, old, new, ceiling=ceiling)
-    found = found.only(entities, [*kinds, *(ATTENTION if _NEEDING_A_PERSON in kinds else ())])
+    source = open_repository().up_to(ceiling)
+    source.protect(out)
+    found = Diff(revisions, staged, unstaged, merge, entities, kinds).run(source)
     if form == "text":
         text = "\n".join(map(_styled, review_text.lines(found, stat=stat, unfold=unfold)))
         if out:
@@ -109,38 +109,14 @@ def command(
         output.data(_rendered(found, form, stat=stat).encode(), out)
     if not found.complete:
         output.note(f"note: rows above {ceiling} are left out; see --max-sensitivity")
-    if ItemKind.REMOVED in found.counts() and not merge and _have_parted(repository, old, new):
+    if misleads(source, found):
+        old, new = found.old, found.new
         output.note(
             f"note: {old.name} has commits that {new.name} lacks, whose rows show as removed;"
             f" to see only what {new.name} did, run: cave-git diff {old.name}...{new.name}"
         )
     if exit_code and found.items:
-        raise SystemExit(1)
-
-
-def _versions(
-    repository: Repository, revisions: tuple[str, ...], *, staged: bool, unstaged: bool, merge: bool
-) -> tuple[Version, Version]:
-    if staged + unstaged + merge > 1:
-        raise click.UsageError("--staged, --unstaged and --merge exclude each other.")
-    if len(revisions) > (0 if unstaged else 1 if staged else 2):
-        raise click.UsageError("Too many revisions. To choose an entity, use --entity.")
-    if unstaged:
-        return repository.staged(), repository.work_tree()
-    if staged:
-        return repository.at(*revisions) if revisions else repository.head(), repository.staged()
-    if not merge:
-        return changes.endpoints(repository, *revisions)
-    if not revisions:
-        raise click.UsageError("--merge needs a revision to merge, or two.")
-    ours, theirs = ("HEAD", *revisions)[-2:]
-    return repository.at(ours), repository.at(theirs)
-
-
-def _have_parted(repository: Repository, old: Version, new: Version) -> bool:
-    if not (old.commit and new.commit):
-        return False
-    return repository.git.optional("merge-base", "--is-ancestor", old.commit, new.commit) is None
+        output.fail()
 
 
 def _styled(line: Line) -> str:
@@ -160,6 +136,4 @@ def _rendered(found: Review, form: str, *, stat: bool) -> str:
         from cave_git.render.review_markdown import markdown
 
         return markdown(found, stat=stat)
-    from cave_git.render.review_json import document
-
-    return inert(output.to_json(output.versioned("diff", **document(found, stat=stat)))) + "\n"
+    return output.to_json(DiffResult.of(found, stat=stat)) + "\n"

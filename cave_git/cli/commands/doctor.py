@@ -1,9 +1,8 @@
 import click
 
-from cave_git.app.records import present
+from cave_git.app.setup import Doctor, DoctorResult
+from cave_git.app.source import open_repository
 from cave_git.cli import options, output
-from cave_git.git.repository import Repository
-from cave_git.setup.doctor import examine
 
 
 @click.command()
@@ -14,20 +13,15 @@ def command(audit: bool, as_json: bool) -> None:
 
     Changes nothing, and says how to mend each fault. For the claims themselves, see status.
     """
-    checks = examine(Repository.find(), thorough=audit)
-    if as_json:
-        shown = [
-            present(check._asdict() | {"problems": [*map(output.problem_json, check.problems)]})
-            for check in checks
-        ]
-        output.as_json(output.versioned("doctor", checks=shown))
-    else:
-        for name, problems, remark in checks:
-            line = f"{'FAIL' if problems else 'ok':<4}  {name}{f' ({remark})' if remark else ''}"
-            output.say(line, fg="red" if problems else "green")
-            for problem in problems:
-                output.say(f"      {problem}")
-            for hint in dict.fromkeys(problem.hint for problem in problems if problem.hint):
-                output.say(f"      hint: {hint}", dim=True)
-    if any(check.problems for check in checks):
-        raise SystemExit(1)
+    output.show(Doctor(audit).run(open_repository()), _show, as_json)
+
+
+def _show(result: DoctorResult) -> None:
+    for check in result.checks:
+        verdict, colour = ("FAIL", "red") if check.problems else ("ok", "green")
+        remark = f" ({check.remark})" if check.remark else ""
+        output.say(f"{verdict:<4}  {check.name}{remark}", fg=colour)
+        for problem in check.problems:
+            output.say(f"      {problem.problem()}")
+        for hint in dict.fromkeys(problem.hint for problem in check.problems if problem.hint):
+            output.say(f"      hint: {hint}", dim=True)

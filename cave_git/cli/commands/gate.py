@@ -1,19 +1,17 @@
 import os
 import sys
-from collections.abc import Iterable
+from itertools import groupby
+from typing import get_args
 
 import click
 
-from cave_git.cli import completing, findings, options, output
-from cave_git.gate import pushes, ranges, staged
-from cave_git.gate.finding import Finding
-from cave_git.git.repository import Repository
-
-_HOOKS = {"pre-push": pushes.sent, "pre-receive": pushes.received}
+from cave_git.app.gate import Gate, GateResult, Hook
+from cave_git.app.source import open_repository
+from cave_git.cli import completion, findings, options, output
 
 
 @click.command()
-@click.argument("revisions", metavar="[A..B]", required=False, shell_complete=completing.revisions)
+@click.argument("revisions", metavar="[A..B]", required=False, shell_complete=completion.revisions)
 @click.option(
     "--format",
     "form",
@@ -23,12 +21,14 @@ _HOOKS = {"pre-push": pushes.sent, "pre-receive": pushes.received}
 )
 @click.option(
     "--hook",
-    type=click.Choice(list(_HOOKS)),
+    type=click.Choice(get_args(Hook)),
     help="Judge a push, from the lines that git gives this hook on standard input.",
 )
 @click.option("-q", "--quiet", is_flag=True, help="Do not say that the gate passes.")
 @options.as_json
-def command(revisions: str | None, form: str, hook: str | None, quiet: bool, as_json: bool) -> None:
+def command(
+    revisions: str | None, form: str, hook: Hook | None, quiet: bool, as_json: bool
+) -> None:
     """Judge what is staged, or commits: their syntax, layout, history and shapes.
 
     What is staged is compared with HEAD, and in a merge with every parent.
@@ -40,41 +40,19 @@ def command(revisions: str | None, form: str, hook: str | None, quiet: bool, as_
     """
     if revisions and hook:
         raise click.UsageError("--hook reads the commits from standard input; leave out A..B.")
-    repository = Repository.find()
-    found: dict[str | None, list[Finding]] = {}
-    commits = None
-    if revisions or hook:
-        verdicts = {r.ref: ranges.check(repository, r) for r in _asked(repository, revisions, hook)}
-        found = {ref: verdict.findings for ref, verdict in verdicts.items()}
-        commits = sum(verdict.commits for verdict in verdicts.values())
-    else:
-        notes, found[None] = staged.check(repository)
-        output.problems(notes)
-    if as_json or form == "json":
-        listed = [item for ref, some in found.items() for item in findings.as_json(some, ref)]
-        counted = {} if commits is None else {"commits": commits}
-        output.as_json(output.versioned("gate", **counted, findings=listed))
-    elif any(found.values()):
-        for ref, some in found.items():
-            _refuse(some, ref, form)
-    elif not quiet:
-        judged = "" if commits is None else f" {output.count(commits, 'commit')}"
-        output.say(f"the gate passes{judged}", fg="green")
-    if any(found.values()):
-        raise SystemExit(1)
+    source = open_repository()
+    result = Gate(revisions, hook, os.fsdecode(sys.stdin.buffer.read()) if hook else "").run(source)
+    output.problems(result.notes)
+    output.show(result, lambda _: _show(result, form, quiet=quiet), as_json or form == "json")
 
 
-def _asked(
-    repository: Repository, revisions: str | None, hook: str | None
-) -> Iterable[ranges.Range]:
-    if hook:
-        return _HOOKS[hook](repository, os.fsdecode(sys.stdin.buffer.read()).split("\n"))
-    return [ranges.parse(repository, revisions or "")]
-
-
-def _refuse(found: list[Finding], ref: str | None, form: str) -> None:
-    if found:
+def _show(result: GateResult, form: str, *, quiet: bool) -> None:
+    for ref, group in groupby(result.findings, lambda finding: finding.ref):
+        found = list(group)
         (findings.annotate if form == "github" else findings.show)(found)
         total = output.count(len(found), "finding") + (f" in the push to {ref}" if ref else "")
         then = "commit" if found[0].commit else "git add"
         output.note(f"cave-git gate: {total}; mend, then {then}")
+    if not (result.findings or quiet):
+        judged = "" if result.commits is None else f" {output.count(result.commits, 'commit')}"
+        output.say(f"the gate passes{judged}", fg="green")

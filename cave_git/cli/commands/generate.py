@@ -2,12 +2,10 @@ from pathlib import Path
 
 import click
 
-from cave_git import files
+from cave_git.app.generate import Generate, Language
+from cave_git.app.source import Source
 from cave_git.cli import options, output
 from cave_git.errors import CaveError
-from cave_git.language.sensitivity import Level
-from cave_git.render import client
-from cave_git.store.store import Source
 
 
 @click.command()
@@ -17,7 +15,7 @@ from cave_git.store.store import Source
     help="The default is typescript, or python if --out ends in .py.",
 )
 @click.option(
-    "--version", default=client.VERSION, show_default=True, help="The format of the client."
+    "--version", default=Generate().version, show_default=True, help="The format of the client."
 )
 @click.option("--check", is_flag=True, help="Write nothing, and exit 1 if --out is out of date.")
 @options.ceiling
@@ -26,10 +24,9 @@ from cave_git.store.store import Source
 @options.as_json
 def command(
     source: Source,
-    lang: str | None,
+    lang: Language | None,
     version: int,
     check: bool,
-    ceiling: Level,
     out: Path | None,
     as_json: bool,
 ) -> None:
@@ -41,26 +38,22 @@ def command(
     """
     if check and not out:
         raise click.UsageError("--check needs --out: the file to compare.")
-    options.protect(source, out)
+    source.protect(out)
     language = lang or ("python" if out and out.suffix == ".py" else "typescript")
-    text, digest, fields, complete = source.read(
-        lambda store: client.generate(store, language, version, ceiling)
-    )
-    if not complete:
-        output.note(f"note: shapes above {ceiling} are left out; see --max-sensitivity")
-    if not fields:
+    result = Generate(language, version).run(source)
+    if not result.complete:
+        output.note(f"note: shapes above {source.ceiling} are left out; see --max-sensitivity")
+    if not result.fields:
         output.note("note: there are no shapes; declare one, such as: service EXPECTS owner")
     if check and out:
-        if not out.exists() or out.read_text("utf-8-sig", "replace") != text:
+        if not out.exists() or out.read_text("utf-8-sig", "replace") != result.text:
             raise CaveError(f"{out} is out of date", "run this again without --check")
     elif out:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        files.replace(out, text.encode())
+        output.publish(result.text, out)
     if as_json:
-        document = {"lang": language, "digest": digest, "fields": fields, "text": text}
-        output.as_json(output.versioned("generate", **document))
+        output.say(output.to_json(result))
     elif out:
         done = f"{out} is up to date" if check else f"wrote {out}"
-        output.say(f"{done}: {output.count(len({field['type'] for field in fields}), 'type')}")
+        output.say(f"{done}: {output.count(len({field.type for field in result.fields}), 'type')}")
     else:
-        output.data(text.encode())
+        output.data(result.text.encode())

@@ -1,16 +1,12 @@
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import click
 
-from cave_git.app.records import Json
+from cave_git.app import graph
 from cave_git.cli import output
-from cave_git.cli.analysing import Answer, analyses
-from cave_git.cli.interpreting import fact_line
-from cave_git.interpret import structure, traversal
-from cave_git.interpret.network import Network
-from cave_git.render.graph_formats import fact_json
+from cave_git.cli.graph_options import analyses, direction, run
+from cave_git.cli.judgements import fact_line
 
 _NAMED = 12
 _NO_LINKS = "the graph has no links"
@@ -44,38 +40,34 @@ def command() -> None:
 @click.option(
     "--depth", type=click.IntRange(1), default=2, show_default=True, help="Go this many links."
 )
-@analyses("out")
-def walk(network: Network, start: str, depth: int) -> Answer:
+@direction("out")
+@analyses
+def walk(**given: Any) -> None:
     """List the entities within reach of one, nearest first."""
-    results = (
-        (
-            f"{depth}  {entity}  {fact_line(via)}",
-            {"entity": entity, "depth": depth, "via": fact_json(via)},
-        )
-        for entity, depth, via in traversal.walk(network, start, depth)
-    )
-    return Answer(results, f"no link leads from {start}; see --direction")
+
+    def line(found: graph.Reached) -> str:
+        return f"{found.depth}  {found.entity}  {fact_line(found.via)}"
+
+    run(graph.Walk, line, f"no link leads from {given['start']}; see --direction", **given)
 
 
 @command.command()
 @click.argument("start")
 @click.argument("goal", required=False)
-@analyses("out")
-def paths(network: Network, start: str, goal: str | None) -> Answer:
+@direction("out")
+@analyses
+def paths(**given: Any) -> None:
     """Find the most confident path to GOAL, or to each entity in reach (Dijkstra).
 
     A path is as confident as the product of its claims' confidences.
     """
 
-    def results() -> Iterator[tuple[str, Json]]:
-        for path in traversal.dijkstra(network, start, goal):
-            lines = [f"{path.confidence * 100:.4g}%  {' > '.join(path.entities)}"]
-            lines += [f"  {fact_line(step)}" for step in path.steps if goal]
-            fields = {"entities": path.entities, "confidence": path.confidence}
-            yield "\n".join(lines), {**fields, "steps": list(map(fact_json, path.steps))}
+    def lines(path: graph.Path) -> str:
+        steps = [f"\n  {fact_line(step)}" for step in path.steps if given["goal"]]
+        return f"{path.confidence * 100:.4g}%  {' > '.join(path.entities)}{''.join(steps)}"
 
-    to = f" to {goal}" if goal else ""
-    return Answer(results(), f"no path leads from {start}{to}; see --direction")
+    ends = " to ".join(filter(None, [given["start"], given["goal"]]))
+    run(graph.Paths, lines, f"no path leads from {ends}; see --direction", **given)
 
 
 @command.command()
@@ -86,11 +78,11 @@ def paths(network: Network, start: str, goal: str | None) -> Answer:
     show_default=True,
     help="The chance of following a link, and not jumping.",
 )
-@analyses("out")
-def rank(network: Network, damping: float) -> Answer:
+@direction("out")
+@analyses
+def rank(**given: Any) -> None:
     """Rank entities by how much leads to them (PageRank)."""
-    scores = structure.rank(network, damping)
-    return Answer(((f"{s.score:.6f}  {s.entity}", s._asdict()) for s in scores), _NO_LINKS)
+    run(graph.Rank, lambda found: f"{found.score:.6f}  {found.entity}", _NO_LINKS, **given)
 
 
 @command.command()
@@ -102,24 +94,23 @@ def rank(network: Network, damping: float) -> Answer:
     help="Higher gives more and smaller clusters.",
 )
 @click.option("--seed", default=0, show_default=True, help="Decides the order of visiting.")
-@analyses("both", turns=False)
-def cluster(network: Network, resolution: float, seed: int) -> Answer:
+@analyses
+def cluster(**given: Any) -> None:
     """Group entities that are closely linked, largest group first (Louvain)."""
-    clusters, modularity = structure.cluster(network, resolution, seed)
-    results = ((_group(entities), {"entities": entities}) for entities in clusters)
-    return Answer(results, _NO_LINKS, {"modularity": modularity})
+    run(graph.Cluster, _group, _NO_LINKS, direction="both", **given)
 
 
 @command.command()
 @click.argument("entity")
-@analyses("both")
-def similar(network: Network, entity: str) -> Answer:
+@direction("both")
+@analyses
+def similar(**given: Any) -> None:
     """List the entities that share neighbours with one (Jaccard)."""
-    results = (
-        (f"{each.score:.3f}  {each.entity}  ({each.shared:,} shared)", each._asdict())
-        for each in structure.similar(network, entity)
-    )
-    return Answer(results, f"nothing shares a neighbour with {entity}")
+
+    def line(found: graph.Score) -> str:
+        return f"{found.score:.3f}  {found.entity}  ({found.shared:,} shared)"
+
+    run(graph.Similar, line, f"nothing shares a neighbour with {given['entity']}", **given)
 
 
 @command.command()
@@ -131,27 +122,27 @@ def similar(network: Network, entity: str) -> Answer:
     show_default=True,
     help="Look for no more cycles than this.",
 )
-@analyses("out", turns=False)
-def analyze(network: Network, core: int | None, max_cycles: int) -> Answer:
+@analyses
+def analyze(**given: Any) -> None:
     """Find the k-core, the strongly connected components, and cycles within those."""
-    found = structure.analyze(network, core, max_cycles)
 
-    def results() -> Iterator[tuple[str, Json]]:
-        if network.names:
-            inner = {"kind": "core", "k": found.k, "entities": found.core}
-            yield f"{found.k}-core: {_group(found.core)}", inner
-        for group in found.components:
-            yield f"component: {_group(group)}", {"kind": "component", "entities": group}
-        for cycle in found.cycles:
-            yield f"cycle: {' > '.join([*cycle, cycle[0]])}", {"kind": "cycle", "entities": cycle}
+    def line(found: graph.Group) -> str:
+        if found.kind == "cycle":
+            return f"cycle: {' > '.join([*found.entities, found.entities[0]])}"
+        return f"{f'{found.k}-core' if found.kind == 'core' else found.kind}: {_group(found)}"
 
-    remark = None if found.components else "there are no cycles"
-    if found.more_cycles:
-        remark = f"note: stopped after {output.count(max_cycles, 'cycle')}; see --max-cycles"
-    return Answer(results(), _NO_LINKS, {"moreCycles": found.more_cycles}, remark)
+    def remark(result: graph.GraphResult[graph.Group]) -> str | None:
+        if result.more_cycles:
+            cycles = output.count(given["max_cycles"], "cycle")
+            return f"note: stopped after {cycles}; see --max-cycles"
+        only_the_core = len(result.results) == 1 and not result.more
+        return "there are no cycles" if only_the_core else None
+
+    run(graph.Analyze, line, _NO_LINKS, remark, **given)
 
 
-def _group(entities: list[str]) -> str:
+def _group(group: graph.Group) -> str:
+    entities = group.entities
     more = f", and {len(entities) - _NAMED:,} more" if len(entities) > _NAMED else ""
     size = output.count(len(entities), "entity", "entities")
     return f"{', '.join(entities[:_NAMED])}{more} ({size})".lstrip()

@@ -1,29 +1,25 @@
-import functools
-from collections.abc import Callable
 from typing import Any
 
 import click
 
-from cave_git.app.records import Json, records
-from cave_git.cli import appended, interpreting, options, output
-from cave_git.engine.append import Appended
-from cave_git.interpret import hypotheses
-from cave_git.interpret.hypotheses import Survey
-from cave_git.interpret.judgements import named
-from cave_git.interpret.record_types import MEMBERSHIP, OPENING, SELECTION, Record
-from cave_git.interpret.recorder import wording
+from cave_git.app import hypotheses
+from cave_git.app.hypotheses import Member, QuestionsResult
+from cave_git.app.judge import RecordEvent
+from cave_git.app.source import Source
+from cave_git.cli import judgements, options, output, rows
 from cave_git.language import ids
 from cave_git.language.values import percent
-from cave_git.store.store import Source, Store
+from cave_git.render.rows import named
 
 _EVENTS = {
-    OPENING: ("asked", "closed"),
-    MEMBERSHIP: ("added", "removed"),
-    SELECTION: ("selected", "unselected"),
+    "question": ("asked", "closed"),
+    "membership": ("added", "removed"),
+    "selection": ("selected", "unselected"),
 }
 
 _name = click.argument("name")
 _reason = click.option("-m", "--reason", help="Why. It becomes the comment of the record.")
+_appends = options.together(judgements.level, options.writes, options.dry_run, options.as_json)
 
 
 @click.group()
@@ -36,28 +32,14 @@ def command() -> None:
     """
 
 
-def _appends(work: Callable[..., Appended]) -> options.Command:
-    """Makes a command of a function that takes the store and the command's own parameters."""
-
-    @interpreting.level
-    @options.writes
-    @options.dry_run
-    @options.as_json
-    @functools.wraps(work)
-    def run(source: Source, dry_run: bool, as_json: bool, **given: Any) -> None:
-        appended.run(source, functools.partial(work, **given), dry_run=dry_run, as_json=as_json)
-
-    return run
-
-
 @command.command("open")
 @_name
 @click.argument("text", metavar="QUESTION")
 @click.argument("members", metavar="[ID|CLAIM]...", nargs=-1)
 @_appends
-def open_(store: Store, **given: Any) -> Appended:
+def open_(source: Source, as_json: bool, **given: Any) -> None:
     """Open a question, or reword it, and add any members that are named."""
-    return hypotheses.open_question(store, **given)
+    rows.appended(hypotheses.OpenQuestion(**given).run(source), as_json)
 
 
 @command.command()
@@ -65,9 +47,9 @@ def open_(store: Store, **given: Any) -> Appended:
 @click.argument("targets", metavar="ID|CLAIM...", nargs=-1, required=True)
 @_reason
 @_appends
-def add(store: Store, **given: Any) -> Appended:
+def add(source: Source, as_json: bool, **given: Any) -> None:
     """Make claims members of a question."""
-    return hypotheses.add(store, **given)
+    rows.appended(hypotheses.ChangeMembers(**given).run(source), as_json)
 
 
 @command.command()
@@ -75,9 +57,9 @@ def add(store: Store, **given: Any) -> Appended:
 @click.argument("targets", metavar="ID|CLAIM...", nargs=-1, required=True)
 @_reason
 @_appends
-def remove(store: Store, **given: Any) -> Appended:
+def remove(source: Source, as_json: bool, **given: Any) -> None:
     """Take claims out of a question. They are ordinary claims again, and still believed."""
-    return hypotheses.remove(store, **given)
+    rows.appended(hypotheses.ChangeMembers(remove=True, **given).run(source), as_json)
 
 
 @command.command()
@@ -85,18 +67,18 @@ def remove(store: Store, **given: Any) -> Appended:
 @click.argument("target", metavar="ID|CLAIM")
 @_reason
 @_appends
-def select(store: Store, **given: Any) -> Appended:
+def select(source: Source, as_json: bool, **given: Any) -> None:
     """Select one member. Projections then leave out the others."""
-    return hypotheses.select(store, **given)
+    rows.appended(hypotheses.Select(**given).run(source), as_json)
 
 
 @command.command()
 @_name
 @_reason
 @_appends
-def unselect(store: Store, **given: Any) -> Appended:
+def unselect(source: Source, as_json: bool, **given: Any) -> None:
     """Leave a question undecided again."""
-    return hypotheses.select(store, target=None, **given)
+    rows.appended(hypotheses.Select(**given).run(source), as_json)
 
 
 @command.command("list")
@@ -106,75 +88,37 @@ def unselect(store: Store, **given: Any) -> Appended:
 @options.as_json
 def list_(source: Source, names: list[str], history: bool, as_json: bool) -> None:
     """List the open questions with their members. A * marks the selected one."""
-    if as_json:
-        found = source.read(lambda store: _json(store, hypotheses.survey(store, names)))
-        output.as_json(output.versioned("hypothesis", questions=found))
-        return
-    survey = source.read(lambda store: hypotheses.survey(store, names))
-    if not survey.questions:
+    result = hypotheses.ListQuestions(names).run(source)
+    output.show(result, lambda _: _show(result, history=history), as_json)
+
+
+def _show(result: QuestionsResult, *, history: bool) -> None:
+    if not result.questions:
         output.note("no question is open")
-    for question in survey.questions:
-        output.say(f"{question.name}: {question.text}", bold=True)
+    for question in result.questions:
+        output.say(f"{question.name}: {question.question}", bold=True)
         for member in question.members:
-            mark = "*" if member == question.selected else " "
-            output.say(f"  {mark} {_claim(survey, member)}{_standing(survey, member)}")
-        if question.selected not in question.members:
-            stray = question.selected and f": {_claim(survey, question.selected)} is no member"
+            mark = "*" if member.id == question.selected else " "
+            output.say(f"  {mark} {_claim(result, member.id)}{_standing(member)}")
+        if all(member.id != question.selected for member in question.members):
+            stray = question.selected and f": {_claim(result, question.selected)} is no member"
             output.say(f"  undecided{stray or ''}", fg="yellow")
         if history:
-            interpreting.show_history((each, _event(survey, each)) for each in question.history)
+            judgements.show_history((event, _event(result, event)) for event in question.history)
 
 
-def _claim(survey: Survey, id: str) -> str:
-    return named(survey.rows[id]) if id in survey.rows else f"[{ids.short(id)}] (no such row)"
+def _claim(result: QuestionsResult, id: str) -> str:
+    return named(result.rows[id]) if id in result.rows else f"[{ids.short(id)}] (no such row)"
 
 
-def _standing(survey: Survey, member: str) -> str:
-    confidence = survey.rows[member].claim.conf if member in survey.rows else 1
-    notes = [survey.statuses[member], member in survey.lapsed and "no longer believed"]
-    said = ", ".join(note for note in notes if note)
+def _standing(member: Member) -> str:
+    confidence = member.claim.claim.conf if member.claim else 1
+    said = ", ".join(filter(None, [member.status, "" if member.believed else "no longer believed"]))
     return (f" @ {percent(confidence)}" if confidence < 1 else "") + (f" ({said})" if said else "")
 
 
-def _event(survey: Survey, record: Record) -> str:
-    deed = _EVENTS[record.family][record.row.claim.conf == 0]
-    if record.family == OPENING:
-        return f"{deed}: {wording(record)}"
-    reason = _reason_for(survey, record)
-    return f"{deed} {_claim(survey, *record.claims)}" + (f": {reason}" if reason else "")
-
-
-def _reason_for(survey: Survey, record: Record) -> str | None:
-    """A comment that only quotes the claim gives none."""
-    quoted = [survey.rows[id].claim.fact for id in record.claims if id in survey.rows]
-    comment = record.row.claim.comment
-    return None if record.family == OPENING or comment in quoted else comment
-
-
-def _json(store: Store, survey: Survey) -> list[Json]:
-    claims = records(store, survey.rows.values())
-    return [
-        {
-            "name": question.name,
-            "question": question.text,
-            "selected": question.selected,
-            "members": [
-                {
-                    "id": id,
-                    "claim": claims.get(id),
-                    "status": survey.statuses[id],
-                    "believed": id not in survey.lapsed,
-                }
-                for id in question.members
-            ],
-            "history": [
-                interpreting.event_json(
-                    record,
-                    value=record.claims[0] if record.claims else wording(record),
-                    reason=_reason_for(survey, record),
-                )
-                for record in question.history
-            ],
-        }
-        for question in survey.questions
-    ]
+def _event(result: QuestionsResult, event: RecordEvent) -> str:
+    deed = _EVENTS[event.family][event.withdraws]
+    if event.family == "question":
+        return f"{deed}: {event.value}"
+    return f"{deed} {_claim(result, event.value)}" + (f": {event.reason}" if event.reason else "")

@@ -1,16 +1,14 @@
 import click
 
+from cave_git.app.setup import LAYOUTS, Init, InitResult
+from cave_git.app.source import open_repository
 from cave_git.cli import options, output
-from cave_git.git import settings
-from cave_git.git.pathspecs import pasteable
-from cave_git.git.repository import Repository
-from cave_git.setup import installation
 
 
 @click.command()
 @click.option(
     "--layout",
-    type=click.Choice(settings.LAYOUTS),
+    type=click.Choice(LAYOUTS),
     help="Where new rows go: knowledge.cave, or segments, which merge without the driver.",
 )
 @click.option("--uninstall", is_flag=True, help="Remove all of it again. Claims are kept.")
@@ -27,25 +25,16 @@ def command(
     """
     if layout and uninstall:
         raise click.UsageError("--layout and --uninstall exclude each other.")
-    repository = Repository.find()
-    steps = (
-        installation.uninstall(repository)
-        if uninstall
-        else installation.install(repository, textconv)
-    )
-    steps += installation.switch_layout(repository, layout) if layout else []
-    if not dry_run:
-        for step in steps:
-            step.take()
-    if as_json:
-        done = [step.description for step in steps]
-        output.as_json(output.versioned("init", dryRun=dry_run, steps=done))
-        return
-    for step in steps:
-        output.say(f"would {step.description}" if dry_run else step.description)
-    if not steps:
+    result = Init(layout, uninstall, textconv, dry_run).run(open_repository())
+    output.show(result, lambda _: _show(result, uninstall=uninstall), as_json)
+
+
+def _show(result: InitResult, *, uninstall: bool) -> None:
+    for step in result.steps:
+        output.say(f"would {step}" if result.dry_run else step)
+    if not result.steps:
         output.say("nothing to remove" if uninstall else "already set up")
-    elif repository.has_work_tree and not (uninstall or dry_run):
-        if unstaged := installation.unstaged(repository):
-            output.say(f"to share this, run: git add {pasteable(repository, unstaged)}", bold=True)
+    if result.to_stage:
+        output.say(f"to share this, run: git add {result.to_stage}", bold=True)
+    if result.to_stage is not None:
         output.say("ready; try: cave-git add -c 'api HAS owner: team-red'", dim=True)

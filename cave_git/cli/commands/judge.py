@@ -1,17 +1,13 @@
-from functools import partial
 from typing import Any
 
 import click
 
-from cave_git.app.records import Json, records
-from cave_git.cli import appended, interpreting, options, output
-from cave_git.interpret.judge import Judgement, judge, judgements_of
-from cave_git.interpret.judgements import named
-from cave_git.interpret.record_types import AMENDS, REASONING, STATUSES, SUPERSESSION, Record
-from cave_git.interpret.recorder import wording
+from cave_git.app.judge import STATUSES, Judge, JudgementsResult, ListJudgements, RecordEvent
+from cave_git.app.source import Source
+from cave_git.cli import judgements, options, output, rows
 from cave_git.language import ids
 from cave_git.language.sensitivity import Level
-from cave_git.store.store import Source, Store
+from cave_git.render.rows import labelled, named
 
 
 @click.command()
@@ -24,7 +20,7 @@ from cave_git.store.store import Source, Store
 @click.option("-m", "--reason", help="Why. It amends the reason given before, which is kept.")
 @click.option("--superseded-by", metavar="ID|CLAIM", help="Name the claim that takes its place.")
 @click.option("--valid", metavar="FROM..TO", help="Say when it held. Just `..` lifts the limit.")
-@interpreting.level
+@judgements.level
 @options.reads
 @options.dry_run
 @options.as_json
@@ -46,63 +42,36 @@ def command(
     shows every claim that is judged.
     """
     if all(value is None for value in verdict.values()):
-        _show(source, targets, as_json=as_json)
+        result = ListJudgements(targets).run(source)
+        output.show(result, lambda _: _show(result, history=bool(targets)), as_json)
     elif not targets:
         raise click.UsageError("Name the claim to judge, by its id or in quotes.")
     elif verdict["status"] and verdict["superseded_by"]:
         raise click.UsageError("--superseded-by gives the status itself, so leave out --status.")
     else:
-        work = partial(judge, targets=targets, level=level, **verdict)
-        appended.run(source, work, dry_run=dry_run, as_json=as_json)
+        rows.appended(Judge(targets, level=level, dry_run=dry_run, **verdict).run(source), as_json)
 
 
-def _show(source: Source, targets: list[str], *, as_json: bool) -> None:
-    if as_json:
-        found = source.read(lambda store: [_json(store, j) for j in judgements_of(store, targets)])
-        output.as_json(output.versioned("judge", judgements=found))
-        return
-    judgements = source.read(lambda store: judgements_of(store, targets))
-    if not judgements:
+def _show(result: JudgementsResult, *, history: bool) -> None:
+    if not result.judgements:
         output.note("no claim is judged")
-    for judgement in judgements:
-        output.say(appended.labelled(judgement.row), bold=True)
+    for judgement in result.judgements:
+        output.say(labelled(judgement.claim), bold=True)
         output.say(f"  status: {judgement.status or 'none'}")
-        for successor in judgement.successors:
-            output.say(f"  superseded by: {named(successor)}")
+        for id in judgement.superseded_by:
+            output.say(f"  superseded by: {named(result.successors[id])}")
         if judgement.valid:
             output.say(f"  valid: {judgement.valid}")
         if judgement.reason:
             output.say(f"  reason: {judgement.reason}".replace("\n", "\n    "))
-        if targets and judgement.history:
-            interpreting.show_history((record, _event(record)) for record in judgement.history)
+        if history and judgement.history:
+            judgements.show_history((event, _event(event)) for event in judgement.history)
 
 
-def _event(record: Record) -> str:
-    text = f"{record.family.name}: {_value(record)}"
-    if record.family == SUPERSESSION:
-        text = f"superseded by [{ids.short(record.says)}]"
-    elif amended := _amended(record):
-        text = f"reasoning, amending [{ids.short(amended)}]: {_value(record)}"
-    return text if record.row.claim.conf else f"withdrawn: {text}"
-
-
-def _value(record: Record) -> str:
-    return wording(record) if record.family == REASONING else record.says
-
-
-def _amended(record: Record) -> str | None:
-    return dict(record.row.claim.tags).get(AMENDS)
-
-
-def _json(store: Store, judgement: Judgement) -> Json:
-    return {
-        "claim": records(store, [judgement.row])[judgement.row.id],
-        "status": judgement.status,
-        "reason": judgement.reason,
-        "supersededBy": [row.id for row in judgement.successors],
-        "valid": judgement.valid,
-        "history": [
-            interpreting.event_json(record, value=_value(record), amends=_amended(record))
-            for record in judgement.history
-        ],
-    }
+def _event(event: RecordEvent) -> str:
+    text = f"{event.family}: {event.value}"
+    if event.family == "supersession":
+        text = f"superseded by [{ids.short(event.value)}]"
+    elif event.amends:
+        text = f"reasoning, amending [{ids.short(event.amends)}]: {event.value}"
+    return f"withdrawn: {text}" if event.withdraws else text

@@ -1,10 +1,8 @@
-from functools import partial
-
 import click
 
-from cave_git.cli import blamed, options
-from cave_git.history import log
-from cave_git.store.store import Source
+from cave_git.app.log import Log
+from cave_git.app.source import Source
+from cave_git.cli import commit_log, options
 
 
 @click.command()
@@ -28,6 +26,5 @@ def command(source: Source, lines: list[str], limit: int, as_json: bool) -> None
     cave-git log 'api HAS owner: ?team'
     cave-git log api
     """
-    text = blamed.argument(lines)
-    choose = partial(log.series, text=text, limit=limit or None)
-    blamed.run("log", source, choose, grouped=bool(text), as_json=as_json)
+    request = Log("\n".join(lines), limit or None)
+    commit_log.run(source, request, grouped=bool(request.wanted), as_json=as_json)

@@ -5,11 +5,9 @@ from pathlib import Path
 import click
 
 from cave_git import extras
-from cave_git.cli import declared, options
-from cave_git.engine.automation import hooks
-from cave_git.git.knowledge import Knowledge
-from cave_git.language.sensitivity import Level
-from cave_git.store.store import Source
+from cave_git.app.act import load_hooks
+from cave_git.app.source import Source
+from cave_git.cli import declarations, options
 
 
 def _enter(_context: click.Context, _option: click.Parameter, folder: Path | None) -> None:
@@ -40,16 +38,11 @@ def _actor(_context: click.Context, _option: click.Parameter, name: str | None) 
     callback=_actor,
     help="Stamp claims @src:NAME.  [default: agent/ and the client's name]",
 )
-@declared.hooks
+@declarations.hooks
 @options.ceiling
 @options.reads
 def command(
-    source: Source,
-    read_only: bool,
-    tools: str | None,
-    src: str | None,
-    hooks_file: Path | None,
-    ceiling: Level,
+    source: Source, read_only: bool, tools: str | None, src: str | None, hooks_file: Path | None
 ) -> None:
     """Serve the knowledge to an agent, as MCP tools over standard input and output.
 
@@ -60,8 +53,8 @@ def command(
     from cave_git.mcp.server import Toolbox, serve
     from cave_git.mcp.tool import Scope
 
-    if isinstance(source, Knowledge):
+    if source.has_revisions:
         read_only |= source.version().commit is not None  # and a wrong --rev fails now
     only = None if tools is None else tools.replace(",", " ").split()
-    scope = Scope(source, ceiling, hooks.load(hooks_file))
+    scope = Scope(source, load_hooks(hooks_file))
     serve(Toolbox(scope, only, read_only=read_only), src)

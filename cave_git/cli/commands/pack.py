@@ -1,9 +1,8 @@
 import click
 
+from cave_git.app.pack import Pack, PackResult
+from cave_git.app.source import open_repository
 from cave_git.cli import options, output
-from cave_git.git import pack
-from cave_git.git.pathspecs import pasteable
-from cave_git.git.repository import PATHS, Repository
 
 
 @click.command()
@@ -11,7 +10,7 @@ from cave_git.git.repository import PATHS, Repository
 @click.option(
     "--max-bytes",
     type=click.IntRange(min=1),
-    default=pack.MAX_BYTES,
+    default=Pack().max_bytes,
     show_default=True,
     help="The largest file to write.",
 )
@@ -22,19 +21,16 @@ def command(everything: bool, max_bytes: int, dry_run: bool, as_json: bool) -> N
 
     No row changes, and open branches still merge. Pack on one branch only, usually main.
     """
-    repository = Repository.find()
-    result = pack.pack(repository, everything=everything, max_bytes=max_bytes, dry_run=dry_run)
-    if as_json:
-        written = [{"path": path, "bytes": size} for path, size in result.written.items()]
-        fields = {"dryRun": dry_run, "folded": result.folded, "written": written}
-        output.as_json(output.versioned("pack", **fields))
-    elif not result.folded:
+    output.show(Pack(everything, max_bytes, dry_run).run(open_repository()), _show, as_json)
+
+
+def _show(result: PackResult) -> None:
+    if not result.folded:
         output.say("nothing to pack")
-    else:
-        for path, size in result.written.items():
-            output.say(f"+ {path} ({output.count(size, 'byte')})", fg="green")
-        output.say(
-            f"{'would fold' if dry_run else 'folded'} {output.count(len(result.folded), 'file')}"
-        )
-        if not dry_run:
-            output.say(f"to commit it, first run: git add {pasteable(repository, PATHS)}", dim=True)
+        return
+    for file in result.written:
+        output.say(f"+ {file.path} ({output.count(file.bytes, 'byte')})", fg="green")
+    folded = "would fold" if result.dry_run else "folded"
+    output.say(f"{folded} {output.count(len(result.folded), 'file')}")
+    if not result.dry_run:
+        output.say(f"to commit it, first run: git add {result.to_stage}", dim=True)

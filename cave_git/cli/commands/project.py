@@ -1,13 +1,13 @@
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
-from cave_git.cli import interpreting, options, output
-from cave_git.interpret.policy import Policy
-from cave_git.interpret.projection import project
+from cave_git.app.project import Project
+from cave_git.app.source import Source
+from cave_git.cli import judgements, options, output
 from cave_git.render.graph_formats import FORMATS
-from cave_git.store.store import Source
 
 _SUFFIXES = {f".{name}": name for name in FORMATS} | {".gv": "dot"}
 
@@ -20,10 +20,10 @@ _SUFFIXES = {f".{name}": name for name in FORMATS} | {".gv": "dot"}
     help="Write the graph like this. The ending of --out chooses too.",
 )
 @options.out
-@interpreting.projects
+@judgements.projects
 @options.as_json
 def command(
-    source: Source, policy: Policy, chosen: str | None, out: Path | None, as_json: bool
+    source: Source, chosen: str | None, out: Path | None, as_json: bool, **policy: Any
 ) -> None:
     """Apply the judgements and hypotheses, and give the graph that is left.
 
@@ -35,18 +35,17 @@ def command(
     cave-git project --at 2025-06 --out graph.parquet
     """
     name = _format(chosen, out, as_json=as_json)
-    options.protect(source, out)
-    projection = source.read(lambda store: project(store, policy))
+    source.protect(out)
+    projection = Project(**policy).run(source)
     if name:
         output.data(FORMATS[name](projection), out)
     elif projection.facts:
-        output.say("\n".join(map(interpreting.fact_line, projection.facts)))
+        output.say("\n".join(map(judgements.fact_line, projection.facts)))
     if out or not name:
-        edges = sum(1 for _ in projection.edges())
-        properties = output.count(len(projection.facts) - edges, "property", "properties")
-        nodes = output.count(len(projection.nodes()), "node")
-        output.note(f"{nodes}, {output.count(edges, 'edge')}, {properties}")
-        interpreting.provenance(policy, projection.fingerprint)
+        properties = output.count(len(projection.properties), "property", "properties")
+        nodes = output.count(len(projection.nodes), "node")
+        output.note(f"{nodes}, {output.count(len(projection.edges), 'edge')}, {properties}")
+        judgements.provenance(projection.options, projection.fingerprint)
 
 
 def _format(chosen: str | None, out: Path | None, *, as_json: bool) -> str | None:

@@ -1,10 +1,10 @@
-from functools import partial
+from typing import Any
 
 import click
 
-from cave_git.cli import appended, options
-from cave_git.engine.append import retract
-from cave_git.store.store import Source
+from cave_git.app.append import Retract
+from cave_git.app.source import Source
+from cave_git.cli import options, rows
 
 
 @click.command()
@@ -15,13 +15,10 @@ from cave_git.store.store import Source
 @options.writes
 @options.dry_run
 @options.as_json
-def command(
-    source: Source, targets: list[str], reason: str | None, every: bool, check: bool, **how: bool
-) -> None:
+def command(source: Source, as_json: bool, **given: Any) -> None:
     """Withdraw beliefs by appending them at 0%.
 
     Name each by its id, by a unique start or end of that, or as a claim. A claim need not spell
     out its @src: context.
     """
-    work = partial(retract, targets=targets, reason=reason, every=every, check=check)
-    appended.run(source, work, **how)
+    rows.appended(Retract(**given).run(source), as_json)

@@ -1,15 +1,14 @@
-from functools import partial
+from typing import Any
 
 import click
 
-from cave_git.cli import appended, completing, options
-from cave_git.git.knowledge import Knowledge
-from cave_git.git.repository import Repository
-from cave_git.history.revert import moves, revert
+from cave_git.app.revert import Revert
+from cave_git.app.source import open_repository
+from cave_git.cli import completion, options, rows
 
 
 @click.command()
-@click.argument("revision", metavar="REV", shell_complete=completing.revisions)
+@click.argument("revision", metavar="REV", shell_complete=completion.revisions)
 @click.option("-m", "--reason", help="Why. It becomes the comment of each retraction.")
 @click.option("--force", is_flag=True, help="Also revert the series that have changed since.")
 @click.option(
@@ -22,14 +21,9 @@ from cave_git.history.revert import moves, revert
 @options.check
 @options.dry_run
 @options.as_json
-def command(
-    revision: str, reason: str | None, force: bool, mainline: int, check: bool, **how: bool
-) -> None:
+def command(as_json: bool, **given: Any) -> None:
     """Undo a commit by appending: the earlier value of each belief it moved, or a retraction.
 
     Use this in place of git revert, which would delete rows. Nothing is committed.
     """
-    repository = Repository.find()
-    moved = moves(repository, revision, mainline)
-    work = partial(revert, moved=moved, reason=reason, force=force, check=check)
-    appended.run(Knowledge(repository), work, **how)
+    rows.appended(Revert(**given).run(open_repository()), as_json)

@@ -1,15 +1,9 @@
-from functools import partial
-
 import click
 
-from cave_git import extras
-from cave_git.app.records import Json, records
+from cave_git.app.search import Mode, Search, SearchResult
+from cave_git.app.source import Source
 from cave_git.cli import options, output
-from cave_git.cli.appended import labelled
-from cave_git.engine.search.ranking import LIMIT, Found, Meaning, Near, search
-from cave_git.git.knowledge import Knowledge
-from cave_git.language.sensitivity import Level
-from cave_git.store.store import Source, Store
+from cave_git.render.rows import labelled
 
 
 @click.command()
@@ -29,13 +23,13 @@ from cave_git.store.store import Source, Store
     "--depth",
     metavar="N",
     type=click.IntRange(0),
-    help="How many relations --near follows.  [default: 1]",
+    help="How many links --near follows.  [default: 1]",
 )
 @click.option(
     "--limit",
     metavar="N",
     type=click.IntRange(1),
-    default=LIMIT,
+    default=Search().limit,
     show_default=True,
     help="Show this many.",
 )
@@ -53,7 +47,6 @@ def command(
     near: str | None,
     depth: int | None,
     limit: int,
-    ceiling: Level,
     as_json: bool,
 ) -> None:
     """Find the claims that hold all of WORDS, best first.
@@ -70,50 +63,20 @@ def command(
         raise click.UsageError("--depth needs --near.")
     if raw + semantic + hybrid > 1:
         raise click.UsageError("--raw, --semantic and --hybrid exclude each other.")
-    mode = "semantic" if semantic else "hybrid" if hybrid else "keyword"
-    meaning = None if mode == "keyword" else _meaning(source, model)
-    around = None if near is None else Near(near) if depth is None else Near(near, depth)
-
-    def answer(whole: Store) -> tuple[Found, dict[str, Json]]:
-        store = whole.narrowed(ceiling=ceiling)
-        found = search(
-            store,
-            text,
-            limit=limit,
-            history=history,
-            raw=raw,
-            near=around,
-            meaning=meaning,
-            keywords=not semantic,
-        )
-        return found, records(store, (hit.row for hit in found.hits if as_json))
-
-    (hits, total), by_id = source.read(answer)
-    if as_json:
-        entries = [{"score": h.score, "current": h.current, "claim": by_id[h.row.id]} for h in hits]
-        output.as_json(output.versioned("search", mode=mode, total=total, hits=entries))
-        return
-    for hit in hits:
-        past = "retracted" if hit.row.claim.conf == 0 else "superseded"
-        output.say(labelled(hit.row) + ("" if hit.current else f"  ({past})"))
-    if not hits:
-        output.note("no matches" + ("" if history else " in current beliefs; --all adds history"))
-    elif total > len(hits):
-        output.note(f"note: these are the best {len(hits):,} of {total:,}; --limit shows more")
-
-
-def _meaning(source: Source, model: str | None) -> Meaning:
-    libraries = "faiss huggingface_hub numpy onnxruntime platformdirs tokenizers"
-    extras.need("semantic", *libraries.split())
-    if not model:
+    mode: Mode = "semantic" if semantic else "hybrid" if hybrid else "keyword"
+    if mode != "keyword" and not model:
         raise click.UsageError("Name a model, as in --model Xenova/all-MiniLM-L6-v2.")
-    import platformdirs
+    depth = Search().depth if depth is None else depth
+    result = Search(text, limit, history, raw, mode, model or "", near, depth).run(source)
+    output.show(result, lambda _: _show(result, history=history), as_json)
 
-    from cave_git.engine.search import embedding, semantic
 
-    kept = (
-        source.repository.private
-        if isinstance(source, Knowledge)
-        else platformdirs.user_cache_path("cave-git")
-    )
-    return partial(semantic.closeness, embedding.load(model), kept / "vectors")
+def _show(result: SearchResult, *, history: bool) -> None:
+    for hit in result.hits:
+        past = "retracted" if hit.claim.claim.conf == 0 else "superseded"
+        output.say(labelled(hit.claim) + ("" if hit.current else f"  ({past})"))
+    if not result.hits:
+        output.note("no matches" + ("" if history else " in current beliefs; --all adds history"))
+    elif result.total > len(result.hits):
+        best = f"{len(result.hits):,} of {result.total:,}"
+        output.note(f"note: these are the best {best}; --limit shows more")

@@ -2,12 +2,11 @@ from pathlib import Path
 
 import click
 
-from cave_git.app.records import present
+from cave_git.app.results.problems import diagnostics
+from cave_git.app.source import Source
+from cave_git.app.sync import Sync, SyncResult, is_database
 from cave_git.cli import options, output
-from cave_git.engine.sync import Incoming, Synced, sync
-from cave_git.errors import InputError, Problem
-from cave_git.store.database import Database, is_database
-from cave_git.store.store import Source
+from cave_git.errors import InputError
 
 
 @click.command()
@@ -35,31 +34,15 @@ def command(
         origin_label = "stdin" if origin == "-" else Path(origin).stem
     labels = None if no_record else (origin_label, target_label or source.label)
     try:
-        incoming = _load(origin, prelude=not isinstance(source, Database) or source.prelude)
-        result = source.write(lambda store: sync(store, incoming, labels=labels), dry_run=dry_run)
+        incoming = Path(origin) if is_database(Path(origin)) else options.read_files([origin])[0]
+        output.show(Sync(incoming, labels, dry_run).run(source), _show, as_json)
     except InputError as error:
         if as_json:
-            _report(Synced(0, 0, 0, None), error.problems, dry_run=dry_run)
+            output.say(output.to_json(SyncResult(0, 0, 0, dry_run, diagnostics(error.problems))))
         raise
-    if as_json:
-        _report(result, [], dry_run=dry_run)
-    else:
-        rows, edges = output.count(result.merged, "row"), output.count(result.edges, "edge")
-        verb = "would merge" if dry_run else "merged"
-        output.say(f"{verb} {rows} and {edges}; {result.skipped:,} already there")
 
 
-def _load(origin: str, *, prelude: bool) -> Incoming:
-    if is_database(Path(origin)):
-        return Database(Path(origin)).read(lambda store: Incoming.from_store(origin, store))
-    return Incoming.from_text(*options.read_files([origin])[0], prelude=prelude)
-
-
-def _report(result: Synced, problems: list[Problem], *, dry_run: bool) -> None:
-    fields = {
-        **result._asdict(),
-        "record": result.record and str(result.record.claim),
-        "dryRun": dry_run,
-        "problems": [output.problem_json(problem) for problem in problems],
-    }
-    output.as_json(output.versioned("sync", **present(fields)))
+def _show(result: SyncResult) -> None:
+    rows, edges = output.count(result.merged, "row"), output.count(result.edges, "edge")
+    verb = "would merge" if result.dry_run else "merged"
+    output.say(f"{verb} {rows} and {edges}; {result.skipped:,} already there")

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
 from typing import NamedTuple, Unpack
 
-from cave_git.engine import programs
 from cave_git.engine.automation import hooks as hook_commands
 from cave_git.engine.automation.hooks import HookRun
 from cave_git.engine.query.facts import Names
@@ -25,7 +24,7 @@ from cave_git.language.sensitivity import UNLABELLED, Level
 from cave_git.language.values import is_scalar
 from cave_git.language.vocabulary import is_declaration
 from cave_git.store.filters import Where
-from cave_git.store.store import Source, Store
+from cave_git.store.store import Store
 from cave_git.text.graph import Graph, Row
 
 _NAME = re.compile(r"[^\W_][\w./+-]*")
@@ -50,27 +49,6 @@ class Acted(NamedTuple):
 def catalogue(store: Store) -> tuple[list[StoredAction], list[Problem]]:
     found, problems = declarations.in_force(store, ACTION)
     return [_with_companions(store, declared) for declared in found], problems
-
-
-def act(
-    source: Source,
-    name: str,
-    arguments: Mapping[str, str],
-    *,
-    hooks: Mapping[str, str] | None = None,
-    aliases: bool = False,
-    check: bool = True,
-    dry_run: bool = False,
-    timeout: float = programs.TIMEOUT,
-) -> Acted:
-    """Append an action's effects and then, if they changed anything, run its hook."""
-
-    def work(store: Store) -> tuple[Acted, dict[str, str]]:
-        terms = terms_of(store, arguments)
-        return execute(store, find(store, name), terms, aliases=aliases, check=check), terms
-
-    acted, terms = source.write(work, dry_run=dry_run)
-    return acted if dry_run else notify(acted, terms, hooks or {}, timeout)
 
 
 def find(store: Store, name: str) -> StoredAction:

@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 
 from cave_git.engine.query import aliases
 from cave_git.engine.shapes import expects
-from cave_git.interpret import judgements
 from cave_git.language import ids
 from cave_git.language.lexical import is_entity
 from cave_git.language.periods import DAY
@@ -55,7 +54,6 @@ class Health(NamedTuple):
     review: Listing
     disagreements: list[Disagreement]
     clashes: list[tuple[Row, str]]  # declarations that an older one overrules, and why
-    forks: list[judgements.Fork]
     coverage: Coverage
 
 
@@ -71,7 +69,6 @@ def check(store: Store, *, stale_days: float = STALE_DAYS, limit: int | None = N
         _listing(store, store.ids(confidence=(0.3, 0.7), among="believed"), limit),
         disagreements(store),
         [(row, refused[id]) for id, row in store.get(refused).items()],
-        judgements.forks(store),
         _coverage(store, report),
     )
 

@@ -1,0 +1,88 @@
+"""Running an action: a named write that checks its preconditions, and then its hook."""
+
+from collections.abc import Mapping
+from typing import Literal, Self
+
+from cave_git.app.append import visible_views
+from cave_git.app.base import Data, Request, Result
+from cave_git.app.results.rows import RowView
+from cave_git.app.source import Source
+from cave_git.engine.automation import actions
+from cave_git.engine.automation.actions import Acted
+from cave_git.engine.automation.hooks import HookRun
+from cave_git.engine.automation.hooks import load as load_hooks
+from cave_git.engine.programs import TIMEOUT
+from cave_git.errors import CaveError
+from cave_git.store.store import Store
+
+__all__ = ["TIMEOUT", "Act", "ActResult", "HookResult", "load_hooks"]
+
+
+class HookResult(Data):
+    """What became of a hook. It is skipped in a dry run, and when its action changed nothing."""
+
+    name: str  # empty if the hook, or the rows that it was given, are above the ceiling
+    status: Literal["ran", "failed", "unconfigured", "skipped"]
+    output: str
+    failure: str | None = None
+
+    @classmethod
+    def of(cls, run: HookRun | None) -> Self | None:
+        return cls(run.name, run.status, run.output, run.failure) if run else None
+
+
+class ActResult(Result):
+    """The output of act NAME --json."""
+
+    format = "cave-git.act"
+    not_in_json = ("hidden",)
+
+    dry_run: bool
+    action: str
+    rows: list[RowView]
+    unchanged: list[str]  # effects that were believed already
+    hidden: int  # rows that were appended above the ceiling
+    hook: HookResult | None = None
+
+    @property
+    def failed(self) -> bool:
+        return self.hook is not None and self.hook.status == "failed"
+
+
+class Act(Request):
+    name: str = ""
+    arguments: Mapping[str, str] = {}
+    hooks: Mapping[str, str] = {}  # the command of each hook, by name
+    aliases: bool = False
+    check: bool = True  # refuse what breaks a shape
+    dry_run: bool = False
+    timeout: float = TIMEOUT
+
+    def run(self, source: Source) -> ActResult:
+        """Under a ceiling, a rehearsal on the visible rows decides what the caller is told."""
+        rehearsal = None
+        if source.may_hide:
+            rehearsal, _ = source.write(lambda s: self._execute(source.visible(s)), dry_run=True)
+
+        def work(store: Store) -> tuple[Acted, dict[str, str], list[RowView]]:
+            hides_rows = source.may_hide and source.visible(store).count() < store.count()
+            try:
+                acted, terms = self._execute(store)
+            except CaveError:
+                if hides_rows:
+                    raise CaveError(f"{self.name} is refused, perhaps by a hidden row") from None
+                raise
+            return acted, terms, visible_views(source, store, acted.rows)
+
+        acted, terms, rows = source.write(work, dry_run=self.dry_run)
+        if not self.dry_run:
+            acted = actions.notify(acted, terms, self.hooks, self.timeout)
+        seen, hidden, hook = rehearsal or acted, len(acted.rows) - len(rows), acted.hook
+        if hook and (hidden or not seen.hook or seen.hook.name != hook.name):
+            hook = HookRun("", hook.status)
+        unchanged = [str(claim) for claim in seen.unchanged]
+        return ActResult(self.dry_run, acted.name, rows, unchanged, hidden, HookResult.of(hook))
+
+    def _execute(self, store: Store) -> tuple[Acted, dict[str, str]]:
+        action, terms = actions.find(store, self.name), actions.terms_of(store, self.arguments)
+        return actions.execute(store, action, terms, aliases=self.aliases, check=self.check), terms

@@ -1,0 +1,107 @@
+"""Appending claims and retracting beliefs, and the result that every append gives."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from cave_git.app.base import Request, Result
+from cave_git.app.results.problems import Diagnostic, diagnostics
+from cave_git.app.results.rows import RowView, views
+from cave_git.app.source import Source
+from cave_git.engine import append
+from cave_git.engine.append import Appended
+from cave_git.engine.query import lookup
+from cave_git.engine.shapes import expects
+from cave_git.errors import CaveError, Severity
+from cave_git.store.store import Store
+from cave_git.text.graph import Row
+from cave_git.text.intake import Input
+
+
+class AppendResult(Result):
+    """The output of add, import, retract and revert with --json, and of derive, act and automate
+    when they only declare or retract."""
+
+    format = "cave-git.append"
+    not_in_json = ("hidden", "unmet")
+
+    dry_run: bool
+    rows: list[RowView]
+    edges: int
+    problems: list[Diagnostic]
+    hidden: int  # rows that were appended above the ceiling
+    unmet: list[Diagnostic]  # with `report_shapes`, the violations that the rows bring
+
+    @classmethod
+    def of(cls, source: Source, store: Store, appended: Appended, *, dry_run: bool) -> Self:
+        rows = visible_views(source, store, appended.rows)
+        hidden = len(appended.rows) - len(rows)
+        return cls(dry_run, rows, appended.edges, diagnostics(appended.notes), hidden, [])
+
+
+class Append(Request, kw_only=True):
+    """The base of the requests that only append rows."""
+
+    dry_run: bool = False
+    report_shapes: bool = False
+
+    def insert(self, source: Source, store: Store) -> Appended:
+        raise NotImplementedError
+
+    def run(self, source: Source) -> AppendResult:
+        return source.write(lambda store: self.apply(source, store), dry_run=self.dry_run)
+
+    def apply(self, source: Source, store: Store) -> AppendResult:
+        newest = store.newest()
+        result = AppendResult.of(source, store, self.insert(source, store), dry_run=self.dry_run)
+        if self.report_shapes:
+            result.unmet = unmet_shapes(source.visible(store), result.rows, newest)
+        return result
+
+
+class Add(Append):
+    inputs: Sequence[Input]
+    actor: str | None = "cli"  # stamps the claims that name no source; an import has none
+    refuse_from: Severity | None = Severity.WARNING  # None keeps the valid lines
+    check: bool = False  # refuse what breaks a shape
+
+    def insert(self, source: Source, store: Store) -> Appended:
+        return append.add(
+            store, self.inputs, actor=self.actor, refuse_from=self.refuse_from, check=self.check
+        )
+
+
+class Retract(Append):
+    targets: Sequence[str]  # ids or claims
+    reason: str | None = None
+    every: bool = False  # from every source that asserts the claim
+    check: bool = False
+
+    def insert(self, source: Source, store: Store) -> Appended:
+        targets = self.targets
+        if source.may_hide:
+            targets = [_current_id(source.visible(store), target) for target in targets]
+        return append.retract(
+            store, targets, reason=self.reason, every=self.every, check=self.check
+        )
+
+
+def visible_views(source: Source, store: Store, rows: list[Row]) -> list[RowView]:
+    """Those of a write's rows that its caller may see."""
+    if source.may_hide:
+        rows = list(source.visible(store).get(row.id for row in rows).values())
+    return views(store, rows)
+
+
+def unmet_shapes(store: Store, new: list[RowView], newest_before: str | None) -> list[Diagnostic]:
+    """The violations that new rows bring, for which the gate would refuse them."""
+    violations = expects.check(store, expects.affected([view.row for view in new])).violations
+    unmet = expects.not_in(store.narrowed(as_of=newest_before or ""), violations)
+    return diagnostics(violation.problem() for violation in unmet)
+
+
+def _current_id(visible: Store, target: str) -> str:
+    """Refuse a row that a hidden one replaced, because the usual refusal would quote that."""
+    row = lookup.by_id(visible, target)
+    if not visible.latest([row.claim.key]):
+        raise CaveError(f"{target} is no longer current")
+    return row.id

@@ -1,0 +1,98 @@
+"""Bringing the rules' conclusions up to date."""
+
+from collections.abc import Sequence
+
+from cave_git.app.append import unmet_shapes, visible_views
+from cave_git.app.base import Request, Result
+from cave_git.app.declarations import Declare
+from cave_git.app.results.problems import Diagnostic, diagnostics
+from cave_git.app.results.rows import RowView, views
+from cave_git.app.source import Source
+from cave_git.engine.rules import derive
+from cave_git.errors import CaveError
+from cave_git.store.store import Store
+from cave_git.text.intake import Input
+
+_DEFAULT = derive.Options()
+
+
+class DeriveResult(Result):
+    """The output of derive --json, with or without --check. Watermarks are left out."""
+
+    format = "cave-git.derive"
+    not_in_json = ("rows", "unmet", "unreadable", "out_of_date")
+
+    dry_run: bool  # true with --check, too
+    rules: int  # how many are in force
+    declared: list[RowView]  # new rules, and the other claims of their files
+    concluded: list[RowView]
+    retracted: list[RowView]
+    problems: list[Diagnostic]
+    rows: list[RowView]  # every new row in order, watermarks too
+    unmet: list[Diagnostic]  # with `report_shapes`, the violations that the rows bring
+    unreadable: list[Diagnostic]  # the stored rules that were passed over
+    out_of_date: bool  # with `check`
+
+    @property
+    def changes(self) -> list[RowView]:
+        return sorted(self.concluded + self.retracted, key=lambda row: row.id)
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.unreadable) or self.out_of_date
+
+
+class Derive(Request):
+    """A stored rule that cannot be read fails the request, after the others have been applied."""
+
+    inputs: Sequence[Input] = ()  # rules to declare first
+    check: bool = False  # only read, and fail if there is something to append
+    dry_run: bool = False
+    report_shapes: bool = False
+    aliases: bool = _DEFAULT.aliases
+    full: bool = _DEFAULT.full
+    min_conf: float = _DEFAULT.min_conf
+    max_passes: int = _DEFAULT.max_passes
+    max_rows: int = _DEFAULT.max_rows
+
+    def run(self, source: Source) -> DeriveResult:
+        if self.check:
+            return source.read_all(lambda store: self.apply(source, store))
+        return source.write(lambda store: self.apply(source, store), dry_run=self.dry_run)
+
+    def apply(self, source: Source, store: Store) -> DeriveResult:
+        newest = store.newest()
+        declared = Declare("rule", self.inputs).apply(source, store)
+        derived, problems, rules = self._derive(source, store)
+        # A check inserts nothing, and has worked on the visible rows alone.
+        added = list(store.added.rows.values())
+        rows = views(store, derived) if self.check else visible_views(source, store, added)
+        derived_ids = {row.id for row in derived}
+        changes = [row for row in rows if row.id in derived_ids]
+        return DeriveResult(
+            dry_run=self.dry_run or self.check,
+            rules=rules,
+            declared=declared.rows,
+            concluded=[row for row in changes if row.claim.conf > 0],
+            retracted=[row for row in changes if row.claim.conf == 0],
+            problems=declared.problems + diagnostics(problems),
+            rows=rows,
+            unmet=unmet_shapes(source.visible(store), rows, newest) if self.report_shapes else [],
+            unreadable=diagnostics(problems),
+            out_of_date=self.check and bool(derived),
+        )
+
+    def _derive(self, source: Source, store: Store) -> derive.Derivation:
+        options = derive.Options(*(getattr(self, name) for name in derive.Options._fields))
+        if self.check:
+            return derive.pending(source.visible(store), options)
+        if not source.may_hide:
+            return derive.derive(store, options)
+        # A conclusion inherits no label below confidential, so a rule could copy such a row out.
+        foreseen = derive.pending(source.visible(store), options)
+        rows = derive.derive(store, options).rows
+        shown = source.visible(store).get(row.id for row in rows if row.claim.conf > 0).values()
+        if {row.claim for row in shown} - {row.claim for row in foreseen.rows}:
+            message = f"a conclusion would tell of rows above {source.ceiling}"
+            raise CaveError(message, "nothing was written; a person can run: cave-git derive")
+        return foreseen._replace(rows=rows)

@@ -1,0 +1,143 @@
+"""Reviewing what changed in belief between two versions, or what merging them would bring."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from msgspec import field
+
+from cave_git.app.base import Data, Request, Result
+from cave_git.app.results.rows import RowView
+from cave_git.app.results.shapes import Violation
+from cave_git.app.source import Source
+from cave_git.engine.review import items
+from cave_git.engine.review.items import ATTENTION, ItemKind
+from cave_git.engine.review.items import Review as Review
+from cave_git.engine.review.series_changes import ChangeKind
+from cave_git.git import changes
+from cave_git.git.repository import NOTHING, Version
+from cave_git.history.review import preview, review
+from cave_git.text.graph import Row
+
+NEEDING_A_PERSON = "attention"
+KINDS = [NEEDING_A_PERSON, *map(str, ItemKind)]
+
+
+class Diff(Request):
+    """Compares what `git diff` would. A source's revision takes the place of the work tree."""
+
+    revisions: Sequence[str] = ()  # none, A, A and B, A..B or A...B
+    staged: bool = False
+    unstaged: bool = False
+    merge: bool = False  # preview merging the last revision into the first, or into HEAD
+    entities: Sequence[str] = ()  # names or globs
+    kinds: Sequence[str] = ()  # of KINDS
+
+    def run(self, source: Source) -> Review:
+        compare = preview if self.merge else review
+        found = compare(source.repository, *self._versions(source), ceiling=source.ceiling)
+        implied = ATTENTION if NEEDING_A_PERSON in self.kinds else []
+        return found.only(self.entities, [*self.kinds, *implied])
+
+    def _versions(self, source: Source) -> tuple[Version, Version]:
+        repository, names, tip = source.repository, self.revisions, source.revision
+        if self.unstaged:
+            return repository.staged(), repository.work_tree()
+        if self.staged:
+            return repository.at(*names) if names else repository.head(), repository.staged()
+        if self.merge:
+            ours, theirs = (tip or "HEAD", *names)[-2:]
+            return repository.at(ours), repository.at(theirs)
+        if tip is None or len(names) > 1 or (names and ".." in names[0]):
+            return changes.endpoints(repository, *names)
+        new = repository.at(tip)
+        if names:
+            return repository.at(names[0]), new
+        parent = repository.parent(new.commit or "")
+        return parent._replace(name=f"{tip}^") if parent.commit else NOTHING, new
+
+
+def misleads(source: Source, found: Review) -> bool:
+    """Whether rows show as removed only because the old commit is no ancestor of the new one."""
+    old, new = found.old.commit, found.new.commit
+    if found.merge or not (old and new) or ItemKind.REMOVED not in found.counts():
+        return False
+    return source.repository.git.optional("merge-base", "--is-ancestor", old, new) is None
+
+
+class Side(Data):
+    name: str
+    commit: str | None
+
+
+class Line(Data):
+    role: str
+    row: RowView
+    depth: int | None = None
+
+
+class Item(Data):
+    """One item of a review. Its kind decides which of the other fields it has."""
+
+    kind: ItemKind
+    entity: str | None = None  # of any kind but setting
+    move: ChangeKind | None = None  # the net effect of the rows added to one series
+    old: RowView | None = None  # what stood before; if superseded, what still stands
+    new: RowView | None = None  # the last row added; if qualified, the old row
+    steps: list[str] | None = None  # the ids added to the series
+    qualifiers: list[Line] | None = None  # the new lines under the row, in reading order
+    via: RowView | None = None  # the rule or action that wrote the row
+    under: Line | None = None  # if removed: only the line of `old` under this row is gone
+    violation: Violation | None = None  # of a violation, mended or lapsed
+    name: str | None = None  # of a setting
+    was: str | None = field(default=None, name="from")
+    now: str | None = field(default=None, name="to")
+    rows: list[RowView] | None = None  # that cannot all hold; of two sides, old's comes first
+    current: RowView | None = None  # the one of those that stands, or wins
+    reason: str | None = None
+
+    @property
+    def needs_attention(self) -> bool:
+        return self.kind in ATTENTION
+
+
+class DiffResult(Result):
+    """The output of diff --json. Later releases may add kinds."""
+
+    format = "cave-git.diff"
+
+    old: Side
+    new: Side
+    merge: bool  # whether this previews merging new into old
+    max_sensitivity: str
+    counts: dict[ItemKind, int]  # the number of items of each kind that has any
+    items: list[Item] | None = None  # those that need a person come first; absent with --stat
+
+    @classmethod
+    def of(cls, found: Review, *, stat: bool = False) -> Self:
+        sides, listed = (Side(*found.old), Side(*found.new)), map(_item, found.items)
+        return cls(
+            *sides, found.merge, str(found.ceiling), found.counts(), None if stat else [*listed]
+        )
+
+
+def _item(item: items.Item) -> Item:
+    match item:
+        case items.BeliefChange(kind, (move, old, new, steps, qualifiers), via):
+            lines = [Line(q.role, RowView(q.row), q.depth) for q in qualifiers]
+            change = (move, _view(old), _view(new), [row.id for row in steps], lines, _view(via))
+            return Item(kind, new.claim.subject, *change)
+        case items.Rewrite(kind, was, now, under):
+            line = Line(under[1], RowView(under[0])) if under else None
+            return Item(kind, was.claim.subject, old=_view(was), new=_view(now), under=line)
+        case items.Verdict(kind, violation):
+            return Item(kind, violation.entity, violation=Violation.of(violation))
+        case items.Setting(kind, name, before, after):
+            return Item(kind, name=name, was=before, now=after)
+    assert isinstance(item, items.Dispute)
+    kind, rows, current, reason = item
+    rivals = list(map(RowView, rows))
+    return Item(kind, rows[0].claim.subject, rows=rivals, current=_view(current), reason=reason)
+
+
+def _view(row: Row | None) -> RowView | None:
+    return RowView(row) if row else None

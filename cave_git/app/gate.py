@@ -1,0 +1,59 @@
+"""Checking what is staged, a range of commits or a push."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from cave_git.app.base import Request, Result
+from cave_git.app.results.problems import Diagnostic, diagnostics
+from cave_git.app.source import Source
+from cave_git.gate import finding, pushes, ranges, staged
+from cave_git.gate.finding import FindingKind
+
+Hook = Literal["pre-push", "pre-receive"]
+
+
+class Finding(Diagnostic, kw_only=True):
+    """A reason for the gate to refuse."""
+
+    kind: FindingKind
+    commit: str | None = None  # the commit at fault, where commits are checked
+    ref: str | None = None  # the ref that the commit is being pushed to
+
+
+def findings(found: Sequence[finding.Finding], ref: str | None = None) -> list[Finding]:
+    return [Finding.of(one.problem, kind=one.kind, commit=one.commit, ref=ref) for one in found]
+
+
+class GateResult(Result):
+    """The output of gate --json."""
+
+    format = "cave-git.gate"
+    not_in_json = ("notes",)
+
+    findings: list[Finding]
+    notes: list[Diagnostic]
+    commits: int | None = None  # absent for staged content
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.findings)
+
+
+class Gate(Request):
+    revisions: str | None = None  # A..B
+    hook: Hook | None = None
+    hook_input: str = ""  # the lines that git gave the hook
+
+    def run(self, source: Source) -> GateResult:
+        repository = source.repository
+        if self.hook:
+            read = pushes.sent if self.hook == "pre-push" else pushes.received
+            asked = list(read(repository, self.hook_input.split("\n")))
+        elif self.revisions:
+            asked = [ranges.parse(repository, self.revisions)]
+        else:
+            notes, found = staged.check(repository)
+            return GateResult(findings(found), diagnostics(notes))
+        verdicts = {one.ref: ranges.check(repository, one) for one in asked}
+        listed = [f for ref, verdict in verdicts.items() for f in findings(verdict.findings, ref)]
+        return GateResult(listed, [], sum(verdict.commits for verdict in verdicts.values()))

@@ -1,0 +1,37 @@
+"""Folding segments into a few sealed files."""
+
+from msgspec.structs import asdict
+
+from cave_git.app.base import Data, Request, Result
+from cave_git.app.source import Source
+from cave_git.git import pack
+from cave_git.git.pathspecs import pasteable
+from cave_git.git.repository import PATHS
+
+
+class PackFile(Data):
+    path: str
+    bytes: int
+
+
+class PackResult(Result):
+    """The output of pack --json."""
+
+    format = "cave-git.pack"
+    not_in_json = ("to_stage",)
+
+    dry_run: bool
+    folded: list[str]  # the files whose rows moved: deleted, or if knowledge.cave, emptied
+    written: list[PackFile]
+    to_stage: str  # as arguments of git add
+
+
+class Pack(Request):
+    everything: bool = False  # also fold knowledge.cave and older packs
+    max_bytes: int = pack.MAX_BYTES
+    dry_run: bool = False
+
+    def run(self, source: Source) -> PackResult:
+        folded, sizes = pack.pack(source.repository, **asdict(self))
+        written = [PackFile(*file) for file in sizes.items()]
+        return PackResult(self.dry_run, folded, written, pasteable(source.repository, PATHS))

@@ -1,0 +1,94 @@
+"""Applying the judgements and hypotheses, to give the graph that is left."""
+
+from typing import Any, Self
+
+from msgspec.structs import astuple
+
+from cave_git.app.base import Data, Request, Result
+from cave_git.app.source import Source
+from cave_git.interpret import policy, projection
+from cave_git.language.claim import Claim
+
+CHOICES = policy.CHOICES
+
+
+class Policy(Data):
+    """The choices under which a graph was projected."""
+
+    statusless: str
+    branches: str
+    unselected: str
+    as_of: str | None
+    at: str | None
+    max_sensitivity: str
+
+
+class Fact(Data, kw_only=True, gc=False):
+    """An edge if it has an object, or else a property of its subject."""
+
+    subject: str
+    verb: str
+    object: str = ""
+    attribute: str = ""
+    value: str = ""
+    contexts: tuple[str, ...]
+    confidence: float
+    claim: str  # the id of its row
+
+    @classmethod
+    def of(cls, fact: projection.Fact) -> Self:
+        return cls(**dict[str, Any](zip(cls.__struct_fields__, fact, strict=True)))
+
+    def as_claim(self) -> Claim:
+        return projection.Fact(*astuple(self)).claim
+
+
+class ProjectResult(Result):
+    """The output of project --json."""
+
+    format = "cave-git.project"
+    not_in_json = ("facts", "options")
+
+    fingerprint: str  # SHA-256 of the facts
+    policy: Policy
+    records: list[str]  # the ids of the judgements and hypotheses that were applied
+    nodes: list[str]
+    edges: list[Fact]
+    properties: list[Fact]
+    facts: list[Fact]  # edges and properties together, sorted
+    options: str  # the policy, as the options that choose it
+
+
+class Projecting(Request, kw_only=True):
+    """The base of the requests that work on a projection."""
+
+    statusless: str = "include"
+    branches: str = "reject"
+    unselected: str = "reject"
+    as_of: str | None = None
+    at: str | None = None
+
+    def policy(self, source: Source) -> policy.Policy:
+        choices = (self.statusless, self.branches, self.unselected)
+        return policy.Policy(*choices, self.as_of, self.at, source.ceiling)
+
+
+class Project(Projecting):
+    def run(self, source: Source) -> ProjectResult:
+        chosen = self.policy(source)
+        graph = source.read_all(lambda store: projection.project(store, chosen))
+        facts = list(map(Fact.of, graph.facts))
+        return ProjectResult(
+            graph.fingerprint,
+            shown(chosen),
+            graph.records,
+            graph.nodes(),
+            [fact for fact in facts if fact.object],
+            [fact for fact in facts if not fact.object],
+            facts,
+            str(chosen),
+        )
+
+
+def shown(chosen: policy.Policy) -> Policy:
+    return Policy(*chosen[:5], str(chosen.ceiling))

@@ -1,0 +1,99 @@
+"""Answering a CAVE-Q query, or the user's own SQL."""
+
+from typing import Literal
+
+from msgspec.structs import asdict
+
+from cave_git.app.base import Data, Request, Result
+from cave_git.app.results.rows import RowView, views_by_id
+from cave_git.app.source import Source
+from cave_git.engine.query import answers
+from cave_git.language.query import parse_query
+from cave_git.store.store import Store
+from cave_git.store.user_sql import select
+
+
+class ValueAt(Data):
+    num: float
+    text: str
+    unit: str | None = None
+
+
+class Match(Data, tag_field="format", tag="cave.query-match"):
+    version: Literal[1]
+    bindings: dict[str, str]
+    claim: RowView | None = None  # the row, if the match has exactly one
+    claims: list[RowView] | None = None  # the rows in the order of the patterns, if it has several
+    at: ValueAt | None = None  # with --at, the value of the row's trajectory at that time
+
+    @property
+    def rows(self) -> list[RowView]:
+        return [self.claim] if self.claim else self.claims or []
+
+
+class QueryResult(Result, kw_only=True):
+    """The output of query --json."""
+
+    format = "cave.query-page"
+    not_in_json = ("variables", "unit_clashes")
+
+    snapshot: str | None  # the newest row that the query could see
+    next: str | None = None  # present if there are more matches: pass it to --cursor
+    matches: list[Match]
+    variables: list[str]
+    unit_clashes: list[tuple[str, str]]  # an example of each pair of units that did not compare
+
+
+class Query(Request):
+    text: str
+    history: bool = False  # match every row, and not only current beliefs
+    aliases: bool = False
+    resolve: bool = False
+    as_of: str | None = None
+    at: str | None = None
+    limit: int | None = None
+    cursor: str | None = None
+
+    def run(self, source: Source) -> QueryResult:
+        options = asdict(self)
+        parsed = parse_query(options.pop("text"))
+
+        def answer(store: Store) -> QueryResult:
+            page = answers.query(store, parsed, **options)
+            by_id = views_by_id(store, (row for match in page.matches for row in match.rows))
+            return QueryResult(
+                snapshot=page.snapshot,
+                next=page.next,
+                matches=[_match(match, by_id) for match in page.matches],
+                variables=parsed.variables,
+                unit_clashes=page.unit_clashes,
+            )
+
+        return source.read(answer)
+
+
+class SqlResult(Result):
+    """The output of query --sql --json."""
+
+    format = "cave-git.query-sql"
+
+    columns: list[str]
+    rows: list[list[str | float | None]]
+    more: bool  # whether --limit cut the rows short
+
+
+class Sql(Request):
+    """It sees every row, whatever the source's ceiling, so no publication may offer it."""
+
+    statement: str
+    limit: int | None = None
+
+    def run(self, source: Source) -> SqlResult:
+        return SqlResult(*source.read_all(lambda s: select(s, self.statement, limit=self.limit)))
+
+
+def _match(match: answers.Match, by_id: dict[str, RowView]) -> Match:
+    rows, at = [by_id[row.id] for row in match.rows], ValueAt(*match.at) if match.at else None
+    if len(rows) == 1:
+        return Match(1, match.bindings, claim=rows[0], at=at)
+    return Match(1, match.bindings, claims=rows or None)

@@ -1,0 +1,61 @@
+"""Mending a merge conflict or hand edits in the work tree."""
+
+from collections.abc import Sequence
+
+from cave_git.app.base import Data, Request, Result
+from cave_git.app.gate import Finding, findings
+from cave_git.app.results.problems import Diagnostic, diagnostics
+from cave_git.app.results.rows import RowView
+from cave_git.app.source import Source
+from cave_git.gate.status import status
+from cave_git.git.pathspecs import pasteable
+from cave_git.repair.plan import Action as Action
+from cave_git.repair.work_tree import repair
+
+
+class RepairedRow(Data):
+    action: Action
+    row: RowView
+    of: str | None = None  # the id of the row that a new one takes after
+
+
+class RepairResult(Result):
+    """The output of repair --json."""
+
+    format = "cave-git.repair"
+    not_in_json = ("merged", "to_stage")
+
+    dry_run: bool
+    files: list[str]  # that were rewritten
+    conflicts: list[str]  # the files that had markers, or that git holds as unmerged
+    steps: list[RepairedRow]
+    problems: list[Diagnostic]
+    findings: list[Finding]  # what the gate would still say; a dry run does not ask it
+    merged: list[str]  # the files that had markers
+    to_stage: str  # as arguments of git add
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.findings)
+
+
+class Repair(Request):
+    revisions: Sequence[str] = ()  # commits whose rows come back too
+    retract: bool = True  # if not, deleted rows come back and are still believed
+    dry_run: bool = False
+
+    def run(self, source: Source) -> RepairResult:
+        repository = source.repository
+        (files, conflicted, steps, notes), unmerged = repair(
+            repository, revisions=self.revisions, retract=self.retract, dry_run=self.dry_run
+        )
+        return RepairResult(
+            self.dry_run,
+            sorted(files),
+            sorted({*conflicted, *unmerged}),
+            [RepairedRow(action, RowView(row), of) for action, row, of in steps],
+            diagnostics(notes),
+            [] if self.dry_run else findings(status(repository).findings),
+            conflicted,
+            pasteable(repository, [*files, *unmerged]),
+        )

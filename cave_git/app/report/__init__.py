@@ -1,0 +1,68 @@
+"""Filling Markdown templates with beliefs, each cited in a footnote."""
+
+from collections.abc import Collection, Sequence
+from functools import partial
+
+from cave_git.app.base import Data, Request, Result
+from cave_git.app.log import Commit, commits
+from cave_git.app.report import filling
+from cave_git.app.results.problems import Diagnostic, diagnostics
+from cave_git.app.results.rows import RowView, views_by_id
+from cave_git.app.source import Source
+from cave_git.errors import CaveError
+from cave_git.store.store import Store
+from cave_git.text.graph import Row
+from cave_git.text.intake import Input
+
+
+class Citation(Data):
+    label: str  # of its footnote
+    row: RowView
+    commit: Commit | None  # null if the row is not committed, or commits are left out
+
+
+class ReportResult(Result):
+    """The output of report --json."""
+
+    format = "cave-git.report"
+
+    text: str  # at the place of each problem, it says what went wrong
+    citations: list[Citation]
+    problems: list[Diagnostic]
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.problems)
+
+
+class Report(Request):
+    templates: Sequence[Input]
+    with_commits: bool = True
+    aliases: bool = False
+    resolve: bool = False
+    as_of: str | None = None
+    at: str | None = None
+
+    def run(self, source: Source) -> ReportResult:
+        options = filling.Options(self.aliases, self.resolve, self.as_of, self.at)
+        blames = self.with_commits and source.has_revisions
+
+        def fill(store: Store) -> ReportResult:
+            blame = partial(_exact_commits, source, store) if blames else None
+            text, cited, problems = filling.render(store, self.templates, options, blame)
+            rows = views_by_id(store, (citation.row for citation in cited))
+            citations = [Citation(label, rows[row.id], commit) for label, row, commit in cited]
+            return ReportResult(text, citations, diagnostics(problems))
+
+        return source.read(fill)
+
+
+def _exact_commits(source: Source, store: Store, rows: Collection[Row]) -> dict[str, Commit]:
+    found = commits(source, store, rows)
+    if any(commit.boundary for commit in found.values()):
+        raise CaveError(
+            "this clone is shallow, so it cannot tell which commit brought a cited row",
+            "run: git fetch --unshallow",
+            cli_hint="run: git fetch --unshallow, or use --no-commits",
+        )
+    return found

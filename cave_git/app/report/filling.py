@@ -1,0 +1,167 @@
+"""Fills templates from a store, which the caller has narrowed to what may be published."""
+
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+from cave_git.app.log import Commit
+from cave_git.app.report import markdown, template
+from cave_git.app.report.citations import Citations
+from cave_git.app.report.fragment import Fragment
+from cave_git.app.report.template import Block, Splice
+from cave_git.engine.query import valid_time
+from cave_git.engine.query.answers import Match, boundary, query
+from cave_git.errors import CaveError, InputError, Problem
+from cave_git.language.document import decode
+from cave_git.language.query import parse_query
+from cave_git.store.store import Store
+from cave_git.text.graph import Row
+from cave_git.text.intake import Input
+
+#: Gives the commit of each committed row, by id.
+Blame: TypeAlias = Callable[[Collection[Row]], Mapping[str, Commit]]
+
+_INVALID = "*(invalid query)*"
+
+
+class Options(NamedTuple):
+    """For every query of a report."""
+
+    aliases: bool = False
+    resolve: bool = False
+    as_of: str | None = None
+    at: str | None = None
+
+
+class Citation(NamedTuple):
+    label: str
+    row: Row
+    commit: Commit | None
+
+
+class Report(NamedTuple):
+    """With `problems`, the text says at each place what went wrong there."""
+
+    text: str
+    citations: list[Citation]
+    problems: list[Problem]
+
+
+def render(
+    store: Store, templates: Sequence[Input], options: Options, blame: Blame | None
+) -> Report:
+    """One document, with one run of footnotes."""
+    # Checked here, or else every query would take the blame.
+    if options.as_of is not None:
+        boundary(options.as_of, store)
+    if options.at is not None:
+        valid_time.instant(options.at)
+    texts = [(path, _text(path, data)) for path, data in templates]
+    filler = _Filler(store, options, Citations(text for _, text in texts))
+    body = "\n".join(filler.fill(path, text) for path, text in texts)
+    labels = filler.citations.labels
+    commits = blame(labels) if blame else None
+    if labels:
+        body = body.rstrip("\n") + "\n\n" + filler.citations.definitions(commits)
+    cited = [Citation(label, row, (commits or {}).get(row.id)) for row, label in labels.items()]
+    return Report(body, cited, filler.problems)
+
+
+def _text(path: str, data: bytes) -> str:
+    text = re.sub(r"\r\n?", "\n", decode(path, data))
+    if "\0" in text:
+        problem = Problem(
+            "a NUL character: the file may be UTF-16", "save it as UTF-8", code="not-utf8"
+        )
+        raise InputError([problem.at(path, text.count("\n", 0, text.index("\0")) + 1)])
+    return text if text.endswith("\n") or not text else f"{text}\n"
+
+
+class _Filler:
+    def __init__(self, store: Store, options: Options, citations: Citations) -> None:
+        self.citations = citations
+        self.problems: list[Problem] = []
+        self._store = store
+        self._options = options
+        self._path = ""
+
+    def fill(self, path: str, text: str) -> str:
+        self._path = path
+        written = []
+        for part in template.parse(text):
+            if isinstance(part, Block):
+                written.append(_indented(self._block(part), part.prefix))
+            else:
+                written.append(self._splice(part) if isinstance(part, Splice) else part)
+        return "".join(written)
+
+    def _block(self, block: Block) -> str:
+        if not block.is_closed:
+            message, hint = "this cave-q block is never closed", "end it with a fence line"
+            self._fail(Problem(message, hint, code="unclosed-block"), block.line)
+            return f"{_INVALID}\n"
+        if (answer := self._ask(block.query, block.line + 1)) is None:
+            return f"{_INVALID}\n"
+        variables, matches = answer
+        if not block.fragment:
+            return "".join(map(self._bullet, matches))
+        fragment = Fragment(block.fragment, variables)
+        return "".join(fragment.filled(m.bindings, self.citations.markers(m.rows)) for m in matches)
+
+    def _bullet(self, match: Match) -> str:
+        words = [f"?{name} = {markdown.value(text)}" for name, text in match.bindings.items()]
+        if not words:
+            words = [markdown.code(row.claim.lines()[-1]) for row in match.rows] or ["yes"]
+            words += (
+                [markdown.escaped(f"at {self._options.at}: {match.at.text}")] if match.at else []
+            )
+        return f"- {'  '.join(words)} {self.citations.markers(match.rows)}".rstrip() + "\n"
+
+    def _splice(self, splice: Splice) -> str:
+        line, text = splice
+        if (answer := self._ask(text, line)) is None:
+            return _INVALID
+        variables, matches = answer
+        if len(variables) != 1:
+            message = f"a splice takes one variable, and this has {len(variables)}"
+            hint = "use _ for the others, or a cave-q block"
+            self._fail(Problem(message, hint, code="splice-variables"), line, text)
+            return _INVALID
+        if not matches:
+            hint = "try it with cave-git query; rows above --max-sensitivity do not match here"
+            self._fail(Problem("no match", hint, code="no-match"), line, text)
+            return "*(no match)*"
+        if len(matches) > 1:
+            hint = "narrow the pattern; where sources disagree, --resolve picks one"
+            message = f"ambiguous: {len(matches)} matches"
+            self._fail(Problem(message, hint, code="ambiguous-splice"), line, text)
+            return f"*({message})*"
+        (match,) = matches
+        return markdown.value(match.bindings[variables[0]]) + self.citations.markers(match.rows)
+
+    def _ask(self, text: str, line: int) -> tuple[list[str], list[Match]] | None:
+        """The variables and the matches of a query that starts on this line."""
+        try:
+            parsed = parse_query(text)
+            return parsed.variables, query(self._store, parsed, **self._options._asdict()).matches
+        except InputError as error:
+            for problem in error.problems:
+                self._fail(problem, line + max(problem.line - 1, 0), problem.text)
+        except CaveError as error:
+            self._fail(error.problem(), line, text.strip().partition("\n")[0])
+        return None
+
+    def _fail(self, problem: Problem, line: int, text: str | None = None) -> None:
+        """The column is dropped, because it counts from the start of the query."""
+        self.problems.append(problem._replace(column=0).at(self._path, line, text))
+
+
+def _indented(text: str, prefix: str) -> str:
+    """Inside the lists and quotes that the block was in. A list's marker is written once."""
+    following = re.sub(r"[^>\t]", " ", prefix)
+    lines = text.split("\n")[:-1]
+    starts = [prefix, *[following] * len(lines)]
+    return "".join(
+        f"{start + line if line else start.rstrip()}\n"
+        for start, line in zip(starts, lines, strict=False)
+    )

@@ -1,0 +1,54 @@
+"""The lines of a query block that are written once for each match."""
+
+from collections.abc import Mapping, Sequence
+
+from cave_git.app.report import markdown
+from cave_git.language.template import mentions
+
+_CITATION = "[^?]"
+
+
+class Fragment:
+    def __init__(self, lines: Sequence[str], variables: Sequence[str]) -> None:
+        text = "".join(f"{line}\n" for line in lines)
+        if _CITATION not in text:
+            text = _with_citation(text)
+        self._variable = mentions(variables)
+        self._text = text
+        found = list(self._variable.finditer(text))
+        places = markdown.places(text, [match.end() for match in found])
+        #: What to replace, by its span: a variable, or a code span with any number of them.
+        self._slots = {
+            (place.start, place.end) if place.kind == "code_inline" else match.span(): place
+            for match, place in zip(found, places, strict=True)
+        }
+
+    def filled(self, bindings: Mapping[str, str], markers: str) -> str:
+        def substituted(text: str) -> str:
+            return self._variable.sub(lambda match: bindings[match[1]], text)
+
+        def copied(text: str) -> str:
+            spaced = text if markers else text.replace(f" {_CITATION}", "")
+            return spaced.replace(_CITATION, markers)
+
+        text, parts, position = self._text, [], 0
+        for (start, end), place in self._slots.items():
+            if place.kind == "code_inline":
+                written = markdown.code(substituted(place.content))
+                in_table = text[text.rfind("\n", 0, start) + 1 :].lstrip().startswith("|")
+                written = written.replace("|", "\\|") if in_table else written
+            else:
+                written = markdown.value(substituted(text[start:end]), place.kind)
+            parts += [copied(text[position:start]), written]
+            position = end
+        return "".join([*parts, copied(text[position:])])
+
+
+def _with_citation(text: str) -> str:
+    body = text.rstrip()
+    last = body.rpartition("\n")[2].lstrip()
+    if last.startswith(("```", "~~~")):
+        return f"{body}\n{_CITATION}{text[len(body) :]}"
+    if last.startswith("|"):  # after the last cell, it would not be shown
+        body = body.removesuffix("|").rstrip()
+    return f"{body} {_CITATION}{text[len(body) :]}"

@@ -1,0 +1,65 @@
+"""Splits a template into what is copied as it is, query blocks and inline splices."""
+
+import re
+from itertools import accumulate, dropwhile
+from typing import NamedTuple, TypeAlias
+
+from markdown_it.token import Token
+
+from cave_git.app.report import markdown
+
+_LANGUAGE = "cave-q"
+_SPLICE = f"{_LANGUAGE}:"
+# Prose may start with "Where", too.
+_FILTER = re.compile(r"\s*(?:WHERE\b|(?i:where\s+(?:conf|tag|context|value|tx)\s*[<>!=]))")
+
+
+class Block(NamedTuple):
+    line: int  # of the opening fence
+    query: str  # from the next line on
+    fragment: list[str]
+    prefix: str  # what is before the fence: the markers of the lists and quotes that it is in
+    is_closed: bool
+
+
+class Splice(NamedTuple):
+    line: int
+    query: str
+
+
+Part: TypeAlias = str | Block | Splice
+
+
+def parse(text: str) -> list[Part]:
+    """The text has LF line endings, and ends with one."""
+    lines = text.split("\n")
+    starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
+    found: dict[tuple[int, int], Part] = {}
+    for token in markdown.PARSER.parse(text):
+        if token.type == "fence" and token.map and token.info.split()[:1] == [_LANGUAGE]:
+            first, end = token.map
+            found[starts[first], starts[end]] = _block(token, first, end, lines[first])
+    offsets = [match.end() for match in re.finditer(_SPLICE, text)]
+    for _, content, start, end in markdown.places(text, offsets):
+        if content.lstrip().startswith(_SPLICE):
+            query = content.strip().removeprefix(_SPLICE).strip()
+            found[start, end] = Splice(text.count("\n", 0, start) + 1, query)
+    parts: list[Part] = []
+    position = 0
+    for start, end in sorted(found):
+        parts += [text[position:start], found[start, end]]
+        position = end
+    return [*parts, text[position:]]
+
+
+def _block(token: Token, first: int, end: int, opening: str) -> Block:
+    lines = token.content.split("\n")[:-1]
+    pattern = next((n for n, line in enumerate(lines) if line.strip()[:1] not in ("", ";")), 0)
+    after = next(
+        (n for n in range(pattern + 1, len(lines)) if not _FILTER.match(lines[n])), len(lines)
+    )
+    fragment = list(dropwhile(lambda line: not line.strip(), lines[after:]))
+    prefix = opening.partition(token.markup)[0]
+    return Block(
+        first + 1, "\n".join(lines[:after]), fragment, prefix, end - first > len(lines) + 1
+    )

@@ -1,0 +1,1 @@
+"""The parts that many results share: rows, problems and shapes."""

@@ -1,0 +1,75 @@
+"""Lists of rows as pages show them: each with its standing, its conditions and its sources."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from cave_git.app.base import Data
+from cave_git.app.results.rows import RowView, views, views_by_id
+from cave_git.engine import lineage
+from cave_git.engine.lineage import Standing
+from cave_git.engine.resolution.resolver import Resolver
+from cave_git.engine.review import compare
+from cave_git.language import ids
+from cave_git.language.provenance import source_address, source_span
+from cave_git.store.store import Store
+from cave_git.text.graph import Row
+
+
+class Cited(Data):
+    source: str
+    lines: tuple[int, int] | None = None
+    href: str | None = None
+
+
+class Belief(Data):
+    row: RowView
+    standing: Standing
+    overruled: bool  # current, but another source's answer wins
+    conditions: list[RowView]  # its WHEN lines
+    time: str  # when it was recorded
+    sources: list[Cited]
+
+
+class Beliefs(Data):
+    """The first few, and how many there are in all."""
+
+    items: list[Belief]
+    total: int
+
+
+def first(store: Store, ids: Sequence[str], limit: int) -> Beliefs:
+    rows = store.get(ids[:limit])
+    return beliefs(store, [rows[id] for id in ids[:limit]], len(ids))
+
+
+def beliefs(store: Store, rows: Collection[Row], total: int | None = None) -> Beliefs:
+    standings = lineage.standings(store, rows)
+    contests = Resolver(store).contests_of([row.claim for row in rows]) if rows else []
+    overruled = {
+        loser.row.id
+        for winner, *losers in contests
+        for loser in losers
+        if compare.is_contradiction([winner.row, loser.row])
+    }
+    edges = sorted(edge for edge in store.edges(parents=standings) if edge.role == "WHEN")
+    cited, conditions = (
+        views_by_id(store, store.rows(id=[e.child for e in edges])),
+        defaultdict(list),
+    )
+    for edge in edges:
+        conditions[edge.parent].append(cited[edge.child])
+    items = [
+        Belief(
+            r, standings[r.id], r.id in overruled, conditions[r.id], ids.timestamp(r.id), _cited(r)
+        )
+        for r in views(store, rows)
+    ]
+    return Beliefs(items, len(rows) if total is None else total)
+
+
+def _cited(row: RowView) -> list[Cited]:
+    return [
+        Cited(span.source, span.lines, source_address(context))
+        for context in row.claim.sources
+        if (span := source_span(context))
+    ]

@@ -1,0 +1,67 @@
+"""Finding claims by their words or by their meaning."""
+
+from functools import partial
+from typing import Literal
+
+from cave_git import extras
+from cave_git.app.base import Data, Request, Result
+from cave_git.app.results.rows import RowView, views
+from cave_git.app.source import Source
+from cave_git.engine.search import ranking
+from cave_git.store.store import Store
+
+Mode = Literal["keyword", "semantic", "hybrid"]
+
+
+class Hit(Data):
+    score: float  # by mode: BM25, cosine similarity, or a sum of reciprocal ranks
+    current: bool  # whether the row is still believed
+    claim: RowView
+
+
+class SearchResult(Result):
+    """The output of search --json."""
+
+    format = "cave-git.search"
+
+    mode: Mode
+    total: int  # how many hits there would be with no limit
+    hits: list[Hit]  # best first, and then by id
+
+
+class Search(Request):
+    words: str = ""
+    limit: int = ranking.LIMIT
+    history: bool = False
+    raw: bool = False  # the words are an FTS5 query
+    mode: Mode = "keyword"
+    model: str = ""  # the embedding model, for any other mode
+    near: str | None = None
+    depth: int = 1
+
+    def run(self, source: Source) -> SearchResult:
+        meaning = None if self.mode == "keyword" else self._meaning(source)
+
+        def answer(store: Store) -> SearchResult:
+            hits, total = ranking.search(
+                store,
+                self.words,
+                limit=self.limit,
+                history=self.history,
+                raw=self.raw,
+                near=None if self.near is None else ranking.Near(self.near, self.depth),
+                meaning=meaning,
+                keywords=self.mode != "semantic",
+            )
+            found = zip(hits, views(store, [hit.row for hit in hits]), strict=True)
+            return SearchResult(self.mode, total, [Hit(h.score, h.current, v) for h, v in found])
+
+        return source.read(answer)
+
+    def _meaning(self, source: Source) -> ranking.Meaning:
+        libraries = "faiss huggingface_hub numpy onnxruntime platformdirs tokenizers"
+        extras.need("semantic", *libraries.split())
+        from cave_git.engine.search import embedding, semantic
+
+        vectors = source.cache_folder() / "vectors"
+        return partial(semantic.closeness, embedding.load(self.model), vectors)

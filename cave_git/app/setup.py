@@ -1,0 +1,72 @@
+"""Setting a clone up, and checking that it still is."""
+
+from cave_git.app.base import Data, Request, Result
+from cave_git.app.results.problems import Diagnostic, diagnostics
+from cave_git.app.source import Source
+from cave_git.git.pathspecs import pasteable
+from cave_git.git.settings import LAYOUTS as LAYOUTS
+from cave_git.setup import installation
+
+
+class InitResult(Result):
+    """The output of init --json."""
+
+    format = "cave-git.init"
+    not_in_json = ("to_stage",)
+
+    dry_run: bool
+    steps: list[str]
+    to_stage: str | None  # as arguments of git add; None unless a work tree was set up
+
+
+class Init(Request):
+    layout: str | None = None
+    uninstall: bool = False
+    textconv: bool = False
+    dry_run: bool = False
+
+    def run(self, source: Source) -> InitResult:
+        repository = source.repository
+        if self.uninstall:
+            tasks = installation.uninstall(repository)
+        else:
+            tasks = installation.install(repository, self.textconv)
+        if self.layout:
+            tasks += installation.switch_layout(repository, self.layout)
+        result = InitResult(self.dry_run, [task.description for task in tasks], None)
+        if not self.dry_run:
+            for task in tasks:
+                task.take()
+            if tasks and repository.has_work_tree and not self.uninstall:
+                result.to_stage = pasteable(repository, installation.unstaged(repository))
+        return result
+
+
+class Examined(Data):
+    """One part of the set-up. It is in order if it has no problems."""
+
+    name: str
+    problems: list[Diagnostic]
+    remark: str | None = None
+
+
+class DoctorResult(Result):
+    """The output of doctor --json."""
+
+    format = "cave-git.doctor"
+
+    checks: list[Examined]
+
+    @property
+    def failed(self) -> bool:
+        return any(check.problems for check in self.checks)
+
+
+class Doctor(Request):
+    audit: bool = False  # also compare the scratch store with a fresh build
+
+    def run(self, source: Source) -> DoctorResult:
+        from cave_git.setup.doctor import examine
+
+        checks = examine(source.repository, thorough=self.audit)
+        return DoctorResult([Examined(c.name, diagnostics(c.problems), c.remark) for c in checks])

@@ -1,0 +1,66 @@
+"""Explaining what a belief rests on, and what rests on it."""
+
+from cave_git.app.base import Data, Request, Result
+from cave_git.app.results.rows import RowView, views_by_id
+from cave_git.app.source import Source
+from cave_git.engine import lineage
+from cave_git.engine.lineage import Standing
+from cave_git.engine.query import lookup
+from cave_git.interpret.judgements import Judgements
+from cave_git.interpret.record_types import STATUS, SUPERSESSION
+from cave_git.store.store import Store
+from cave_git.text.graph import Row
+
+
+class Node(Data):
+    depth: int  # from 1
+    role: str
+    row: RowView
+    standing: Standing
+    repeated: bool  # what is below it is listed at an earlier node
+    truncated: bool  # what is below it is beyond --depth
+
+
+class Tree(Data):
+    """Nodes in reading order. A node's parent is the nearest before it that is less deep."""
+
+    nodes: list[Node]
+    complete: bool
+
+
+class Lineage(Data):
+    row: RowView
+    standing: Standing
+    cites: Tree
+    cited_by: Tree
+    judged: str | None = None  # the status that judge has given the claim
+
+
+class WhyResult(Result):
+    """The output of why --json: one item for each row that the argument names."""
+
+    format = "cave-git.why"
+
+    rows: list[Lineage]
+
+
+class Why(Request):
+    target: str  # an id or a claim
+    depth: int | None = None
+    limit: int | None = None  # of the rows in each direction
+
+    def run(self, source: Source) -> WhyResult:
+        return source.read(
+            lambda store: WhyResult([self.trace(store, r) for r in lookup.rows(store, self.target)])
+        )
+
+    def trace(self, store: Store, row: Row) -> Lineage:
+        _, standing, *trees = lineage.lineage(store, row, depth=self.depth, limit=self.limit)
+        by_id = views_by_id(store, [row, *(node.row for tree in trees for node in tree.nodes)])
+        cites, cited_by = (
+            Tree([Node(n.depth, n.role, by_id[n.row.id], *n[3:]) for n in nodes], complete)
+            for nodes, complete in trees
+        )
+        judgements = Judgements(store, (STATUS, SUPERSESSION))
+        judged = judgements.status(judgements.head(row.id))
+        return Lineage(by_id[row.id], standing, cites, cited_by, judged)

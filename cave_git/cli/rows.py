@@ -1,0 +1,46 @@
+"""Shows new rows, the same way for every command that appends."""
+
+from typing import Any
+
+from cave_git.app.append import Add, AppendResult
+from cave_git.app.results.rows import RowView
+from cave_git.app.source import Source
+from cave_git.cli import options, output
+from cave_git.render.rows import labelled
+
+_LISTED = 20
+
+
+def adding(actor: str | None) -> options.Command:
+    """The body and options of `add` and `import`, which differ only in the stamp."""
+
+    @options.takes_claims
+    @options.check
+    @options.writes
+    @options.dry_run
+    @options.as_json
+    def command(source: Source, as_json: bool, **given: Any) -> None:
+        appended(Add(actor=actor, **given).run(source), as_json)
+
+    return command
+
+
+def appended(result: AppendResult, as_json: bool) -> None:
+    output.show(result, _show_appended, as_json)
+
+
+def _show_appended(result: AppendResult) -> None:
+    output.problems(result.problems)
+    show(result.rows, everything=result.dry_run)
+    output.say(added(result.rows, dry_run=result.dry_run))
+
+
+def added(rows: list[RowView], *, dry_run: bool) -> str:
+    return f"{'would add' if dry_run else 'added'} {output.count(len(rows), 'row')}"
+
+
+def show(rows: list[RowView], *, everything: bool = False) -> None:
+    for row in rows if everything else rows[:_LISTED]:
+        output.say(f"+ {labelled(row)}", fg="green")
+    if not everything and len(rows) > _LISTED:
+        output.say(f"  … and {len(rows) - _LISTED:,} more")

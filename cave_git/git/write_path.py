@@ -1,0 +1,132 @@
+"""The one write path: every change to the work tree's text goes through `edit`."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import TypeVar
+
+from cave_git import files, progress
+from cave_git.errors import CaveError
+from cave_git.git import segments
+from cave_git.git.pathspecs import pasteable
+from cave_git.git.repository import KNOWLEDGE, SEGMENTS, Repository, Version
+from cave_git.store.scratch import Scratch
+from cave_git.store.store import Store
+from cave_git.text import blocks
+
+T = TypeVar("T")
+
+LOCK_WAIT = 60  # seconds
+_ATTEMPTS = 3
+
+
+class _ChangedMeanwhileError(Exception):
+    pass
+
+
+def append(repository: Repository, work: Callable[[Store], T], *, dry_run: bool = False) -> T:
+    """Write the rows that `work` inserts to the text: all of them or, if it raises, none."""
+
+    def change(version: Version, scratch: Scratch) -> tuple[T, dict[str, bytes]]:
+        index = scratch.at(existing(repository, version).files, keep=True, write=True)
+        result = work(index)
+        if not index.added:
+            return result, {}
+        path = segments.target(repository, version)
+        text, spliced = index.appended(path)
+        if spliced and not dry_run:
+            index.keep(path, repository.file(text), spliced)
+        return result, {path: text}
+
+    return edit(
+        repository, lambda version: repository.indexing(partial(change, version)), dry_run=dry_run
+    )
+
+
+def edit(
+    repository: Repository,
+    change: Callable[[Version], tuple[T, Mapping[str, bytes | None]]],
+    *,
+    dry_run: bool = False,
+) -> T:
+    """Under the lock, replace files with the texts that `change` makes from the work tree.
+
+    None deletes a file. Files change in the order given, so name the one that gains a row before
+    the one that loses it. Git and editors take no lock: if one changes a file meanwhile, `change`
+    is asked again.
+    """
+    if dry_run:
+        return change(repository.work_tree())[0]
+    with _locked(repository):
+        for folder in ((repository.root / KNOWLEDGE).resolve().parent, repository.root / SEGMENTS):
+            files.sweep(folder, "*.cave")
+        for _ in range(_ATTEMPTS):
+            version = repository.work_tree()
+            result, texts = change(version)
+            with suppress(_ChangedMeanwhileError):
+                with progress.stage("writing the text"):
+                    for path, text in texts.items():
+                        _replace(repository, version, path, text)
+                return result
+    raise CaveError(
+        f"{KNOWLEDGE} keeps changing, so nothing was written",
+        "wait for git or your editor to finish, and try again",
+        code="keeps-changing",
+    )
+
+
+def _replace(repository: Repository, version: Version, path: str, text: bytes | None) -> None:
+    target = repository.root / path
+    expected = version.files[path].text if path in version.files else None
+
+    def check() -> None:
+        found = files.current(target)
+        if (found and blocks.normalised(found)) != expected:
+            raise _ChangedMeanwhileError
+
+    if expected is not None and not target.exists() and path in repository.work_tree().files:
+        hint = f"run: git sparse-checkout add {path.partition('/')[0]}"
+        raise CaveError(f"{path} is left out of this sparse checkout", hint, code="sparse-checkout")
+    if text is None:
+        check()
+        files.remove(target)
+        return
+    target.parent.mkdir(exist_ok=True)
+    with files.replacing(target, text):
+        check()
+
+
+def existing(repository: Repository, version: Version) -> Version:
+    """The work tree's version, unless its knowledge.cave is missing."""
+    if KNOWLEDGE not in version.files:
+        committed = KNOWLEDGE in repository.head().files
+        restore = f"git checkout HEAD -- {pasteable(repository, [KNOWLEDGE])}"
+        mend = restore if committed else "cave-git init"
+        raise CaveError(
+            f"{KNOWLEDGE}: no such file in this repository", f"run: {mend}", code="missing-file"
+        )
+    return version
+
+
+@contextmanager
+def _locked(repository: Repository) -> Iterator[None]:
+    """An operating-system lock, so that a killed writer leaves nothing to clean up."""
+    from filelock import FileLock, Timeout  # slow to import, and only writers need it
+
+    holder = repository.private / "lock-holder"
+    try:
+        with progress.stage("waiting for the write lock"):
+            held = FileLock(repository.private / "lock").acquire(LOCK_WAIT, poll_interval=0.02)
+        with held:
+            command = " ".join(["cave-git", *sys.argv[1:2]])
+            holder.write_text(f"process {os.getpid()} ({command})", "utf-8", "replace")
+            yield
+    except Timeout:
+        raise CaveError(
+            f"{holder.read_text('utf-8', 'replace')} still holds the write lock"
+            f" after {LOCK_WAIT} seconds",
+            "wait for it to finish, or stop it",
+            code="locked",
+        ) from None

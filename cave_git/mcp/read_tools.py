@@ -1,0 +1,140 @@
+"""The tools that only read. The source applies the server's ceiling to all that they show."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from cave_git.app import about, check, diff, export, query, search
+from cave_git.errors import CaveError
+from cave_git.language.sensitivity import parse_level
+from cave_git.mcp.tool import LIMIT, Scope, Tool, line, listing
+from cave_git.render import review_markdown
+from cave_git.wording import count
+
+Limit = Annotated[int, Field(ge=1, le=100_000, description="The most results to return.")]
+
+
+class _Lookup(Tool):
+    aliases: bool = False
+    """Let a name match its aliases."""
+    resolve: bool = False
+    """Where sources disagree, keep only the winner."""
+    limit: Limit = LIMIT
+
+
+class Query(_Lookup):
+    """Find current beliefs by pattern. Each match is its variables, then its rows with their ids.
+
+    ?service HAS owner: ?team
+    shop NEEDS+ ?x, ?x HAS latency: ?ms, ?ms > 200ms    (VERB+ is transitive; commas join)
+    ?x CAUSE outage, then on a new line: WHERE conf >= 70%
+    """
+
+    pattern: str
+    all: bool = False
+    """Match superseded and retracted rows too."""
+    as_of: str | None = None
+    """Answer from what was recorded by this date, time or id."""
+    at: str | None = None
+    """Match only claims that hold at this time."""
+    cursor: str | None = None
+    """Go on from where an earlier call stopped."""
+
+    def run(self, scope: Scope) -> str:
+        options = self.model_dump(exclude={"pattern", "all"})
+        result = query.Query(self.pattern, self.all, **options).run(scope.source)
+        lines = [_match(match) for match in result.matches] or ["no matches"]
+        if result.next:
+            lines.append(f"… and more; pass cursor {result.next}")
+        return "\n".join(lines)
+
+
+class About(_Lookup):
+    """List all that is currently believed about one entity, as subject, object or value."""
+
+    entity: str
+    """Its exact name. cave_search finds names."""
+
+    def run(self, scope: Scope) -> str:
+        request = about.About(self.entity, self.aliases, self.resolve)
+        return listing(map(line, request.run(scope.source).rows), self.limit)
+
+
+class Neighbors(_Lookup):
+    """List the claims that link an entity to others, in both directions, nearest first."""
+
+    entity: str
+    depth: Annotated[int, Field(ge=1, le=10)] = 1
+    """How many links to follow."""
+
+    def run(self, scope: Scope) -> str:
+        request = about.Neighbours(self.entity, self.aliases, self.resolve, self.depth)
+        return listing(map(line, request.run(scope.source).rows), self.limit)
+
+
+class Search(Tool):
+    """Find the current beliefs that hold all of some words, in names, values or comments."""
+
+    query: str
+    """Plain words, with no operators."""
+    limit: Limit = search.Search().limit
+
+    def run(self, scope: Scope) -> str:
+        result = search.Search(self.query, self.limit).run(scope.source)
+        lines = [line(hit.claim) for hit in result.hits] or ["no matches"]
+        if left := result.total - len(result.hits):
+            lines.append(f"… and {left:,} more; raise limit")
+        return "\n".join(lines)
+
+
+class Check(Tool):
+    """List the entities that break an EXPECTS shape, and the uncertain beliefs worth a review."""
+
+    limit: Limit = LIMIT
+
+    def run(self, scope: Scope) -> str:
+        report = check.Check().run(scope.source)
+        return "\n".join(
+            [
+                f"{count(len(report.violations), 'violation')}:",
+                listing((violation.problem.message for violation in report.violations), self.limit),
+                "believed at 30% to 70%:",
+                listing(map(line, report.review), self.limit),
+            ]
+        )
+
+
+class Export(Tool):
+    """Return the knowledge as CAVE text. It can be long: prefer cave_query and cave_about."""
+
+    current: bool = False
+    """Only the latest row of each series."""
+    tx: bool = False
+    """Write each row's id above it."""
+    max_sensitivity: Literal["public", "internal", "confidential", "restricted"] | None = None
+    """The default is internal, or the server's limit if that is lower."""
+    limit: Annotated[int, Field(ge=1, description="The most lines to return.")] = 2000
+
+    def run(self, scope: Scope) -> str:
+        ceiling = parse_level(self.max_sensitivity or "internal")
+        if self.max_sensitivity and ceiling > scope.source.ceiling:
+            raise CaveError(f"this server shows nothing above {scope.source.ceiling}")
+        text = export.Export(self.tx, self.current).run(scope.source.up_to(ceiling)).text
+        return listing(text.split("\n")[:-1], self.limit)
+
+
+class Diff(Tool):
+    """Review what changed in belief, as the person who reads the pull request will see it."""
+
+    revisions: str | None = None
+    """A..B or A...B, or one revision to compare the work tree with. The default is HEAD."""
+
+    def run(self, scope: Scope) -> str:
+        request = diff.Diff([self.revisions] if self.revisions else [])
+        return review_markdown.markdown(request.run(scope.source))
+
+
+def _match(match: query.Match) -> str:
+    bindings = "  ".join(f"?{name} = {value}" for name, value in match.bindings.items())
+    then = [f"at that time: {match.at.text}"] if match.at else []
+    return "\n  ".join(filter(None, [bindings, *map(line, match.rows), *then])) or "yes"

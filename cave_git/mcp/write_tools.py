@@ -1,0 +1,99 @@
+"""The tools that append. They go through the one write path, and never commit."""
+
+from typing import Annotated, ClassVar
+
+from pydantic import Field
+
+from cave_git.app import append, derive
+from cave_git.app.append import AppendResult
+from cave_git.app.derive import DeriveResult
+from cave_git.errors import CaveError
+from cave_git.mcp.tool import Scope, Tool, explained, line, listing, tally
+from cave_git.text.intake import Input
+
+_DERIVING = derive.Derive()
+
+
+class _Write(Tool):
+    writes: ClassVar[bool] = True
+
+    dry_run: bool = False
+    """Show the result, and write nothing."""
+
+    def report(self, scope: Scope, result: AppendResult | DeriveResult, hidden: int = 0) -> str:
+        """Say what was appended, and which shapes that leaves to be met."""
+        done = (
+            f"{'would add' if self.dry_run else 'added'} {tally(scope, len(result.rows), hidden)}"
+        )
+        lists = (
+            list(map(line, result.rows)),
+            [f"a commit will be refused: {violation.message}" for violation in result.unmet],
+            [
+                f"{'note' if p.is_note else 'error'}: {explained(p.problem())}"
+                for p in result.problems
+            ],
+        )
+        return "\n".join(
+            [done, *(listing(lines, more="see cave_diff") for lines in lists if lines)]
+        )
+
+
+class Add(_Write):
+    """Append claims, all or none. History is permanent: never record a secret.
+
+    One claim a line. Names are lower case with dashes, and verbs are in capitals:
+    api IS service
+    api USES cache @ 80% ; a confidence, then a comment
+    api HAS latency: 30ms @production #team:red
+    api HAS summary: "free text goes in quotes" @src:docs/api.md
+
+    To change a value, state the claim again with the same contexts. A claim with no @src: is
+    stamped as yours. Look for the names that are in use first, with cave_search.
+    """
+
+    text: str
+
+    def run(self, scope: Scope) -> str:
+        inputs = [Input.of("text", self.text)]
+        request = append.Add(inputs, scope.actor, dry_run=self.dry_run, report_shapes=True)
+        result = request.run(scope.source)
+        return self.report(scope, result, result.hidden)
+
+
+class Retract(_Write):
+    """Withdraw a current belief, by appending it at 0%. The old row stays in history."""
+
+    id: str
+    """As the other tools show it, in brackets."""
+    reason: str | None = None
+
+    def run(self, scope: Scope) -> str:
+        targets = [self.id.strip("[]")]
+        request = append.Retract(targets, self.reason, dry_run=self.dry_run, report_shapes=True)
+        return self.report(scope, request.run(scope.source))
+
+
+class Derive(_Write):
+    """Append what the rules conclude, and retract the conclusions that no longer hold.
+
+    Declare a rule by giving it here; it stays in force.
+    """
+
+    rules: str | None = None
+    """One a line, such as: ?a NEEDS ?b, ?b IS down => ?a IS degraded"""
+    full: bool = False
+    """Evaluate every rule, even if its rows are unchanged."""
+    aliases: bool = False
+    """Let a name match its aliases."""
+    min_conf: Annotated[float, Field(ge=0, le=1)] = _DERIVING.min_conf
+    """Draw no conclusion below this confidence."""
+    max_passes: Annotated[int, Field(ge=1)] = _DERIVING.max_passes
+    """Refuse a chain of more conclusions than this."""
+
+    def run(self, scope: Scope) -> str:
+        inputs = [Input.of("rules", self.rules)] if self.rules else []
+        options = self.model_dump(exclude={"rules"})
+        result = derive.Derive(inputs, report_shapes=True, **options).run(scope.source)
+        if result.failed:
+            raise CaveError(self.report(scope, result))
+        return self.report(scope, result)

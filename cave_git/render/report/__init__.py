@@ -1,1 +1,0 @@
-"""Cited reports from Markdown templates (§31)."""

@@ -1,5 +1,6 @@
 """What can be wrong with input, as values, and the exceptions that carry them."""
 
+from collections import Counter
 from collections.abc import Iterable
 from enum import IntEnum
 from functools import partial
@@ -90,6 +91,21 @@ class InputError(CaveError):
     def __reduce__(self) -> tuple[type, tuple[list[Problem]]]:
         """Pickle the problems, so that the error can come back from a worker process."""
         return type(self), (self.problems,)
+
+
+def condensed(problems: Iterable[Problem], most: int = 5) -> list[Problem]:
+    """Keep the first few notes of each code for a reader, and count the rest. Errors all stay."""
+    kept, seen = [], Counter[str]()
+    for problem in problems:
+        seen[problem.code] += problem.severity < Severity.WARNING
+        if seen[problem.code] <= most or problem.severity >= Severity.WARNING:
+            kept.append(problem)
+    cli_hint = "--json lists them all, and --dry-run --json does so before writing"
+    return kept + [
+        note(f"and {total - most:,} more like that ({code})", cli_hint=cli_hint, code=code)
+        for code, total in seen.items()
+        if total > most
+    ]
 
 
 def refuse(problems: list[Problem], at_least: Severity = Severity.WARNING) -> None:

@@ -1,18 +1,20 @@
 """Running an action: a named write that checks its preconditions, and then its hook."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal, Self
 
 from cave_git.app.append import visible_views
 from cave_git.app.base import Data, Request, Result
+from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.results.rows import RowView
 from cave_git.app.source import Source
+from cave_git.engine import notes
 from cave_git.engine.automation import actions
 from cave_git.engine.automation.actions import Acted
 from cave_git.engine.automation.hooks import HookRun
 from cave_git.engine.automation.hooks import load as load_hooks
 from cave_git.engine.programs import TIMEOUT
-from cave_git.errors import CaveError
+from cave_git.errors import CaveError, Problem
 from cave_git.store.store import Store
 
 __all__ = ["TIMEOUT", "Act", "ActResult", "HookResult", "load_hooks"]
@@ -43,6 +45,7 @@ class ActResult(Result):
     unchanged: list[str]  # effects that were believed already
     hidden: int  # rows that were appended above the ceiling
     hook: HookResult | None = None
+    problems: Sequence[Diagnostic] = ()  # notes on the rows
 
     @property
     def failed(self) -> bool:
@@ -64,7 +67,7 @@ class Act(Request):
         if source.may_hide:
             rehearsal, _ = source.write(lambda s: self._execute(source.visible(s)), dry_run=True)
 
-        def work(store: Store) -> tuple[Acted, dict[str, str], list[RowView]]:
+        def work(store: Store) -> tuple[Acted, dict[str, str], list[RowView], list[Problem]]:
             hides_rows = source.may_hide and source.visible(store).count() < store.count()
             try:
                 acted, terms = self._execute(store)
@@ -72,16 +75,18 @@ class Act(Request):
                 if hides_rows:
                     raise CaveError(f"{self.name} is refused, perhaps by a hidden row") from None
                 raise
-            return acted, terms, visible_views(source, store, acted.rows)
+            rows = visible_views(source, store, acted.rows)
+            return acted, terms, rows, notes.on(source.visible(store), (view.row for view in rows))
 
-        acted, terms, rows = source.write(work, dry_run=self.dry_run)
+        acted, terms, rows, noted = source.write(work, dry_run=self.dry_run)
         if not self.dry_run:
             acted = actions.notify(acted, terms, self.hooks, self.timeout)
         seen, hidden, hook = rehearsal or acted, len(acted.rows) - len(rows), acted.hook
         if hook and (hidden or not seen.hook or seen.hook.name != hook.name):
             hook = HookRun("", hook.status)
         unchanged = [str(claim) for claim in seen.unchanged]
-        return ActResult(self.dry_run, acted.name, rows, unchanged, hidden, HookResult.of(hook))
+        ran, problems = HookResult.of(hook), tuple(diagnostics(noted))
+        return ActResult(self.dry_run, acted.name, rows, unchanged, hidden, ran, problems)
 
     def _execute(self, store: Store) -> tuple[Acted, dict[str, str]]:
         action, terms = actions.find(store, self.name), actions.terms_of(store, self.arguments)

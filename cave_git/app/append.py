@@ -1,17 +1,17 @@
 """Appending claims and retracting beliefs, and the result that every append gives."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 from cave_git.app.base import Request, Result
 from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.results.rows import RowView, views
 from cave_git.app.source import Source
-from cave_git.engine import append
+from cave_git.engine import append, notes
 from cave_git.engine.append import Appended
 from cave_git.engine.query import lookup
 from cave_git.engine.shapes import expects
-from cave_git.errors import CaveError, Severity
+from cave_git.errors import CaveError, Problem, Severity
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
 from cave_git.text.intake import Input
@@ -32,10 +32,19 @@ class AppendResult(Result):
     unmet: list[Diagnostic]  # with `report_shapes`, the violations that the rows bring
 
     @classmethod
-    def of(cls, source: Source, store: Store, appended: Appended, *, dry_run: bool) -> Self:
+    def of(
+        cls,
+        source: Source,
+        store: Store,
+        appended: Appended,
+        *,
+        dry_run: bool,
+        noted: Iterable[Problem] = (),
+    ) -> Self:
         rows = visible_views(source, store, appended.rows)
         hidden = len(appended.rows) - len(rows)
-        return cls(dry_run, rows, appended.edges, diagnostics(appended.notes), hidden, [])
+        problems = sorted([*appended.notes, *noted], key=lambda p: (p.path, p.line))
+        return cls(dry_run, rows, appended.edges, diagnostics(problems), hidden, [])
 
 
 class Append(Request, kw_only=True):
@@ -47,12 +56,17 @@ class Append(Request, kw_only=True):
     def insert(self, source: Source, store: Store) -> Appended:
         raise NotImplementedError
 
+    def notes_on(self, visible: Store, appended: Appended) -> list[Problem]:
+        return notes.on(visible, appended.rows, appended.places, notes.ANY_WRITE)
+
     def run(self, source: Source) -> AppendResult:
         return source.write(lambda store: self.apply(source, store), dry_run=self.dry_run)
 
     def apply(self, source: Source, store: Store) -> AppendResult:
         newest = store.newest()
-        result = AppendResult.of(source, store, self.insert(source, store), dry_run=self.dry_run)
+        appended = self.insert(source, store)
+        noted = self.notes_on(source.visible(store), appended)
+        result = AppendResult.of(source, store, appended, dry_run=self.dry_run, noted=noted)
         if self.report_shapes:
             result.unmet = unmet_shapes(source.visible(store), result.rows, newest)
         return result
@@ -68,6 +82,11 @@ class Add(Append):
         return append.add(
             store, self.inputs, actor=self.actor, refuse_from=self.refuse_from, check=self.check
         )
+
+    def notes_on(self, visible: Store, appended: Appended) -> list[Problem]:
+        subjects = notes.TYPED if self.actor else notes.IMPORTED
+        least = Severity.ERROR if self.refuse_from is None else self.refuse_from
+        return notes.on(visible, appended.rows, appended.places, subjects, least)
 
 
 class Retract(Append):

@@ -14,7 +14,7 @@ from cave_git.app.derive import Derive
 from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.results.rows import RowView
 from cave_git.app.source import Source
-from cave_git.engine import programs
+from cave_git.engine import notes, programs
 from cave_git.engine.automation import actions, hooks, prompts, triggers
 from cave_git.engine.automation.actions import Acted
 from cave_git.engine.automation.triggers import Firing
@@ -146,7 +146,7 @@ class Automate(Request):
     def _step(self, source: Source, firing: Firing, step: str) -> Iterator[Event]:
         try:
             if step.startswith("action/"):
-                yield self._act(source, firing, step)
+                yield from self._act(source, firing, step)
             elif step.startswith("hook/"):
                 values = {**firing.bindings, "automation": firing.automation.short_name}
                 name = step.removeprefix("hook/")
@@ -157,20 +157,24 @@ class Automate(Request):
         except CaveError as error:
             yield Step(step, "failed", [], error.message)
 
-    def _act(self, source: Source, firing: Firing, step: str) -> Step:
-        def work(store: Store) -> tuple[Acted, dict[str, str]]:
+    def _act(self, source: Source, firing: Firing, step: str) -> Iterator[Event]:
+        def work(store: Store) -> tuple[Acted, dict[str, str], list[Problem]]:
             action = actions.find(store, step)
             if unbound := [name for name in action.parameters if name not in firing.bindings]:
                 raise CaveError(f"the trigger binds no ?{unbound[0]} for its parameter")
             terms = {name: firing.bindings[name] for name in action.parameters}
             how = {"aliases": self.aliases, "check": self.check}
-            return actions.execute(store, action, terms, firing.level, **how), terms
+            acted = actions.execute(store, action, terms, firing.level, **how)
+            return acted, terms, notes.on(store, acted.rows)
 
-        acted = actions.notify(*source.write(work), self.hooks, self.timeout)
+        acted, terms, noted = source.write(work)
+        acted = actions.notify(acted, terms, self.hooks, self.timeout)
         rows, hook = list(map(RowView, acted.rows)), HookResult.of(acted.hook)
         if hook and hook.failure:
-            return Step(step, "failed", rows, f"hook {hook.name} {hook.failure}", hook)
-        return Step(step, "ran" if rows else "unchanged", rows, None, hook)
+            yield Step(step, "failed", rows, f"hook {hook.name} {hook.failure}", hook)
+        else:
+            yield Step(step, "ran" if rows else "unchanged", rows, None, hook)
+        yield from diagnostics(noted)
 
     def _ask(self, source: Source, firing: Firing, step: str) -> Iterator[Event]:
         if self.agent is None:
@@ -180,9 +184,9 @@ class Automate(Request):
         if outcome.failure:
             raise CaveError(f"the agent {outcome.explanation}")
         record = partial(prompts.record, firing=firing, reply=outcome.stdout, check=self.check)
-        rows, _, notes = source.write(record)
+        rows, _, noted, _ = source.write(record)
         yield Step(step, "ran" if rows else "unchanged", list(map(RowView, rows)))
-        yield from diagnostics(notes)
+        yield from diagnostics(noted)
 
 
 def _fired(firing: Firing) -> Fired:

@@ -1,11 +1,14 @@
 """Shows new rows, the same way for every command that appends."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from cave_git.app.append import Add, AppendResult
+from cave_git.app.results.problems import Diagnostic
 from cave_git.app.results.rows import RowView
 from cave_git.app.source import Source
 from cave_git.cli import options, output
+from cave_git.errors import condensed
 from cave_git.render.rows import labelled
 
 _LISTED = 20
@@ -30,9 +33,13 @@ def appended(result: AppendResult, as_json: bool) -> None:
 
 
 def _show_appended(result: AppendResult) -> None:
-    output.problems(result.problems)
+    notes(result.problems)
     show(result.rows, everything=result.dry_run)
     output.say(added(result.rows, dry_run=result.dry_run))
+
+
+def notes(problems: Iterable[Diagnostic]) -> None:
+    output.problems(condensed(found.problem() for found in problems))
 
 
 def added(rows: list[RowView], *, dry_run: bool) -> str:

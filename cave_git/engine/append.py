@@ -1,6 +1,6 @@
 """Appending typed claims, and retracting believed ones."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from cave_git.engine.query import lookup
@@ -8,23 +8,16 @@ from cave_git.engine.shapes import expects
 from cave_git.errors import CaveError, InputError, Problem, Severity, refuse
 from cave_git.language import ids
 from cave_git.language.lexical import WHITESPACE
-from cave_git.language.vocabulary import is_declaration
 from cave_git.store.store import Store
 from cave_git.text.graph import Graph, Row
 from cave_git.text.intake import Input, Intake
-
-_RETRACTS_NOTHING = Problem(
-    "this retracts nothing: no earlier row has the same claim, source and contexts",
-    "cave-git retract finds the right series",
-    Severity.NOTE,
-    code="retracts-nothing",
-)
 
 
 class Appended(NamedTuple):
     rows: list[Row]
     edges: int
     notes: list[Problem]
+    places: Mapping[str, tuple[str, int]] = {}  # the path and line of each row that was typed
 
 
 def add(
@@ -45,14 +38,8 @@ def add(
     if refuse_from is not None:
         refuse(intake.problems, refuse_from)
     rows = list(intake.graph.rows.values())
-    if actor:
-        intake.problems += (
-            _RETRACTS_NOTHING.at(*intake.places[id]) for id in _empty_retractions(store, rows)
-        )
     expects.insert(store, intake.graph, intake.origins, intake.places, checked=check)
-    intake.problems += (note.at(*intake.places[id]) for id, note in late_declarations(store, rows))
-    notes = sorted(intake.problems, key=lambda problem: (problem.path, problem.line))
-    return Appended(rows, len(intake.graph.edges), notes)
+    return Appended(rows, len(intake.graph.edges), intake.problems, intake.places)
 
 
 def retract(
@@ -102,28 +89,6 @@ def require_open(store: Store, row: Row) -> None:
             cli_hint=f"mark it instead: cave-git judge {ids.short(row.id)} --status rejected",
             code="respelled-series",
         )
-
-
-def late_declarations(store: Store, rows: list[Row]) -> Iterator[tuple[str, Problem]]:
-    """The declarations among these rows that come after their verb was already in use."""
-    for id, claim, _ in rows:
-        respells = is_declaration(claim) and claim.object in store.vocabulary.respelled
-        if respells and store.has(verb=claim.object, before=id, among="believed"):
-            message = (
-                f"earlier {claim.object} rows are not converted:"
-                f" a query for {claim.object} misses them, and they cannot be retracted"
-            )
-            hint = "before you commit, delete this row, retract those, and add them after it"
-            yield id, Problem(message, hint, Severity.NOTE, code="late-declaration")
-
-
-def _empty_retractions(store: Store, rows: list[Row]) -> list[str]:
-    """The ids of the rows at 0% that start a new series, and so retract nothing."""
-    if all(row.claim.conf for row in rows):
-        return []
-    first = {row.claim.key: row for row in reversed(rows)}
-    zeros = {key: row.id for key, row in first.items() if row.claim.conf == 0}
-    return [zeros[key] for key in zeros.keys() - store.latest(zeros).keys()]
 
 
 def _believed(store: Store, target: str, *, every: bool) -> list[Row]:

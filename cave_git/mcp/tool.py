@@ -8,9 +8,10 @@ from typing import ClassVar
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
+from cave_git.app.results.problems import Diagnostic
 from cave_git.app.results.rows import RowView
 from cave_git.app.source import Source
-from cave_git.errors import Problem
+from cave_git.errors import Problem, Severity, condensed
 from cave_git.language import ids
 from cave_git.wording import count
 
@@ -55,6 +56,14 @@ def listing(lines: Iterable[str], limit: int = LIMIT, *, more: str = "raise limi
     if left := sum(1 for _ in rest):
         shown.append(f"… and {left:,} more; {more}")
     return "\n".join(shown) or "none"
+
+
+def noted(problems: Iterable[Diagnostic]) -> list[str]:
+    """One line for each problem of a write, with alike notes counted."""
+    return [
+        f"{'note' if problem.severity < Severity.WARNING else 'error'}: {explained(problem)}"
+        for problem in condensed(found.problem() for found in problems)
+    ]
 
 
 def explained(problem: Problem) -> str:

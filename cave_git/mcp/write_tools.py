@@ -8,7 +8,7 @@ from cave_git.app import append, derive
 from cave_git.app.append import AppendResult
 from cave_git.app.derive import DeriveResult
 from cave_git.errors import CaveError
-from cave_git.mcp.tool import Scope, Tool, explained, line, listing, tally
+from cave_git.mcp.tool import Scope, Tool, line, listing, noted, tally
 from cave_git.text.intake import Input
 
 _DERIVING = derive.Derive()
@@ -28,10 +28,7 @@ class _Write(Tool):
         lists = (
             list(map(line, result.rows)),
             [f"a commit will be refused: {violation.message}" for violation in result.unmet],
-            [
-                f"{'note' if p.is_note else 'error'}: {explained(p.problem())}"
-                for p in result.problems
-            ],
+            noted(result.problems),
         )
         return "\n".join(
             [done, *(listing(lines, more="see cave_diff") for lines in lists if lines)]

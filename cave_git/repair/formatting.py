@@ -7,7 +7,7 @@ from cave_git.git.repository import Repository, Version
 from cave_git.git.write_path import edit, existing
 from cave_git.language import ids
 from cave_git.repair.lenient_reader import rows_without_id
-from cave_git.repair.typed_rows import move_to_segment
+from cave_git.repair.typed_rows import move_to_segment, notes_on_typed
 from cave_git.text.formatter import Formatted, format_files
 from cave_git.text.reader import RUN_REPAIR
 from cave_git.text.snapshot import Snapshot
@@ -28,6 +28,7 @@ def format_work_tree(
         if result.adopted:
             parents = [parent.files for parent in repository.parents()]
             refuse(list(dict.fromkeys(_lost_id_lines(files, parents))))
+        result.notes.extend(notes_on_typed(repository, version, result.files, result.adopted))
         return result, result.files
 
     result = edit(repository, change, dry_run=dry_run)

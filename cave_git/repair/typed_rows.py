@@ -1,13 +1,29 @@
-"""Moves rows that were typed into a committed file to where `add` would have put them.
+"""Treats rows that were typed into a file as `add` would: notes them, and moves them to a segment.
 
-This is a change of its own, after the one that gives the lines their ids. A move touches two files,
-and if an interruption leaves a row in both, only its id shows that the two are one row.
+The move is a change of its own, after the one that gives the lines their ids. It touches two
+files, and if an interruption leaves a row in both, only its id shows that the two are one row.
 """
 
+from cave_git.engine import notes
+from cave_git.errors import Problem
 from cave_git.git import segments
 from cave_git.git.repository import Repository, Version
 from cave_git.git.write_path import edit
 from cave_git.text import blocks, reader, writer
+from cave_git.text.graph import Row
+from cave_git.text.snapshot import Snapshot
+
+
+def notes_on_typed(
+    repository: Repository, version: Version, texts: dict[str, bytes], rows: list[Row]
+) -> list[Problem]:
+    """List the notes on typed rows, in the texts that are about to replace the version's."""
+    if not rows:
+        return []
+    changed = {path: repository.file(text) for path, text in texts.items()}
+    files = Snapshot({**version.files, **changed})
+    places = files.locate({row.id for row in rows})
+    return repository.indexing(lambda scratch: notes.on(scratch.at(files, keep=True), rows, places))
 
 
 def move_to_segment(

@@ -11,7 +11,7 @@ from cave_git.git.original_rows import first_committed
 from cave_git.git.repository import KNOWLEDGE, PATHS, REBASING, Repository, Version, is_knowledge
 from cave_git.git.write_path import edit, existing
 from cave_git.repair.plan import Action, Plan, plan_repair
-from cave_git.repair.typed_rows import move_to_segment
+from cave_git.repair.typed_rows import move_to_segment, notes_on_typed
 from cave_git.text import blocks, merge, reader
 from cave_git.text.graph import Row
 from cave_git.text.snapshot import Snapshot
@@ -50,6 +50,8 @@ def repair(
             mended.notes.append(_REVERTING)
         if is_lost:
             mended.files.setdefault(KNOWLEDGE, b"")
+        typed = [step.row for step in mended.steps if step.action is Action.ADOPTED]
+        mended.notes.extend(notes_on_typed(repository, version, mended.files, typed))
         return Repaired(mended, sorted(past.merged)), mended.files
 
     result = edit(repository, change, dry_run=dry_run)

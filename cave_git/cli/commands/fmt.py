@@ -27,7 +27,7 @@ def command(
 
 
 def _show(result: FormatResult) -> None:
-    output.problems(result.problems)
+    rows.notes(result.problems)
     rows.show(result.rows, everything=result.dry_run)
     for path in result.files:
         output.say(f"{'would format' if result.dry_run else 'formatted'} {path}")

@@ -2,6 +2,7 @@
 
 import re
 
+from cave_git.engine import notes
 from cave_git.engine.append import Appended
 from cave_git.engine.automation import hooks
 from cave_git.engine.automation.triggers import Firing
@@ -70,9 +71,9 @@ def record(store: Store, firing: Firing, reply: str, *, check: bool) -> Appended
     origins = {id: effects.origin(claim, name) for id, claim, _ in rows}
     expects.insert(store, Graph(new, edges), origins, checked=check)
     left_out = Problem("", severity=Severity.NOTE, code="reply-line-left-out")
-    notes = [
+    omissions = [
         left_out._replace(message=f"left out: {text.strip()}").at("reply", line, text)
         for line, text in {p.line: p.text for p in intake.problems if p.line in faulty}.items()
         if text
     ]
-    return Appended(rows, len(edges), notes)
+    return Appended(rows, len(edges), omissions + notes.on(store, rows, intake.places))

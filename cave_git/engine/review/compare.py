@@ -5,7 +5,7 @@ Each function looks only at what the given rows can affect, so the cost follows 
 
 from collections.abc import Collection, Iterator, Sequence
 
-from cave_git.engine.append import late_declarations
+from cave_git.engine.notes import declarations
 from cave_git.engine.resolution.resolver import Resolver
 from cave_git.engine.review.items import BeliefChange, Dispute, ItemKind, Verdict
 from cave_git.engine.review.series_changes import ChangeKind, SeriesChange
@@ -104,7 +104,7 @@ def _clashes(olds: Sequence[Store], new: Store, rows: Collection[Row]) -> Iterat
 
 
 def _ineffective(store: Store) -> dict[str, str]:
-    late = {id: note.message for id, note in late_declarations(store, store.declarations())}
+    late = {id: note.message for id, note in declarations.late(store, store.declarations())}
     return late | store.vocabulary.refused
 
 

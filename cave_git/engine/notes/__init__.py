@@ -1,0 +1,51 @@
+"""What a write says about its new rows: that one may not mean what was typed, or is refused.
+
+Each subject is a module with a function of the store and the new rows, listed below. The store
+holds those rows and their edges already, and shows only what the writer may see. The rows come
+oldest first and may be a million, so a subject asks the store about all of them at once, and reads
+nothing that they do not lead to. What one line alone shows is found by `language.typos`.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeAlias
+
+from cave_git.engine.notes import declarations, retractions
+from cave_git.errors import Problem, Severity, refuse
+from cave_git.store.store import Store
+from cave_git.text.graph import Row
+
+#: Yields the id of a new row with each problem that it has.
+Subject: TypeAlias = Callable[[Store, Sequence[Row]], Iterable[tuple[str, Problem]]]
+
+#: For every write, also of rows that the product words itself, such as judgements.
+ANY_WRITE: tuple[Subject, ...] = ()
+#: For claims that come from another store or program.
+IMPORTED: tuple[Subject, ...] = (
+    *ANY_WRITE,
+    declarations.late,
+)
+#: For claims that a person or an agent states.
+TYPED: tuple[Subject, ...] = (
+    *IMPORTED,
+    retractions.empty,
+)
+
+
+def on(
+    store: Store,
+    rows: Iterable[Row],
+    places: Mapping[str, tuple[str, int]] | None = None,
+    subjects: Iterable[Subject] = TYPED,
+    refuse_from: Severity = Severity.WARNING,
+) -> list[Problem]:
+    """List the notes on rows that were just inserted, each at the path and line of its row.
+
+    One problem as serious as `refuse_from` raises InputError, which undoes the whole write.
+    """
+    new, places = sorted(rows, key=lambda row: row.id), places or {}
+    if not new:
+        return []
+    found = sorted((pair for find in subjects for pair in find(store, new)), key=lambda p: p[0])
+    problems = [problem.at(*places.get(id, ("", 0))) for id, problem in found]
+    refuse(problems, refuse_from)
+    return problems

@@ -21,7 +21,6 @@ class Filter(NamedTuple):
     field: str
     operator: str
     value: str | float | periods.Period
-    unit: str | None = None
 
 
 class Pattern(NamedTuple):
@@ -248,11 +247,11 @@ def _filter(words: Words) -> Filter:
             raise CaveError(f"{text} is not a time", hint, code="not-a-time")
         return Filter(field, operator, period)
     value = parse_value(text)
-    if value.num is None or (field == "conf" and value.unit not in (None, "%")):
+    if field == "value" and (value.num is not None or periods.moment(text)):
+        return Filter(field, operator, text)
+    if value.num is None or value.unit not in (None, "%"):
         hint = "write it like 0.7, 70% or 5 kg"
         raise CaveError(f"{field} takes a number, not {text}", hint, code="not-a-number")
-    if field == "value":
-        return Filter(field, operator, value.num, value.unit)
     conf = parse_percent(plain(value.num)) if value.unit else value.num
     if conf > 1:
         hint = "write it like 0.7 or 70%"

@@ -41,6 +41,15 @@ def parse_value(text: str) -> Value:
     return Value("date" if periods.point(bare) else "atom", approx)
 
 
+@lru_cache(maxsize=4096)
+def exact(text: str) -> Decimal | None:
+    """The number that a value states, with every digit, or None if it is not a number."""
+    match = _NUMBER.fullmatch(text.removeprefix("~"))
+    if match is None or parse_value(text).kind != "number":
+        return None
+    return Decimal(f"{match[1]}e{MULTIPLIERS.get(match[2], 0)}")
+
+
 def is_scalar(text: str) -> bool:
     """Whether words read as a number, date or trajectory, and so never as an entity."""
     return text[:1] in _SCALAR_START and parse_value(text).kind != "atom"

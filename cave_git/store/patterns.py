@@ -23,7 +23,10 @@ def fitting(
     columns: Iterable[Column],
     among: Among,
 ) -> Iterable[tuple[Any, ...]]:
-    """These columns of the rows that fit, oldest first. The two ends may take the names given."""
+    """These columns of the rows that fit, oldest first. The two ends may take the names given.
+
+    Values are only narrowed down here: the caller compares them exactly.
+    """
     _, verb, _, negated, attribute, target, contexts, tags, filters, metrics = pattern
     if len(contexts) + len(tags) + len(filters) > MAX_TESTS:
         message = f"a pattern has more than {MAX_TESTS:,} contexts, tags and filters"
@@ -57,8 +60,13 @@ def _has_value(text: str, plus: str) -> Condition:
     return number, value.num, value.unit, value.approx
 
 
+def _asks_for_numbers(filter: Filter) -> bool:
+    """Text differs from every number, and is not what `value != 5` is asking about."""
+    return filter.operator == "!=" and parse_value(str(filter.value)).kind == "number"
+
+
 def _passes(filter: Filter) -> Condition:
-    field, operator, value, unit = filter
+    field, operator, value = filter
     if isinstance(value, Period):
         start, end = map(ids.floor, value)
         if operator in ("=", "!="):
@@ -66,9 +74,9 @@ def _passes(filter: Filter) -> Condition:
         comparison = ">=" if operator[0] == ">" else "<"
         return f"c.tx {comparison} ?", end if operator in (">", "<=") else start
     if isinstance(value, float):
-        if field == "conf":
-            return f"+c.conf {operator} ?", value
-        return f"c.value_num {operator} ? AND (? IS NULL OR c.value_unit = ?)", value, unit, unit
+        return f"+c.conf {operator} ?", value
+    if field == "value":
+        return ("+c.value_num IS NOT NULL" if _asks_for_numbers(filter) else "+c.value_text > ''",)
     if field == "context":
         return has_entry("cave_context", "context = ?"), value
     key, colon, text = value.partition(":")

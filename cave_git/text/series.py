@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from cave_git.errors import Problem, note
 from cave_git.language.claim import Claim
+from cave_git.language.comparison import value_key
 from cave_git.text.graph import Row
 
 _BOOKKEEPING = frozenset(
@@ -36,7 +37,7 @@ def latest(rows: Iterable[Row]) -> dict[str, Row]:
 
 def same_belief(a: Claim, b: Claim) -> bool:
     """Whether two rows of one series say the same. A retraction has no value."""
-    return a.conf == b.conf and (a.conf == 0 or a.value == b.value)
+    return a.conf == b.conf and (a.conf == 0 or value_key(a.value) == value_key(b.value))
 
 
 def divergences(

@@ -25,7 +25,7 @@ def test_a_constraint_says_which_units_it_passed_over(repo):
     repo.add("a HAS latency: 120ms", "b HAS latency: 300ms", "c HAS latency: 2s")
     result = repo.cave("query", "?x HAS latency: ?t, ?t > 0.1s")
     assert result.out == "?x = c  ?t = 2s\n"
-    assert result.err == "note: 120ms cannot be compared with 0.1s, so that unit is left out\n"
+    assert result.err == "note: 120ms cannot be compared with 0.1s, so such values are left out\n"
 
 
 def test_pages_stay_at_their_snapshot(repo):

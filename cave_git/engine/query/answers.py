@@ -72,7 +72,7 @@ def query(
 
     join = Join(query.premises, store.vocabulary, Names.of(store, aliased=aliases))
     wins = Resolver(store, aliases=aliases).wins if resolve else None
-    matcher = Matcher(store, join.names, history, wins)
+    matcher = Matcher(store, join.names, history, wins, join.comparisons)
     if instant is not None and any(pattern.transitive for pattern in join.patterns):
         message = "VERB+ joins names, not rows, so it has no valid time"
         raise CaveError(message, "leave out the time", cli_hint="leave out --at", code="timed-path")
@@ -85,7 +85,7 @@ def query(
     matches = [_match(join.bindings(s), [rows[id] for id in row_ids(s)], instant) for s in page]
     more = end is not None and len(solutions) > end
     cursor = f"{snapshot}.{end}.{_checksum(store, question)}" if more else None
-    return Page(matches, snapshot, cursor, sorted(join.unit_clashes.values()))
+    return Page(matches, snapshot, cursor, join.comparisons.failed)
 
 
 def boundary(text: str, store: Store | None = None) -> str:

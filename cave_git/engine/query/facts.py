@@ -9,7 +9,6 @@ from typing import Any, TypeAlias
 from cave_git.engine.query import aliases
 from cave_git.language.claim import Claim
 from cave_git.language.query import Pattern, is_term
-from cave_git.language.values import parse_value
 from cave_git.store.store import Store
 
 #: The target is the object, or else the value. A path along `VERB+` has no id, and is certain.
@@ -50,9 +49,3 @@ class Names:
 
 def fact_of(id: str, claim: Claim) -> Fact:
     return id, claim.conf, claim.subject, claim.verb, claim.object or claim.value
-
-
-def quantity(text: str) -> Hashable:
-    """A key that is equal for equal values, as `1500 kg` and `1.5K kg` are."""
-    value = parse_value(text)
-    return value if value.kind == "number" else text

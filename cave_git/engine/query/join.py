@@ -21,10 +21,9 @@ from cave_git.engine.query.facts import (
     Fact,
     Finder,
     Names,
-    quantity,
 )
 from cave_git.errors import CaveError
-from cave_git.language.lexical import unquote
+from cave_git.language.comparison import Comparisons, value_key
 from cave_git.language.query import (
     WILDCARD,
     Constraint,
@@ -34,7 +33,6 @@ from cave_git.language.query import (
     variable,
     variables,
 )
-from cave_git.language.values import parse_value
 from cave_git.language.vocabulary import Vocabulary
 
 #: One fact for each pattern, end to end. Solutions sort as their rows do: the earliest first.
@@ -46,14 +44,6 @@ _Sameness: TypeAlias = Callable[[str], Hashable] | None
 MAX_PATTERNS = 500  # each one nests a generator, and Python bounds the depth of those
 
 _BATCH = 50_000  # partial solutions held at once
-_OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
-    "=": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 
 
 class _Place(NamedTuple):
@@ -73,7 +63,7 @@ class Join:
     def __init__(self, premises: Sequence[Premise], vocabulary: Vocabulary, names: Names) -> None:
         self.names = names
         self.patterns: list[Pattern] = []  # spelt as their rows are stored
-        self.unit_clashes: dict[Hashable, tuple[str, str]] = {}  # that failed a constraint
+        self.comparisons = Comparisons()
         self._constraints = [premise for premise in premises if isinstance(premise, Constraint)]
         self._variables = variables(slot for premise in premises for slot in premise.slots)
         self._places: dict[str, list[_Place]] = {}
@@ -181,7 +171,7 @@ class Join:
         """Once bound, a variable matches as a term would: by number in a value, else by entity."""
         later = self._places[name][1:]
         if any(field == TARGET and self.patterns[pattern].attribute for pattern, field in later):
-            return quantity
+            return value_key
         return self.names.entity if self.names.groups else None
 
     def _test(self, constraint: Constraint, starts: dict[int, int]) -> _Getter:
@@ -192,19 +182,8 @@ class Join:
             return lambda _: slot
 
         left, right = getter(constraint.left), getter(constraint.right)
-        return lambda solution: self._holds(left(solution), constraint.operator, right(solution))
-
-    def _holds(self, left: str, comparison: str, right: str) -> bool:
-        """Numbers compare as such, in the right side's unit if it has one. Text has no order."""
-        ours, theirs = parse_value(left), parse_value(right)
-        if ours.num is None or theirs.num is None:
-            return comparison in ("=", "!=") and _OPERATORS[comparison](
-                unquote(left), unquote(right)
-            )
-        if theirs.unit not in (None, ours.unit):
-            self.unit_clashes.setdefault((ours.unit, theirs.unit), (left, right))
-            return False
-        return _OPERATORS[comparison](ours.num, theirs.num)
+        holds = self.comparisons.holds
+        return lambda solution: holds(left(solution), constraint.operator, right(solution))
 
 
 def row_ids(solution: Solution) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from cave_git.errors import CaveError, Severity
 from cave_git.language import ids
 from cave_git.language.claim import Claim
+from cave_git.language.comparison import value_key
 from cave_git.language.line import parse_line
 from cave_git.store.filters import Where
 from cave_git.store.store import Store
@@ -75,6 +76,7 @@ def _saying(store: Store, claim: Claim) -> list[Row]:
         and set(claim.contexts) <= set(row.claim.contexts)
     ]
     saying = [row for row in history if row.claim.value == claim.value]
+    saying = saying or [r for r in history if value_key(r.claim.value) == value_key(claim.value)]
     in_scope = [row for row in saying if row.claim.scope == claim.scope]
     found = list(latest(in_scope or saying).values())
     if not found:

@@ -1,11 +1,12 @@
 """Matches one pattern: against the rows of a store, or against a claim that is not stored yet."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from cave_git.engine.query.facts import ID, SUBJECT, TARGET, Bound, Fact, Names, quantity
+from cave_git.engine.query.facts import ID, SUBJECT, TARGET, Bound, Fact, Names
 from cave_git.language.claim import Claim
-from cave_git.language.query import Pattern, is_term
+from cave_git.language.comparison import Comparisons, value_key
+from cave_git.language.query import Filter, Pattern, is_term
 from cave_git.language.values import is_scalar
 from cave_git.store.filters import Among
 from cave_git.store.patterns import fitting
@@ -22,6 +23,7 @@ class Matcher:
     names: Names
     history: bool = False
     keeps: Callable[[str, str], bool] | None = None  # a further test of a row's id and claim key
+    comparisons: Comparisons = field(default_factory=Comparisons)
 
     def __call__(self, pattern: Pattern, bound: Bound, *extra: Column) -> Iterable[Fact]:
         """The facts in id order, each followed by any extra columns."""
@@ -29,10 +31,24 @@ class Matcher:
         targets = self.names.wanted(pattern.target, bound.get(TARGET))
         by_confidence = any(filter.field == "conf" for filter in pattern.filters)
         among: Among = "all" if self.history else "current" if by_confidence else "believed"
-        if self.keeps is None:
-            return fitting(self.store, pattern, subjects, targets, (*_FACT, *extra), among)
-        found = fitting(self.store, pattern, subjects, targets, (*_FACT, *extra, "key"), among)
-        return (fact[:-1] for fact in found if self.keeps(fact[ID], fact[-1]))
+        limits = [filter for filter in pattern.filters if filter.field == "value"]
+        columns: list[Column] = [*_FACT, *extra]
+        columns += ["value"] if limits else []
+        columns += ["key"] if self.keeps else []
+        found = fitting(self.store, pattern, subjects, targets, columns, among)
+        if keeps := self.keeps:
+            found = (fact[:-1] for fact in found if keeps(fact[ID], fact[-1]))
+        if limits:
+            found = (fact[:-1] for fact in found if self._is_within(fact[-1], limits))
+        if pattern.attribute and is_term(pattern.target):  # the store compared floats
+            wanted = value_key(pattern.target)
+            found = (fact for fact in found if value_key(fact[TARGET]) == wanted)
+        return found
+
+    def _is_within(self, value: str, limits: list[Filter]) -> bool:
+        return all(
+            self.comparisons.holds(value, limit.operator, str(limit.value)) for limit in limits
+        )
 
 
 def fits(pattern: Pattern, claim: Claim, names: Names) -> bool:
@@ -45,7 +61,7 @@ def fits(pattern: Pattern, claim: Claim, names: Names) -> bool:
     if target is None:
         return True
     if pattern.attribute:
-        return not is_term(target) or quantity(target) == quantity(claim.value or "")
+        return not is_term(target) or value_key(target) == value_key(claim.value)
     if not is_term(target):
         return bool(claim.object or (pattern.metrics and claim.value and not claim.attribute))
     if claim.object is None:

@@ -3,7 +3,7 @@
 Each function looks only at what the given rows can affect, so the cost follows the change.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 
 from cave_git.engine.notes import declarations
 from cave_git.engine.resolution.resolver import Resolver
@@ -11,6 +11,7 @@ from cave_git.engine.review.items import BeliefChange, Dispute, ItemKind, Verdic
 from cave_git.engine.review.series_changes import ChangeKind, SeriesChange
 from cave_git.engine.shapes import expects
 from cave_git.language.claim import Claim
+from cave_git.language.comparison import value_key
 from cave_git.language.vocabulary import is_declaration
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
@@ -118,8 +119,8 @@ def _contests(store: Store, claims: Collection[Claim]) -> dict[str, tuple[Row, .
     return found
 
 
-def _answers(rows: Sequence[Row]) -> set[tuple[bool, str | None]]:
-    return {(row.claim.negated, row.claim.value) for row in rows}
+def _answers(rows: Sequence[Row]) -> set[tuple[bool, Hashable]]:
+    return {(row.claim.negated, value_key(row.claim.value)) for row in rows}
 
 
 def _declarations(store: Store, moved: Sequence[SeriesChange]) -> dict[str, Row]:

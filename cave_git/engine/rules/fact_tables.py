@@ -5,7 +5,8 @@ from collections.abc import Callable, Hashable, Iterable
 from itertools import chain
 
 from cave_git.engine.query import paths
-from cave_git.engine.query.facts import TARGET, Bound, Fact, Names, quantity
+from cave_git.engine.query.facts import TARGET, Bound, Fact, Names
+from cave_git.language.comparison import value_key
 from cave_git.language.query import WILDCARD, Pattern, variable
 
 
@@ -50,5 +51,5 @@ class Table:
         """A key function that is equal for any two texts that the join treats as the same."""
         groups = self._names.groups
         if field == TARGET and self._holds_values:
-            return lambda text: groups.get(text) or quantity(text)
+            return lambda text: groups.get(text) or value_key(text)
         return self._names.entity if groups else str

@@ -2,11 +2,12 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from functools import partial
 from typing import NamedTuple
 
 from cave_git.errors import InputError, Problem
+from cave_git.language.comparison import value_key
 from cave_git.language.lexical import is_entity, is_literal, is_verb
 from cave_git.language.vocabulary import is_declaration
 from cave_git.store.filters import Where
@@ -173,7 +174,7 @@ def instances(
 
 def _observed(
     store: Store, shape: Expectation, entities: Collection[str]
-) -> dict[str, dict[str, str | None]]:
+) -> dict[str, dict[Hashable, str | None]]:
     """For each entity, its distinct values or other ends, with the unit of each."""
     verb, is_inverse = store.vocabulary.resolve(shape.name)
     read = partial(store.columns, among="asserted")
@@ -183,7 +184,7 @@ def _observed(
         found = read("object", "subject", "unit", object=entities, verb=verb)
     else:
         found = read("subject", "object", "unit", subject=entities, verb=verb, relation=True)
-    seen: dict[str, dict[str, str | None]] = defaultdict(dict)
+    seen: dict[str, dict[Hashable, str | None]] = defaultdict(dict)
     for entity, value, unit in found:
-        seen[entity][value] = unit
+        seen[entity][value if shape.is_relation else value_key(value)] = unit
     return seen

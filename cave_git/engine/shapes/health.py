@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from cave_git.engine.query import aliases
 from cave_git.engine.shapes import expects
 from cave_git.language import ids
+from cave_git.language.comparison import value_key
 from cave_git.language.lexical import is_entity
 from cave_git.language.periods import DAY
 from cave_git.store.store import Store
@@ -89,7 +90,7 @@ def disagreements(store: Store) -> list[Disagreement]:
     found = []
     for rows in questions.values():
         names = sorted({row.claim.subject for row in rows})
-        answers = {(row.claim.value, row.claim.negated) for row in rows}
+        answers = {(value_key(row.claim.value), row.claim.negated) for row in rows}
         if len(names) > 1 and len(answers) > 1:
             claim = rows[0].claim
             about = f"{claim.verb} {claim.attribute or claim.object}"

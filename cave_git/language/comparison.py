@@ -1,0 +1,91 @@
+"""Compares values: numbers exactly, dates by the calendar, and anything else as text.
+
+The float that a store keeps for a number only narrows a search. It never decides an answer.
+"""
+
+import operator
+from collections.abc import Callable, Hashable
+from decimal import Decimal
+from typing import Any
+
+from cave_git.language import periods
+from cave_git.language.lexical import unquote
+from cave_git.language.periods import Period
+from cave_git.language.values import exact, parse_value
+
+_OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+def value_key(text: str | None) -> Hashable:
+    """Give a key that is equal for equal values, as `1500 kg` and `1.5K kg` are."""
+    if text is None or (value := parse_value(text)).kind != "number":
+        return text
+    return exact(text), value.unit, value.approx
+
+
+def sort_key(text: str) -> tuple[int, str, Decimal | Period | str]:
+    """Give any value a place: numbers by unit and size, then dates by time, then text."""
+    if (number := exact(text)) is not None:
+        return 0, parse_value(text).unit or "", number
+    if period := _period(text):
+        return 1, "", period
+    return 2, "", unquote(text)
+
+
+def compare(left: str, comparison: str, right: str) -> bool | None:
+    """Say whether the comparison holds, or give None if it cannot be made.
+
+    Numbers compare in the right side's unit, if it has one. Text is equal or not, and has no order.
+    """
+    test = _OPERATORS[comparison]
+    ours, theirs = exact(left), exact(right)
+    if ours is not None and theirs is not None:
+        fits = parse_value(right).unit in (None, parse_value(left).unit)
+        return test(ours, theirs) if fits else None
+    if (first := _period(left)) and (second := _period(right)):
+        return _compare_periods(first, comparison, second)
+    return test(unquote(left), unquote(right)) if comparison in ("=", "!=") else None
+
+
+class Comparisons:
+    """Makes comparisons, and keeps an example of each kind that could not be made."""
+
+    def __init__(self) -> None:
+        self._failed: dict[Hashable, tuple[str, str]] = {}
+
+    def holds(self, left: str, comparison: str, right: str) -> bool:
+        verdict = compare(left, comparison, right)
+        if verdict is None:
+            self._failed.setdefault((_kind(left), _kind(right)), (left, right))
+        return bool(verdict)
+
+    @property
+    def failed(self) -> list[tuple[str, str]]:
+        return sorted(self._failed.values())
+
+
+def _compare_periods(left: Period, comparison: str, right: Period) -> bool | None:
+    """A day is `<=` and `>=` its month. Whether the month is before that day has no answer."""
+    test = _OPERATORS[comparison]
+    if comparison in ("=", "!=") or left.end - left.start == right.end - right.start:
+        return test(left, right)
+    edge = right.start if comparison in ("<", ">=") else right.end
+    if left.start < edge < left.end:
+        return None
+    return (left.end <= edge) == comparison.startswith("<")
+
+
+def _period(text: str) -> Period | None:
+    """Read a date or a timestamp. Beside one, a number such as 2026 is a year."""
+    return periods.moment(unquote(text).removeprefix("~"))
+
+
+def _kind(text: str) -> tuple[int, str]:
+    return sort_key(text)[:2]

@@ -1,0 +1,73 @@
+"""Numbers compare exactly, dates by the calendar, and what cannot be compared says so."""
+
+import pytest
+
+from cave_git.language.comparison import compare, sort_key, value_key
+
+BIG, NEAR = "1234567890123456789", "1234567890123456700"
+
+
+@pytest.mark.parametrize(
+    ("left", "comparison", "right", "verdict"),
+    [
+        (BIG, "=", NEAR, False),
+        (BIG, ">", NEAR, True),
+        ("0.1" + "0" * 40 + "1", ">", "0.1", True),
+        ("45ms", "=", "45.0ms", True),
+        ("1.5K kg", ">=", "1500 kg", True),
+        ("5 kg", "<", "6", True),
+        ("5 kg", "<", "6 lb", None),
+        ("2026-01-05", "<", "2026-12-31", True),
+        ("2026-01-05", ">", "2026-01-05", False),
+        ("2026-01-05", "<", "2027", True),
+        ("2026-12-05", "<", "2026-12", False),
+        ("2026-12-05", "<=", "2026-12", True),
+        ("2026-12-05", ">=", "2026-12", True),
+        ("2026-12-05", ">", "2026-Q3", True),
+        ("2026-Q1", "<", "2026-02-01", None),
+        ("2026-01-05T23:00:00-02:00", ">", "2026-01-05", True),
+        ("2026-01-05T10:00:00.100Z", "<", "2026-01-05T10:00:00.200Z", True),
+        ("2026-01-05", "<", "30ms", None),
+        ("2026-02-30", "<", "2026-03-01", None),
+        ("soon", "<", "2026-03-01", None),
+        ("1.2.3", ">", "1.2.2", None),
+        ('"red"', "=", "red", True),
+    ],
+)
+def test_a_comparison(left, comparison, right, verdict):
+    assert compare(left, comparison, right) is verdict
+
+
+def test_equal_values_share_a_key():
+    assert value_key("1500 kg") == value_key("1.5K kg")
+    assert len({*map(value_key, [BIG, NEAR, "5", "~5", "5ms", '"5"'])}) == 6
+
+
+def test_any_values_sort():
+    values = ["9", "10", NEAR, BIG, "1ms", "2025-12-31", "2026-Q1", '"a"', "b"]
+    assert sorted(values[1::2] + values[::2], key=sort_key) == values
+
+
+def test_long_numbers_stay_apart_in_queries_and_rules(repo):
+    repo.add(f"a HAS id: {BIG}", f"b HAS id: {NEAR}")
+    assert repo.cave("query", f"?x HAS id: {BIG}").lines == ["?x = a"]
+    assert repo.cave("query", "?x HAS id: _", f"WHERE value < {BIG}").lines == ["?x = b"]
+    repo.cave("derive", "-c", "?a HAS id: ?i, ?b HAS id: ?i, ?a != ?b => ?a ALIAS ?b")
+    assert repo.cave("query", "?a ALIAS ?b").lines == []
+
+
+@pytest.mark.parametrize("test", ["?d < 2026-12-31", "WHERE value < 2026-12-31"])
+def test_a_query_orders_dates_and_names_what_it_cannot(repo, test):
+    repo.add("a HAS expires: 2026-01-05", "b HAS expires: 2027-06-01", "c HAS expires: never")
+    result = repo.cave("query", "?x HAS expires: ?d", test)
+    assert result.lines == ["?x = a  ?d = 2026-01-05"]
+    assert "note: never cannot be compared with 2026-12-31" in result.err
+
+
+def test_two_spellings_of_a_number_do_not_disagree(repo):
+    repo.record("service EXPECTS p99 #cardinality:one", "api IS service", "api HAS p99: 45ms")
+    repo.add("api HAS p99: 45.0ms @src:probe", "api ALIAS gateway", "gateway HAS p99: 45.00ms")
+    assert repo.cave("check", "--json").json("check")["disagreements"] == []
+    assert "contradict" not in repo.cave("diff").out.lower()
+    repo.add("api HAS p99: 46ms @src:probe")
+    assert "contradict" in repo.cave("diff").out.lower()

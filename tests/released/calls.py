@@ -96,7 +96,7 @@ def setup(s):
     s.write("init --layout segments", exact=False)
     s.fails("init", "doctor", "status", "query '?a IS ?b'", folder=outside(s))
     s.text("completion bash", "completion zsh", "completion fish", exact=False)
-    s.text("template github", "template gitlab", "template pre-receive")
+    s.text("template github", "template gitlab", "template pre-receive", exact=False)
     s.fails("init --layout nonsense", "template nonsense", "completion nonsense")
 
 

@@ -1,13 +1,13 @@
+from pathlib import Path
+
 import click
 
-from cave_git import files
+from cave_git.app.template import NAMES, Template
 from cave_git.cli import output
-
-_FILES = {"github": "github.yml", "gitlab": "gitlab.yml", "pre-receive": "pre-receive.sh"}
 
 
 @click.command()
-@click.argument("name", type=click.Choice(list(_FILES)))
+@click.argument("name", type=click.Choice(NAMES))
 def command(name: str) -> None:
     """Print a CI workflow or a server hook that runs the gate.
 
@@ -15,4 +15,4 @@ def command(name: str) -> None:
     cave-git template github > .github/workflows/knowledge.yml
     cave-git template gitlab >> .gitlab-ci.yml
     """
-    output.data(files.shipped(f"hooks/{_FILES[name]}").encode())
+    output.data(Template(name).run(Path.cwd()).encode())

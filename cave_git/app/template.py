@@ -1,0 +1,20 @@
+"""The text of a CI configuration or a server hook that runs the gate."""
+
+from pathlib import Path
+
+from cave_git import files
+from cave_git.app.base import Request
+
+NAMES = ("github", "gitlab", "pre-receive")
+
+
+class Template(Request):
+    name: str  # of NAMES
+    jobs: tuple[str, ...] = ()  # beside the gate; each is a file in the host's folder of hooks/ci/
+
+    def run(self, folder: Path) -> str:
+        if self.name == "pre-receive":
+            return files.shipped("hooks/pre-receive.sh")
+        from cave_git.setup import ci_templates
+
+        return ci_templates.render(self.name, ["gate", *self.jobs], folder)

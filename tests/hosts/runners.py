@@ -1,0 +1,211 @@
+"""Runs the jobs of `cave-git template` as a host would, against a local bare remote.
+
+    run = host.run(host.push("topic"))      # a push, and the job that it starts
+    run = host.run(host.request("topic"))   # a pull or merge request
+
+Each job starts in a new checkout that was never set up, with the host's variables.
+"""
+
+import os
+import re
+import shlex
+import tempfile
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+
+import yaml
+
+from tests.hosts.comments import NUMBER, PROJECT, TOKEN
+from tests.support import CAVE_GIT, Repo
+
+DEFAULT_BRANCH = "trunk"
+NO_COMMIT = "0" * 40
+
+
+@dataclass
+class Event:
+    branch: str
+    before: str = NO_COMMIT
+    target: str = ""  # of a request
+    project: str = PROJECT  # that has the branch
+
+
+@dataclass
+class Run:
+    checkout: Repo
+    passed: bool = True
+    log: str = ""
+    review: str = ""  # the summary page or the artifact
+
+
+class Host:
+    """`author` is a clone on the default branch. `variables` are those that a team would set."""
+
+    def __init__(self, author, path, comments):
+        self.author, self.path, self.comments = author, path, comments
+        self.remote = self.create(PROJECT)
+        self.options = []  # of `cave-git template`
+        self.variables = {"CAVE_GIT_SOURCE": "installed"}
+        self.tools = path / "tools"
+        self.tool("pip", "")
+        self.tool("cave-git", f'exec {shlex.join(CAVE_GIT)} "$@"')
+        self.tool("python", f'exec {shlex.quote(CAVE_GIT[0])} "$@"')
+        author.git("branch", "--move", DEFAULT_BRANCH)
+        self.first_push = self.push()
+
+    def create(self, project):
+        path = self.path / f"{project}.git"
+        self.author.git("init", "--bare", "--initial-branch", DEFAULT_BRANCH, path)
+        return Repo(path)
+
+    def tool(self, name, script):
+        self.author.write(self.tools / name, f"#!/bin/sh\n{script}\n").chmod(0o755)
+
+    def template(self):
+        return yaml.safe_load(self.author.cave("template", self.name, *self.options).out)
+
+    def push(self, branch=DEFAULT_BRANCH, project=PROJECT):
+        remote = Repo(self.path / f"{project}.git")
+        before = remote.git("rev-parse", "-q", "--verify", branch, status=None).out.strip()
+        self.author.git("push", "--force", "--no-verify", remote.path, branch)
+        return Event(branch, before or NO_COMMIT, project=project)
+
+    def request(self, branch, target=DEFAULT_BRANCH, project=PROJECT):
+        self.push(branch, project)
+        return Event(branch, target=target, project=project)
+
+    def _clone(self, project, branch):
+        """Over the protocol, so that commits which no ref reaches stay behind."""
+        place = Path(tempfile.mkdtemp(dir=self.path), "checkout")
+        return Repo(self.path / f"{project}.git").clone(place, "--branch", branch)
+
+    def _script(self, run, script, variables):
+        path = os.pathsep.join([str(self.tools), os.environ["PATH"]])
+        env = {"PATH": path, "CI": "true", "no_proxy": "127.0.0.1"} | variables | self.variables
+        done = run.checkout.run("bash", "-eo", "pipefail", "-c", script, env=env, status=None)
+        run.log += done.out + done.err
+        run.passed &= done.status == 0
+        return done.status == 0
+
+
+class GitHub(Host):
+    name = "github"
+
+    def run(self, event, job="gate", name=None, **payload):
+        """`name` and `payload` give an event that is neither a push nor a pull request."""
+        workflow = self.template()
+        name = name or ("pull_request" if event.target else "push")
+        assert name in workflow[True]  # YAML 1.1 reads the key `on` as true
+        run = Run(self._clone(PROJECT, event.target or event.branch))
+        temp = run.checkout.path.parent
+        context = {"github": self._github(event, name, payload), "steps": {}}
+        variables = workflow["env"] | {
+            f"GITHUB_{key.upper()}": value
+            for key, value in context["github"].items()
+            if key not in ("token", "event")
+        }
+        variables |= {"RUNNER_TEMP": str(temp), "GITHUB_STEP_SUMMARY": str(temp / "summary")}
+        variables["GITHUB_ENV"] = str(exported := temp / "env")
+        for file in ("summary", "env"):
+            (temp / file).touch()
+        job = workflow["jobs"][job]
+        for step in job["steps"] if _holds(job.get("if"), context, run) else ():
+            if not _holds(step.get("if"), context, run):
+                continue
+            if "uses" in step:
+                action = step["uses"].partition("@")[0].removeprefix("actions/")
+                getattr(self, f"_{action.replace('-', '_')}")(run, event, step.get("with", {}))
+                continue
+            variables |= dict(line.split("=", 1) for line in exported.read_text().splitlines())
+            given = job.get("env", {}) | step.get("env", {})
+            own = {key: _filled(value, context) for key, value in given.items()}
+            passed = self._script(run, step["run"], variables | own)
+            context["steps"][step.get("id")] = {"outcome": "success" if passed else "failure"}
+        run.review = (temp / "summary").read_text("utf-8")
+        return run
+
+    def _github(self, event, name, payload):
+        payload["repository"] = {"default_branch": DEFAULT_BRANCH}
+        if name == "push":
+            payload["before"] = event.before
+        if event.target:
+            head = {"ref": event.branch, "repo": {"full_name": event.project}}
+            payload["pull_request"] = {"number": NUMBER, "head": head}
+        return {
+            "event_name": name,
+            "event": payload,
+            "base_ref": event.target,
+            "ref_name": f"{NUMBER}/merge" if event.target else event.branch,
+            "repository": PROJECT,
+            "server_url": str(self.path),
+            "api_url": self.comments.url,
+            "token": TOKEN,
+        }
+
+    # Each action that a template uses has a method of its name.
+
+    def _checkout(self, run, event, options):
+        assert options["fetch-depth"] == 0
+        if event.target:
+            run.checkout.git("switch", "--detach")
+            source = self.path / f"{event.project}.git"
+            run.checkout.git("pull", "--no-rebase", "--no-ff", source, event.branch)
+
+    def _setup_python(self, run, event, options):
+        pass
+
+
+class GitLab(Host):
+    name = "gitlab"
+
+    def run(self, event, job="gate", **more):
+        """A request runs as a merge request pipeline, and a push as a branch pipeline."""
+        jobs = self.template()
+        job = jobs[f"knowledge-{job}"]
+        job = jobs[job["extends"]] | job
+        run = Run(self._clone(event.project, event.branch))
+        run.checkout.git("switch", "--detach")
+        variables = job["variables"] | {
+            "CI_API_V4_URL": self.comments.url,
+            "CI_COMMIT_BEFORE_SHA": event.before,
+            "CI_DEFAULT_BRANCH": DEFAULT_BRANCH,
+            "CI_PIPELINE_SOURCE": "merge_request_event" if event.target else "push",
+            "CI_PROJECT_PATH": event.project,
+            "CI_REPOSITORY_URL": str(self.path / f"{event.project}.git"),
+            "CAVE_REVIEW_TOKEN": TOKEN,
+        }
+        if event.target:
+            variables["CI_MERGE_REQUEST_IID"] = str(NUMBER)
+            variables["CI_MERGE_REQUEST_PROJECT_PATH"] = PROJECT
+            variables["CI_MERGE_REQUEST_SOURCE_BRANCH_NAME"] = event.branch
+            variables["CI_MERGE_REQUEST_TARGET_BRANCH_NAME"] = event.target
+        else:
+            variables["CI_COMMIT_BRANCH"] = event.branch
+        self._script(run, "\n".join(job["before_script"] + job["script"]), variables | more)
+        artifacts = (run.checkout.path / name for name in job.get("artifacts", {}).get("paths", ()))
+        run.review = "".join(path.read_text("utf-8") for path in artifacts if path.is_file())
+        return run
+
+
+def _holds(condition, context, run):
+    """After a failure, only a step that asks about the status can run."""
+    expression = (condition or "1").strip().removeprefix("${{").removesuffix("}}")
+    return (run.passed or "cancelled()" in expression) and _value(expression, context)
+
+
+def _filled(text, context):
+    return re.sub(r"\$\{\{(.*?)\}\}", lambda found: str(_value(found[1], context) or ""), text)
+
+
+def _value(expression, context):
+    """Evaluate one of GitHub's expressions, by spelling it in Python."""
+    words = {"&&": " and ", "||": " or ", "!": " not ", "cancelled()": "False"}
+
+    def spelt(found):
+        if found[0] in words or found[0].startswith("'"):
+            return words.get(found[0], found[0])
+        return repr(reduce(lambda value, key: value.get(key, {}), found[0].split("."), context))
+
+    tokens = r"'[^']*'|&&|\|\||!(?!=)|cancelled\(\)|[a-z]+(?:\.[\w-]+)+"
+    return eval(f"({re.sub(tokens, spelt, expression)})")

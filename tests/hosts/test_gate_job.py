@@ -1,0 +1,161 @@
+import os
+import shlex
+import shutil
+import sys
+
+import pytest
+import yaml
+
+from tests.gate.faults import SOUND, UNOWNED, plus, save
+from tests.hosts.comments import NUMBER, PROJECT
+from tests.hosts.project import OFFLINE, project_repository
+from tests.hosts.runners import DEFAULT_BRANCH
+
+MARKER = "<!-- cave-git review -->"
+
+
+def topic(host, text):
+    host.author.branch("topic", DEFAULT_BRANCH)
+    save(host.author, text)
+
+
+def test_the_job_installs_cave_git_from_where_it_is_told(host, tmp_path):
+    host.variables = {}
+    run = host.run(host.first_push)
+    assert not run.passed
+    assert "fill it in" in run.log
+
+    site, source = tmp_path / "site", project_repository(tmp_path / "cave-git")
+    host.tool("pip", f'exec {shlex.quote(sys.executable)} -m pip "$@"')
+    host.tool("cave-git", f'exec {shlex.quote(str(site))}/bin/cave-git "$@"')
+    host.variables = OFFLINE | {
+        "CAVE_GIT_SOURCE": f"git+{source.path.as_uri()}@main",
+        "PIP_TARGET": str(site),
+        "PYTHONPATH": os.pathsep.join([str(site), OFFLINE["PYTHONPATH"]]),
+    }
+    assert "the gate passes 2 commits" in host.run(host.first_push).log
+
+
+def test_a_push_to_the_default_branch_is_judged_from_the_old_tip(host):
+    save(host.author, UNOWNED)
+    run = host.run(host.push())
+    assert not run.passed
+    assert "web has no owner" in run.log
+    host.author.record("db HAS size: 1")
+    run = host.run(host.push())
+    assert run.passed, run.log
+    assert "the gate passes 1 commit" in run.log
+
+
+@pytest.mark.parametrize("event", ["push", "request"])
+def test_an_old_branch_is_held_to_a_new_limit(host, event):
+    topic(host, plus("7 web IS app"))
+    host.author.switch(DEFAULT_BRANCH)
+    host.author.write("knowledge.d/later.cave", plus("8 job IS app").removeprefix(SOUND))
+    host.author.save()
+    host.push()
+    run = host.run(getattr(host, event)("topic"))
+    assert run.passed, run.log
+
+    host.author.write(".cave.toml", 'max-sensitivity = "public"\n')
+    host.author.save()
+    host.push()
+    run = host.run(getattr(host, event)("topic"))
+    assert not run.passed
+    assert "the row is internal" in run.log
+
+
+@pytest.mark.parametrize("is_dropped", [False, True])
+def test_a_forced_push_is_judged(host, is_dropped):
+    save(host.author, plus("7 web IS app"))
+    host.push()
+    host.author.git("reset", "--hard", "HEAD~")
+    save(host.author, UNOWNED)
+    event = host.push()
+    if is_dropped:
+        host.remote.git("gc", "--prune=now")
+    run = host.run(event)
+    assert not run.passed
+    assert "web has no owner" in run.log
+    assert ("all of the history is judged" in run.log) == is_dropped
+
+
+def test_the_review_is_one_comment_and_other_comments_are_left_alone(host):
+    host.comments.post(f"{MARKER}\nnot ours", author="mallory")
+    for n in range(120):
+        host.comments.post(f"coverage is {n}%")
+    topic(host, UNOWNED)
+    run = host.run(host.request("topic"))
+    assert not run.passed
+    assert "1 new violation" in run.review
+    assert host.comments.bodies[121:] == [f"{MARKER}\n{run.review}"]
+
+    host.comments.post("the preview is deployed")
+    before = host.comments.bodies
+    host.author.git("reset", "--hard", DEFAULT_BRANCH)
+    host.author.save("Change no knowledge")
+    run = host.run(host.request("topic"))
+    assert run.passed, run.log
+    assert "violation" not in run.review
+    assert host.comments.bodies == [*before[:121], f"{MARKER}\n{run.review}", before[-1]]
+
+
+def test_a_request_that_changes_no_knowledge_gets_no_comment(host):
+    topic(host, SOUND)
+    assert host.run(host.request("topic")).passed
+    assert host.comments.bodies == []
+
+
+def test_a_request_from_a_fork_is_judged_against_its_target(host):
+    host.create("someone/kb")
+    host.variables["CAVE_REVIEW_TOKEN"] = ""
+    topic(host, UNOWNED)
+    run = host.run(host.request("topic", project="someone/kb"))
+    assert not run.passed
+    assert "1 new violation" in run.review
+    assert host.comments.bodies == []
+
+
+def test_a_branch_with_a_history_of_its_own_passes(host):
+    host.author.git("switch", "--orphan", "pages")
+    host.author.save()
+    run = host.run(host.push("pages"))
+    assert run.passed, run.log
+
+
+def test_github_judges_its_merge_queue_and_annotates_the_line(github):
+    base = github.author.save()
+    topic(github, UNOWNED)
+    run = github.run(github.push("topic"), name="merge_group", merge_group={"base_sha": base})
+    assert not run.passed
+    assert run.log.startswith("::error file=knowledge.cave,line=14,")
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
+def test_the_github_workflow_passes_actionlint(repo):
+    repo.write(".github/workflows/knowledge.yml", repo.cave("template", "github").out)
+    assert repo.run("actionlint").out == ""
+
+
+def test_gitlab_comments_from_a_branch_pipeline(gitlab):
+    topic(gitlab, plus("7 web IS app"))
+    run = gitlab.run(gitlab.push("topic"), CI_OPEN_MERGE_REQUESTS=f"{PROJECT}!{NUMBER},a/b!1")
+    assert run.passed, run.log
+    assert gitlab.comments.bodies == [f"{MARKER}\n{run.review}"]
+
+
+@pytest.mark.parametrize(
+    ("existing", "stage"),
+    [
+        ("", "test"),
+        ("stages: [build, test]", "test"),
+        ("\ufeffstages:\r\n  - .pre\r\n  - 'check: all'\r\n", "check: all"),
+        ("stages: [lint]\nlint:\n  script: !reference [.base, script]", "lint"),
+    ],
+)
+def test_gitlab_joins_the_stages_and_pipelines_of_the_project(folder, existing, stage):
+    folder.write(".gitlab-ci.yml", existing)
+    jobs = yaml.load(existing + folder.cave("template", "gitlab").out, yaml.BaseLoader)
+    job = jobs[".cave-git"] | jobs["knowledge-gate"]
+    assert job["stage"] == stage
+    assert not {"rules", "only", "workflow"} & {*job, *jobs}

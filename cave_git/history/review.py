@@ -1,7 +1,6 @@
 """Reviews one version against another, or the merge of two. Neither writes to the repository."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import asdict
 
 from cave_git.engine.review import compare
 from cave_git.engine.review.items import (
@@ -156,10 +155,9 @@ def _settings(old: Version, new: Version) -> Iterator[Setting]:
 
 def _setting_values(version: Version) -> dict[str, str]:
     try:
-        values = asdict(version.settings)
+        return version.settings.scalars()
     except InputError:
         return {}
-    return {name.replace("_", "-"): str(value).lower() for name, value in values.items()}
 
 
 def _merged(repository: Repository, ours: Version, theirs: Version) -> Snapshot:

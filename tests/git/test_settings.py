@@ -36,3 +36,50 @@ def test_refused_by_cause(saved, line, cause):
         settings.parse(saved)
     (problem,) = refusal.value.problems
     assert (problem.line, cause in problem.message) == (line, True)
+
+
+TABLES = '''\
+# The team's rules
+[[invariant]]
+name = "a"  # [not a table]
+forbid = """
+[[invariant]]
+level = 1"""
+
+[[ invariant ]]
+  "name" = 'b'
+forbid = "?s NEEDS+ ?s"
+level = "warning"
+'''
+
+
+@pytest.mark.parametrize("saved", [TABLES, "\ufeff" + TABLES.replace("\n", "\r\n")])
+def test_an_entry_knows_the_place_of_each_key(saved):
+    first, second = settings.parse(saved.encode()).invariant
+    assert second == settings.InvariantEntry("b", "?s NEEDS+ ?s", level="warning")
+    assert [first.place(key).line for key in ("name", "forbid", "level")] == [3, 4, 2]
+    assert [second.place(key) for key in ("name", "level")] == [(9, 3, 12), (11, 1, 9)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "found"),
+    [
+        ('"warning"', '"loud"', (11, 9, "bad-setting")),
+        ("'b'", "3", (9, 12, "bad-setting")),
+        ('level = "warning"', ' layout = "single"', (11, 2, "unknown-setting")),
+        ('forbid = "?s NEEDS+ ?s"', "", (8, 4, "missing-setting")),
+        (TABLES, '[invariant]\nname = "a"', (1, 12, "bad-setting")),
+        (TABLES, '\ninvariant = [{name = "a", forbid = 1}]', (2, 13, "bad-setting")),
+    ],
+    ids=range(6),
+)
+def test_a_key_of_an_entry_is_refused_at_its_own_place(old, new, found):
+    with pytest.raises(InputError) as refusal:
+        settings.parse(TABLES.replace(old, new).encode())
+    assert [(p.line, p.column, p.code) for p in refusal.value.problems] == [found]
+
+
+def test_a_new_setting_goes_above_the_tables():
+    once = settings.changed(TABLES.encode(), "layout", "segments")
+    assert once.decode() == f'layout = "segments"\n\n{TABLES}'
+    assert settings.changed(once, "layout", "single") == once.replace(b"segments", b"single")

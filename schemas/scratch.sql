@@ -29,3 +29,6 @@ CREATE TABLE scratch_repeat (
 
 -- For `?x HAS owner: team-red` and for the claims about team-red, which would otherwise scan.
 CREATE INDEX scratch_value ON cave_claim (value_text, attribute) WHERE value_text IS NOT NULL;
+
+-- For telling whether a row is a condition, without reading the edges of all that cite it.
+CREATE INDEX scratch_condition ON cave_edge (child_id, parent_id, role) WHERE +role = 'WHEN';

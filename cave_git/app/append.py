@@ -121,6 +121,6 @@ def unmet_shapes(store: Store, new: list[RowView], newest_before: str | None) ->
 def _current_id(visible: Store, target: str) -> str:
     """Refuse a row that a hidden one replaced, because the usual refusal would quote that."""
     row = lookup.by_id(visible, target)
-    if not visible.latest([row.claim.key]):
+    if not visible.latest([row.claim.key]) and visible.has(id=row.id, among="stated"):
         raise CaveError(f"{target} is no longer current")
     return row.id

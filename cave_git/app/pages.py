@@ -19,6 +19,7 @@ from cave_git.errors import CaveError, NotFoundError
 from cave_git.language import ids
 from cave_git.language.lexical import is_entity
 from cave_git.language.periods import DAY
+from cave_git.store.filters import Where
 from cave_git.store.store import Column, Store
 from cave_git.text.series import is_bookkeeping
 
@@ -218,7 +219,8 @@ class HistoryPage(Page):
     key: str
 
     def read(self, source: Source, store: Store) -> History:
-        rows = list(store.rows(key=self.key, order="newest", limit=self.limit + 1))[::-1]
+        where = Where(key=self.key, condition=not store.has(key=self.key, among="stated"))
+        rows = list(store.rows(order="newest", limit=self.limit + 1, **where))[::-1]
         if not rows:
             raise NotFoundError("No row has this claim key.")
         moves = map(classify, [None, *rows], rows)
@@ -232,7 +234,7 @@ class HistoryPage(Page):
         ]
         contests = Resolver(store).contests_of([rows[-1].claim])
         rivals = [c.row for ranked in contests for c in ranked if c.row.claim.key != self.key]
-        total = store.count(key=self.key)
+        total = store.count(**where)
         return History(self.key, steps[-self.limit :], total, beliefs(store, rivals))
 
 

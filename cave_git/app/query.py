@@ -53,13 +53,17 @@ class Query(Request):
     at: str | None = None
     limit: int | None = None
     cursor: str | None = None
+    conditions: bool = False  # match them as if they were facts, as other CAVE tools do
 
     def run(self, source: Source) -> QueryResult:
         options = asdict(self)
         parsed = parse_query(options.pop("text"))
+        del options["conditions"]
 
         def answer(store: Store) -> QueryResult:
-            page = answers.query(store, parsed, **options)
+            page = answers.query(
+                store.with_conditions() if self.conditions else store, parsed, **options
+            )
             by_id = views_by_id(store, (row for match in page.matches for row in match.rows))
             return QueryResult(
                 snapshot=page.snapshot,

@@ -93,6 +93,12 @@ def require_open(store: Store, row: Row) -> None:
 
 def _believed(store: Store, target: str, *, every: bool) -> list[Row]:
     found = lookup.rows(store, target)
+    if store.has(id=[row.id for row in found], condition=True):
+        raise CaveError(
+            f"{target} is a condition of another claim, and is not believed",
+            "retract that claim, or state it with other conditions",
+            code="retracts-condition",
+        )
     latest = store.latest(row.claim.key for row in found)
     for row in found:
         current = latest[row.claim.key]

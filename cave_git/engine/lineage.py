@@ -15,6 +15,7 @@ class Standing(StrEnum):
     CURRENT = "current"
     SUPERSEDED = "superseded"  # a later row of its series is believed
     RETRACTED = "retracted"  # its series ends at 0%
+    CONDITION = "condition"  # of another claim, so it was never believed
 
 
 class Node(NamedTuple):
@@ -54,8 +55,11 @@ def standings(store: Store, rows: Iterable[Row]) -> dict[str, Standing]:
     ends = list(store.columns("key", "id", "conf", key=set(keys.values()), among="current"))
     current = {id for _, id, _ in ends}
     retracted = {key for key, _, conf in ends if conf == 0}
+    conditions = store.ids(id=keys.keys() - current, condition=True)
 
     def standing(id: str) -> Standing:
+        if id in conditions:
+            return Standing.CONDITION
         if keys[id] in retracted:
             return Standing.RETRACTED
         return Standing.CURRENT if id in current else Standing.SUPERSEDED

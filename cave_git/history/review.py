@@ -198,7 +198,8 @@ def _forks(olds: Sequence[Store], new: Store, rows: Collection[Row]) -> Iterator
 def _divergences(union: Store, visible: Store, apart: Changes) -> Iterator[Dispute]:
     """The series that both sides changed. Hidden rows count, so no older row passes as current."""
     ours, theirs = (
-        union.get(row.id for row in rows).values() for rows in (apart.removed, apart.added)
+        list(union.rows(id=[row.id for row in rows], among="stated"))
+        for rows in (apart.removed, apart.added)
     )
     current = union.latest(row.claim.key for row in ours)
     for divergence in divergences(ours, theirs, lambda _: current.values()):

@@ -110,8 +110,10 @@ class Judgements:
     def _follow(self, wanted: set[str]) -> None:
         self._heads |= {id: id for id in wanted}
         keys = {key for (key,) in self._store.columns("key", id=wanted)}
-        rows = sorted(self._store.columns("key", "id", "value", "conf", "believed", key=keys))
-        for _, group in groupby(rows, key=lambda row: (row[0], row[2], row[3] > 0)):
+        rows = self._store.columns(
+            "key", "id", "value", "conf", "believed", key=keys, among="stated"
+        )
+        for _, group in groupby(sorted(rows), key=lambda row: (row[0], row[2], row[3] > 0)):
             spell = list(group)
             _, head, _, _, believed = spell[-1]
             self._heads |= {id: head for _, id, *_ in spell}

@@ -23,7 +23,8 @@ class Recorder:
         self._rows: list[Row] = []
 
     def state(self, claim: Claim, *revealed: Row) -> None:
-        level = max([self._level, *(level_of(row.claim.tags) for row in revealed)])
+        levels = self.store.labels.levels()
+        level = max([self._level, *(levels.get(row.id, UNLABELLED) for row in revealed)])
         label = [] if level == UNLABELLED else [("sensitivity", str(level))]
         claim = claim._replace(tags=sorted_tags([*claim.tags, *label])).stamped("cli")
         self._rows.append(Row(self.store.mint(), self.store.vocabulary.canonical(claim)))

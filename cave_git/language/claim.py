@@ -15,6 +15,7 @@ Metadata: TypeAlias = tuple[str | None, float, tuple[str, ...], tuple[Tag, ...],
 
 DEFAULT_SIGMA = 2.0
 GROUPED = "QUALIFIES"  # the role of a whole claim indented under another
+CONDITION = "WHEN"  # the role of a condition; UNLESS is stored as WHEN NOT
 
 
 class Claim(NamedTuple):

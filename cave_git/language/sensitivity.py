@@ -1,13 +1,14 @@
 """A `#sensitivity` tag says who may see a row. A mistyped one counts as restricted."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
 
 from cave_git.errors import CaveError
-from cave_git.language.claim import Tag
+from cave_git.language.claim import Claim, Tag, parse_tag, sorted_tags
 
 _LABEL_KEY = re.compile(r"sensitivity(?:=.*)?", re.IGNORECASE)
+_TAG = re.compile(r"""#([^\s,"`]+)""")
 
 
 class Level(IntEnum):
@@ -35,6 +36,22 @@ def tag_level(key: str, value: str | None) -> Level | None:
     if not _LABEL_KEY.fullmatch(key):
         return None
     return LEVELS.get(value or "", Level.RESTRICTED) if key == "sensitivity" else Level.RESTRICTED
+
+
+def labels_in(text: str) -> Iterator[Level]:
+    """The level of each label that is written in a text, such as that of a rule."""
+    levels = (tag_level(*parse_tag(tag)) for tag in _TAG.findall(text))
+    return (level for level in levels if level is not None)
+
+
+def is_labelled(claim: Claim) -> bool:
+    return any(tag_level(*tag) is not None for tag in claim.tags)
+
+
+def labelled_as(claim: Claim, level: Level) -> Claim:
+    """The claim with this label, in the place of any that it has."""
+    others = [tag for tag in claim.tags if tag_level(*tag) is None]
+    return claim._replace(tags=sorted_tags([*others, ("sensitivity", str(level))]))
 
 
 def level_of(tags: Iterable[Tag]) -> Level:

@@ -169,7 +169,11 @@ class _Planner:
     def _restore_beliefs(self, withdrawn: set[str]) -> None:
         """Append rows until the current beliefs are those of the text as its editor left it."""
         spelled = map(self._spelled, self._rows.values()) if self._series else ()
-        rows = [row for row in spelled if row.claim.key in self._series]
+        edges = {edge for under in self._children.values() for edge in under} | self._new.edges
+        conditions = Graph(edges=edges).conditions()
+        rows = [
+            row for row in spelled if row.claim.key in self._series and row.id not in conditions
+        ]
         standing = (row for row in rows if row.id not in withdrawn)
         as_written = sorted(standing, key=lambda row: (self._dated.get(row.id, row.id), row.id))
         meant = {row.claim.key: row for row in as_written}

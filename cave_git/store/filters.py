@@ -1,6 +1,7 @@
 """Which rows a read asks for, and the SQL conditions that say so. The row is always called `c`.
 
-What is current, believed, asserted and visible is defined here and nowhere else.
+What is current, believed, asserted and visible is defined here and nowhere else. `labels` gives
+each row the level that `visible` compares.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,12 +9,12 @@ from functools import cache
 from itertools import repeat
 from typing import Any, Literal, TypeAlias, TypedDict
 
-from cave_git.language.claim import GROUPED, Claim
+from cave_git.language.claim import CONDITION, GROUPED, Claim
 from cave_git.language.sensitivity import UNLABELLED, Level
 from cave_git.language.values import parse_value
 from cave_git.store.tables import IN_LIST, listed
 
-Among: TypeAlias = Literal["all", "current", "believed", "asserted"]
+Among: TypeAlias = Literal["all", "stated", "current", "believed", "asserted"]
 Condition: TypeAlias = tuple[Any, ...]  # SQL, then its parameters
 _AnyOf: TypeAlias = str | Iterable[str] | None
 
@@ -35,10 +36,16 @@ class Where(TypedDict, total=False):
     negated: bool
     relation: bool  # whether it has an object
     qualifier: bool  # whether its home is under WHEN, BECAUSE or the like; being cited is not
+    condition: bool  # whether its home is under WHEN
     machinery: bool  # whether it is a declaration or bookkeeping, as opposed to knowledge
     confidence: tuple[float, float]  # the least and the most
     among: Among
 
+
+#: Whether the edge called `home` is its child's home: the one from its oldest parent, if older.
+IS_HOME = """+home.parent_id < +home.child_id AND NOT EXISTS (
+    SELECT 1 FROM cave_edge older WHERE older.child_id = home.child_id
+    AND (+older.parent_id, +older.role) < (home.parent_id, home.role))"""
 
 # The most selective filter comes first. A `+` keeps SQLite off the indexes of the later ones.
 _FILTERS = {
@@ -58,6 +65,7 @@ _FILTERS = {
     "qualifier": f"""coalesce((
         SELECT role != '{GROUPED}' FROM cave_edge WHERE child_id = c.id AND +parent_id < c.id
         ORDER BY +parent_id, +role LIMIT 1), 0) = ?""",
+    "condition": "{is_condition} = ?",
     "machinery": """(
         c.verb IN ('REVERSE', 'RENAMED-TO', 'EXPECTS', 'SYNCED-INTO')
         OR c.verb = 'IS' AND c.object IS 'verb'
@@ -84,23 +92,36 @@ def far_end(target: str | None, value: str | None) -> str | None:
 def visible(as_of: str | None, ceiling: Level) -> str:
     if ceiling == Level.RESTRICTED:
         return _recorded("c", as_of)
-    level = "(SELECT max(tag_level(key, value)) FROM cave_tag WHERE claim_id = c.id)"
-    return f"{_recorded('c', as_of)} AND coalesce({level}, {UNLABELLED:d}) <= {ceiling:d}"
+    return f"{_recorded('c', as_of)} AND coalesce(row_level(c.id), {UNLABELLED:d}) <= {ceiling:d}"
 
 
-def is_among(among: Among, as_of: str | None) -> str:
-    """A current row is the newest of its series. A hidden row counts, so it revives no older one.
+def is_condition(row: str) -> str:
+    """Whether the row's home is a WHEN line. The first test is made once for a whole statement."""
+    return f"""(EXISTS (SELECT 1 FROM cave_edge WHERE role = '{CONDITION}') AND EXISTS (
+        SELECT 1 FROM cave_edge home
+        WHERE home.child_id = {row}.id AND +home.role = '{CONDITION}' AND {IS_HOME}))"""
 
-    A believed row is current and above 0%. An asserted row is believed and not a negation.
+
+def is_among(among: Among, as_of: str | None, *, with_conditions: bool = False) -> str:
+    """A stated row is any but a condition, unless `with_conditions` lets those count as facts.
+
+    A current row is the newest stated row of its series. A hidden row counts, so it revives no
+    older one. A believed row is current and above 0%. An asserted row is believed and not a
+    negation.
     """
-    current = f"""NOT EXISTS (SELECT 1 FROM cave_claim later
-        WHERE later.claim_key = c.claim_key AND later.tx > c.tx AND {_recorded("later", as_of)})"""
+    stated, later_is_stated = (
+        "1" if with_conditions else f"NOT {is_condition(row)}" for row in ("c", "later")
+    )
+    current = f"""NOT EXISTS (
+        SELECT 1 FROM cave_claim later WHERE later.claim_key = c.claim_key AND later.tx > c.tx
+        AND {_recorded("later", as_of)} AND {later_is_stated}) AND {stated}"""
     believed = f"+c.conf > 0 AND {current}"
     asserted = f"c.negated = 0 AND {believed}"
-    return {"all": "1", "current": current, "believed": believed, "asserted": asserted}[among]
+    tests = {"stated": stated, "current": current, "believed": believed, "asserted": asserted}
+    return tests.get(among, "1")
 
 
-def conditions(where: Where, as_of: str | None) -> Iterator[Condition]:
+def conditions(where: Where) -> Iterator[Condition]:
     leads = True
     for name in _FILTERS:
         wanted: Any = where.get(name)
@@ -111,7 +132,6 @@ def conditions(where: Where, as_of: str | None) -> Iterator[Condition]:
             leads = False
     if "confidence" in where:
         yield "c.conf BETWEEN ? AND ?" if leads else "+c.conf BETWEEN ? AND ?", *where["confidence"]
-    yield (is_among(where.get("among", "all"), as_of),)
 
 
 def id_column(where: Where) -> str:
@@ -139,7 +159,8 @@ def all_of(tests: Sequence[str]) -> str:
 def _spelt(name: str, test: str, *, leads: bool) -> tuple[str, int]:
     """A filter's SQL, and how many times it takes its parameter."""
     has_context = has_entry("cave_context", f"context {test}", leads=leads)
-    sql = _FILTERS[name].format(plus="" if leads else "+", test=test, has_context=has_context)
+    parts = {"test": test, "has_context": has_context, "is_condition": is_condition("c")}
+    sql = _FILTERS[name].format(plus="" if leads else "+", **parts)
     return sql, sql.count("?")
 
 

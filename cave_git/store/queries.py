@@ -3,8 +3,7 @@
 import json
 from collections.abc import Collection, Iterable
 
-from cave_git.language.sensitivity import Level, level_of, tag_level
-from cave_git.store import filters
+from cave_git.language.claim import CONDITION
 from cave_git.store.store import Store
 from cave_git.store.tables import IN_LIST, listed
 
@@ -16,7 +15,7 @@ def beliefs_under(store: Store, key_starts: Iterable[tuple[object, ...]]) -> lis
     found = store.connection.execute(
         f"""SELECT c.id FROM json_each(?) start CROSS JOIN cave_claim c
             ON c.claim_key > start.value AND c.claim_key < start.value || '~'
-            WHERE {filters.is_among("believed", store.as_of)} AND {store.visible}""",
+            WHERE {store.is_among("believed")} AND {store.visible}""",
         [listed(_to_json(parts).removesuffix("]") for parts in key_starts)],
     )
     return [id for (id,) in found]
@@ -44,9 +43,7 @@ def values_of_two(store: Store) -> Iterable[tuple[str, str, str, str]]:
     return store.sql(columns, {"among": "asserted"}, (is_text,), tail=(pairs,))
 
 
-def labels(store: Store) -> dict[str, Level]:
-    """The sensitivity of every row that has a label, by id. Hidden rows are included."""
-    execute = store.connection.execute
-    keys = (key for (key,) in execute("SELECT DISTINCT key FROM cave_tag") if tag_level(key, None))
-    tags = execute(f"SELECT claim_id, key, value FROM cave_tag WHERE key {IN_LIST}", [listed(keys)])
-    return {id: level for level, id in sorted((level_of([(k, v)]), id) for id, k, v in tags)}
+def has_conditions(store: Store) -> bool:
+    """Whether any row has a WHEN line. Hidden rows count, so this only saves work."""
+    query = "SELECT 1 FROM cave_edge WHERE role = ?"
+    return store.connection.execute(query, [CONDITION]).fetchone() is not None

@@ -79,11 +79,15 @@ def _shared_path(store: Store) -> Path | None:
 
 
 def _ask_shared(index: sqlite3.Connection, store: Store, query: str) -> list[Scored]:
-    """The index remembers the store's last row. If that stands, only later ones can be new."""
+    """The index remembers the store's last row. If that stands, only later ones can be new.
+
+    A merge can bring a label that hides older rows, so it remembers what is inherited too.
+    """
     index.execute("CREATE TABLE IF NOT EXISTS mark (era, position, id)")
     schema.create(index, "store", "VIRTUAL TABLE")
     index.execute("BEGIN")
-    marks = "SELECT era, c.rowid, c.id FROM scratch_state, cave_claim c WHERE c.rowid ="
+    era = f"hex(era) || '{store.labels.digest()}'"
+    marks = f"SELECT {era}, c.rowid, c.id FROM scratch_state, cave_claim c WHERE c.rowid ="
     now = store.connection.execute(f"{marks} (SELECT max(rowid) FROM cave_claim)").fetchone()
     then = index.execute("SELECT era, position, id FROM mark").fetchone()
     if then != now:

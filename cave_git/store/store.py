@@ -1,7 +1,8 @@
 """The store as the engine sees it: one transaction's worth of rows, to read and append to.
 
 Reads take the filters of `Where` as keywords, and every one of them applies `visible`. So code
-that is given a narrowed store cannot see, count or follow other rows. SQL stays in this package.
+that is given a narrowed store cannot see, count or follow other rows, unless it asks for the
+`unrestricted` one. SQL stays in this package.
 """
 
 import sqlite3
@@ -14,10 +15,11 @@ from typing import Any, Literal, TypeAlias, Unpack
 from cave_git.language.claim import Claim
 from cave_git.language.ids import Minter
 from cave_git.language.provenance import DIMENSIONS, Provenance
-from cave_git.language.sensitivity import Level, tag_level
+from cave_git.language.sensitivity import UNLABELLED, Level
 from cave_git.language.vocabulary import Vocabulary, is_declaration
 from cave_git.store import filters, tables
-from cave_git.store.filters import Condition, Where
+from cave_git.store.filters import Among, Condition, Where
+from cave_git.store.labels import Labels
 from cave_git.store.tables import IN_LIST, listed
 from cave_git.text.graph import Edge, Graph, Row
 from cave_git.text.intake import Origin
@@ -53,11 +55,11 @@ class Store:
         self.as_of = as_of
         self.ceiling = ceiling
         self.added = Graph()  # by `insert`, so far
+        self.labels = Labels(connection)
+        self._with_conditions = False
 
     def narrowed(self, *, as_of: str | None = None, ceiling: Level = Level.RESTRICTED) -> "Store":
         """A view for reading, of the rows up to an id and a sensitivity. It never widens."""
-        if self.ceiling == Level.RESTRICTED > ceiling:
-            self.connection.create_function("tag_level", 2, tag_level, deterministic=True)
         view = copy(self)
         view.as_of = min((id for id in (as_of, self.as_of) if id is not None), default=None)
         view.ceiling = min(ceiling, self.ceiling)
@@ -66,21 +68,41 @@ class Store:
             vars(view).pop(cached, None)
         return view
 
+    def unrestricted(self) -> "Store":
+        """A view with no ceiling, to check that what visible rows say is true. Never show it."""
+        if self.ceiling == Level.RESTRICTED:
+            return self
+        view = self.narrowed()
+        view.ceiling = Level.RESTRICTED
+        return view
+
+    def with_conditions(self) -> "Store":
+        """A view in which a condition is a row of its series, as it is for other CAVE tools."""
+        view = self.narrowed()
+        view._with_conditions = True
+        return view
+
     # For this package alone, which is the only one that knows the tables.
 
     @property
     def visible(self) -> str:
+        if self.ceiling < Level.RESTRICTED:
+            self.labels.levels()  # which the SQL looks up
         return filters.visible(self.as_of, self.ceiling)
 
+    def is_among(self, among: Among) -> str:
+        return filters.is_among(among, self.as_of, with_conditions=self._with_conditions)
+
     def select_list(self, columns: Iterable[Column]) -> str:
-        spelt = _COLUMNS | {"believed": filters.is_among("believed", self.as_of)}
+        spelt = _COLUMNS | {"believed": self.is_among("believed")}
         return ", ".join(spelt.get(column, f"c.{column}") for column in columns)
 
     def sql(
         self, columns: str, where: Where, *more: Condition, tail: Condition = ("",)
     ) -> sqlite3.Cursor:
         """Select from the visible rows that pass the filters and any more conditions."""
-        conditions = [*more, *filters.conditions(where, self.as_of), (self.visible,)]
+        among = self.is_among(where.get("among", "all"))
+        conditions = [*more, *filters.conditions(where), (among,), (self.visible,)]
         tests = filters.all_of([condition[0] for condition in conditions])
         values = [value for condition in (*conditions, tail) for value in condition[1:]]
         statement = f"SELECT {columns} FROM cave_claim c WHERE {tests} {tail[0]}"
@@ -115,6 +137,11 @@ class Store:
     def latest(self, keys: Iterable[str]) -> dict[str, Row]:
         """The current row of each of these series that has one, by key."""
         return {row.claim.key: row for row in self.rows(key=keys, among="current")}
+
+    def level(self, *ids: str) -> Level:
+        """The sensitivity that these rows pass on. Being public is not passed on."""
+        levels = self.labels.levels()
+        return max([UNLABELLED, *(levels.get(id, UNLABELLED) for id in ids)])
 
     def edges(
         self, *, parents: Iterable[str] | None = None, children: Iterable[str] | None = None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from cave_git.language import provenance
-from cave_git.language.claim import GROUPED, Claim
+from cave_git.language.claim import CONDITION, GROUPED, Claim
 from cave_git.language.provenance import Provenance
 from cave_git.language.vocabulary import Vocabulary, is_declaration
 
@@ -51,6 +51,12 @@ class Graph:
     def qualifiers(self) -> set[str]:
         """The rows whose home is a WHEN, VIA or BECAUSE line."""
         return {id for id, home in self.homes().items() if home.role != GROUPED}
+
+    def conditions(self) -> set[str]:
+        """The rows whose home is a WHEN line. They are not believed, and supersede no row."""
+        if all(edge.role != CONDITION for edge in self.edges):
+            return set()
+        return {id for id, home in self.homes().items() if home.role == CONDITION}
 
     def children(self) -> dict[str, list[Edge]]:
         """Each parent's edges, in the order in which they are written."""

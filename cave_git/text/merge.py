@@ -128,10 +128,12 @@ def _combine(base: bytes, their_text: bytes, sides: _Sides, mode: Mode) -> Merge
     new = ours.rows.keys() ^ theirs.rows.keys()
     new -= blocks.offsets(base, new).keys() | blocks.offsets(sides.common, new).keys()
     a, b = ([union.rows[id] for id in new & side.rows.keys()] for side in (ours, theirs))
+    conditions = union.conditions()
+    stated_a, stated_b = ([row for row in rows if row.id not in conditions] for rows in (a, b))
     known = sides.ours.vocabulary.refused | sides.theirs.vocabulary.refused
     return Merge(
         text,
-        divergences=tuple(divergences(a, b, lambda id: _rows_from(text, id))),
+        divergences=tuple(divergences(stated_a, stated_b, lambda id: _rows_from(text, id))),
         clashes=tuple(
             (union.rows[id], why) for id, why in vocabulary.refused.items() if id not in known
         ),
@@ -162,9 +164,11 @@ def _picked(delta: blocks.Delta, theirs: Graph, ours: Graph) -> Graph:
 
 
 def _rows_from(text: bytes, id: str) -> Iterable[Row]:
-    """Read the rows from `id` on, and maybe more. The few under older blocks are left out."""
+    """Read the rows from `id` on, and maybe more, but for conditions and those in older blocks."""
     start = blocks.offsets(text, [id])[id]
-    return reader.read("", text[text.rfind(b"\n;@ ", 0, start + 3) + 1 :]).graph.rows.values()
+    graph = reader.read("", text[text.rfind(b"\n;@ ", 0, start + 3) + 1 :]).graph
+    conditions = graph.conditions()
+    return (row for row in graph.rows.values() if row.id not in conditions)
 
 
 def _with_markers(forks: dict[str, Row]) -> writer.Style:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Container, Iterator
 from typing import TypeAlias
 
 from cave_git.errors import CaveError
+from cave_git.language.claim import CONDITION
 from cave_git.language.document import MAX_DEPTH
 from cave_git.text.graph import Graph, Row
 
@@ -51,31 +52,34 @@ def blocks(
         yield id, "".join(parts).encode()
 
 
-def write(graph: Graph, style: Style = annotated) -> bytes:
+def write(graph: Graph, style: Style = annotated, *, omit: Container[str] = ()) -> bytes:
     text = io.BytesIO()
-    text.writelines(block for _, block in blocks(graph, style))
+    text.writelines(block for _, block in blocks(graph, style, omit=omit))
     return text.getvalue()
 
 
-def write_plain(graph: Graph) -> bytes:
+def write_plain(graph: Graph, *, omit: Container[str] = ()) -> bytes:
     """Write text without ids, which gives the same current beliefs when it is imported.
 
     Without ids the last line of a series wins, and that may be the re-statement of a superseded
-    row. Where it is, the current row is stated once more at the end.
+    row. Where it is, the current row is stated once more at the end. Rows to `omit` are written
+    only under others.
     """
     last: dict[str, str] = {}
     newest: dict[str, str] = {}
     # Only a row that is written under another can be out of id order.
     nested = {graph.rows[edge.child].claim.subject for edge in graph.edges}
+    conditions = graph.conditions()
 
     def noting(row: Row, role: str | None, depth: int) -> str:
-        if row.claim.subject in nested:
+        if row.claim.subject in nested and role != CONDITION:
             key = row.claim.key
             last[key] = row.id
-            newest[key] = max(row.id, newest.get(key, ""))
+            if row.id not in conditions:
+                newest[key] = max(row.id, newest.get(key, ""))
         return plain(row, role, depth)
 
-    text = write(graph, noting)
+    text = write(graph, noting, omit=omit)
     buried = sorted(id for key, id in newest.items() if last[key] != id)
     return text + "".join(plain(graph.rows[id], None, 0) for id in buried).encode()
 

@@ -41,7 +41,6 @@ def test_a_ceiling_hides_rows_and_their_edges_and_says_so(full):
 
 def test_current_keeps_conditions_and_never_revives_what_a_hidden_row_replaced(full):
     assert full.cave("export", "--current").lines == [
-        "peak EXISTS",
         "api HAS owner: blue",
         "  WHEN peak",
         "db NEEDS audit #sensitivity:public",

@@ -4,7 +4,7 @@ from tests.conformance.cases import Scenario
 
 @cases.scenarios("query")
 def test_query(case, folder):
-    run = Scenario(folder, case, "--json")
+    run = Scenario(folder, case, "--json", "--conditions")
     assert run.new_ids == []
     if run.expect["ok"]:
         found = []

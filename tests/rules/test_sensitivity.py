@@ -41,7 +41,7 @@ def test_the_label_follows_the_premise_and_spares_the_rest(repo):
     assert "sensitivity" not in repo.cave("query", "_ IS user").out
     for premise, expected in [
         (SECRET, "sensitivity:restricted"),
-        ("#sensitivity:public", ""),
+        ("#sensitivity:public", "sensitivity:internal"),
         ("#sensitivity:confidential", "sensitivity:confidential"),
     ]:
         repo.add(f"a USES x {premise}")

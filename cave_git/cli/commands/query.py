@@ -13,6 +13,7 @@ _JSON_PAGE = 100  # matches, as in other CAVE tools
 @click.command()
 @click.argument("lines", metavar="PATTERN [FILTER]...", nargs=-1)
 @click.option("--all", "history", is_flag=True, help="Match every row, not only current beliefs.")
+@click.option("--conditions", is_flag=True, help="Match WHEN lines as if they were facts.")
 @options.aliases
 @options.resolve
 @options.as_of

@@ -90,7 +90,7 @@ def execute(
     action = stored.declared
     _check_arguments(action, terms)
     solution, values = _justified(store, action, terms, aliases=aliases)
-    level = max(level, effects.sensitivity(action.row.claim))
+    level = max(level, store.level(action.row.id))
     while not _hold(store.narrowed(ceiling=level), action.body.premises, terms, aliases=aliases):
         level = Level(level + 1)  # or the effects would give away a premise
     written = (effects.raised(c, level) for c in _effects(store, action, {**terms, **values}))

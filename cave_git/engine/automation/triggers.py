@@ -13,7 +13,6 @@ from cave_git.engine.query import paths
 from cave_git.engine.query.facts import WIDTH, Names
 from cave_git.engine.query.join import Join, Solution, row_ids
 from cave_git.engine.query.matching import Matcher
-from cave_git.engine.rules import effects
 from cave_git.engine.rules.declarations import ACTION, AUTOMATION, RULE, Declared
 from cave_git.engine.rules.fact_tables import Table
 from cave_git.language import ids
@@ -27,11 +26,7 @@ class Firing(NamedTuple):
     automation: Declared[Automation]
     bindings: dict[str, str]
     rows: list[Row]
-
-    @property
-    def level(self) -> Level:
-        """The sensitivity of whatever its steps append."""
-        return effects.sensitivity(*(row.claim for row in (self.automation.row, *self.rows)))
+    level: Level  # of whatever its steps append
 
 
 def fire(store: Store, automation: Declared[Automation], *, aliases: bool) -> list[Firing]:
@@ -45,13 +40,18 @@ def fire(store: Store, automation: Declared[Automation], *, aliases: bool) -> li
     used = [rows_of(solution) for solution in due]
     rows = store.get({id for solution in used for id in solution})
     summary = f"fired {len(due)} solution(s), {len(due) * len(automation.body.steps)} step(s)"
-    level = effects.sensitivity(*(row.claim for row in rows.values()))
+    level = store.level(automation.row.id, *rows)
     claim = AUTOMATION.watermark(automation, store.newest() or "", summary, level)
     mark = Row(store.mint(), claim)
     edges = {Edge(mark.id, "BECAUSE", id) for id in rows if ledger.is_event(id)}
     store.insert(Graph({mark.id: mark}, edges))
     return [
-        Firing(automation, join.bindings(solution), [rows[id] for id in its])
+        Firing(
+            automation,
+            join.bindings(solution),
+            [rows[id] for id in its],
+            store.level(automation.row.id, *its),
+        )
         for solution, its in zip(due, used, strict=True)
     ]
 

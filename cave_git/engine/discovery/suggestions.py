@@ -14,7 +14,7 @@ from cave_git.engine.rules import effects
 from cave_git.language.claim import Claim
 from cave_git.language.lexical import is_entity, unquote
 from cave_git.language.line import reads_back
-from cave_git.language.sensitivity import UNLABELLED, Level, level_of
+from cave_git.language.sensitivity import UNLABELLED, Level
 from cave_git.language.values import parse_value
 from cave_git.store import queries
 from cave_git.store.filters import names_in
@@ -158,5 +158,5 @@ def _levels(store: Store, names: set[str]) -> dict[str, Level]:
     levels: dict[str, Level] = defaultdict(lambda: UNLABELLED)
     for row in store.rows(naming=names, among="believed", order=None):
         for name in names & names_in(row.claim):
-            levels[name] = max(levels[name], level_of(row.claim.tags))
+            levels[name] = max(levels[name], store.level(row.id))
     return levels

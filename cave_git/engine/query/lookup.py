@@ -21,6 +21,7 @@ def rows(store: Store, text: str) -> list[Row]:
     """The row with this id, or the latest row that says this claim in each series that has one.
 
     A claim need not spell out its contexts: those that it leaves out, such as `@src:`, may be any.
+    It names a condition only if no other row says it.
     """
     text = text.strip()
     if len(text.split()) < 2:
@@ -68,7 +69,7 @@ def _bare(text: str) -> str:
 
 def _saying(store: Store, claim: Claim) -> list[Row]:
     question = claim._replace(contexts=()).key
-    alike = list(store.rows(subject=claim.subject, verb=claim.verb))
+    alike = list(store.rows(subject=claim.subject, verb=claim.verb, among="stated"))
     history = [
         row
         for row in alike
@@ -80,6 +81,9 @@ def _saying(store: Store, claim: Claim) -> list[Row]:
     in_scope = [row for row in saying if row.claim.scope == claim.scope]
     found = list(latest(in_scope or saying).values())
     if not found:
+        conditions = store.rows(subject=claim.subject, verb=claim.verb, condition=True)
+        if found := [row for row in conditions if row.claim.fact == claim.fact]:
+            return found[-1:]
         valueless = (row for row in alike if claim.object and row.claim.attribute == claim.object)
         near = list(latest(history or valueless).values())
         hint = f"there is: {choices(near)}" if near else f"try: cave-git query '{claim.subject} _'"

@@ -30,7 +30,7 @@ class Matcher:
         subjects = self.names.wanted(pattern.subject, bound.get(SUBJECT))
         targets = self.names.wanted(pattern.target, bound.get(TARGET))
         by_confidence = any(filter.field == "conf" for filter in pattern.filters)
-        among: Among = "all" if self.history else "current" if by_confidence else "believed"
+        among: Among = "stated" if self.history else "current" if by_confidence else "believed"
         limits = [filter for filter in pattern.filters if filter.field == "value"]
         columns: list[Column] = [*_FACT, *extra]
         columns += ["value"] if limits else []

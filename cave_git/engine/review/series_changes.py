@@ -1,10 +1,11 @@
 """What appended rows did to their belief series. The cost follows the rows."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
+from cave_git.language.claim import CONDITION
 from cave_git.store.store import Store
 from cave_git.text.graph import Edge, Graph, Row
 
@@ -51,16 +52,19 @@ def classify(old: Row | None, new: Row) -> ChangeKind:
 
 
 def series_changes(
-    old: Store, new: Store, rows: Iterable[Row], edges: Collection[Edge]
+    old: Store, new: Store, rows: Collection[Row], edges: Collection[Edge]
 ) -> list[SeriesChange]:
     """What these rows and edges, which `new` has and `old` lacks, changed; in id order.
 
     A series whose current row is hidden is left out: no older row may stand in for it.
+    A condition changes no series, and is listed under its claim.
     """
+    added = {row.id for row in rows}
+    conditions = new.ids(id=[e.child for e in edges if e.role == CONDITION], condition=True)
     series: dict[str, list[Row]] = defaultdict(list)
     for row in rows:
-        series[row.claim.key].append(row)
-    added = {row.id for steps in series.values() for row in steps}
+        if row.id not in conditions:
+            series[row.claim.key].append(row)
     graph = Graph(new.get(id for edge in edges for id in (edge.parent, edge.child)), set(edges))
     children = graph.children()
     homes = Graph(edges=new.edges(children=graph.rows)).homes()

@@ -23,7 +23,7 @@ from cave_git.engine.rules.planned_store import PlannedStore
 from cave_git.engine.rules.rulebook import BelievedConclusion, Rulebook
 from cave_git.engine.rules.strata import Stratum, stratify
 from cave_git.errors import Problem
-from cave_git.language.sensitivity import Level
+from cave_git.language.sensitivity import UNLABELLED, Level, is_labelled, labelled_as
 from cave_git.language.vocabulary import is_declaration
 from cave_git.store.store import Store
 from cave_git.text.graph import Graph, Row
@@ -120,6 +120,7 @@ class _Run:
         own = {id for id, _, _ in believed.values()} - self._book.permanent(stratum.names)
         unproven = set(own)
         ids: dict[str, str] = {}  # of the rows that the conclusions' stand-in ids stand for
+        restricted = self._restricted_series(stratum)
         for stand_in, key, claim, rule, solution in self._evaluator.conclusions(stratum, own):
             if old := believed.get(key):
                 unproven.discard(old.id)
@@ -127,11 +128,21 @@ class _Run:
                 if same_level and effects.is_unchanged(claim, old.value, old.conf):
                     ids[stand_in] = old.id
                     continue
+            if key in restricted and not is_labelled(claim):
+                claim = labelled_as(claim, UNLABELLED)  # or it would inherit what no longer applies
             ids[stand_in] = id = self._store.mint()
             premises = (ids.get(row, row) for row in row_ids(solution))
             edges = effects.lineage(id, premises, rule.row.id)
             self._planned.plan(Row(id, claim), edges, after=old.id if old else None)
         self._retract(unproven, "premises no longer hold")
+
+    def _restricted_series(self, stratum: Stratum) -> set[str]:
+        """The keys of the stratum's series whose current row is above the default level."""
+        labels, stamps = self._planned.labels, [f"src:{name}" for name in stratum.names]
+        current = (
+            self._store.columns("key", "id", context=stamps, among="current") if labels else ()
+        )
+        return {key for key, id in current if id in labels}
 
     def _retract(self, ids: set[str], reason: str) -> None:
         for id, row in self._book.retractions(ids, reason).items():

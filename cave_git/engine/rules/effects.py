@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from cave_git.language import provenance
-from cave_git.language.claim import Claim, sorted_tags
-from cave_git.language.sensitivity import UNLABELLED, Level, level_of, tag_level
+from cave_git.language.claim import Claim
+from cave_git.language.sensitivity import UNLABELLED, Level, labelled_as, level_of
 from cave_git.store.store import Store
 from cave_git.text.graph import Edge
 from cave_git.text.intake import Origin
@@ -36,10 +36,7 @@ def sensitivity(*claims: Claim) -> Level:
 
 
 def raised(claim: Claim, level: Level) -> Claim:
-    if level <= sensitivity(claim):
-        return claim
-    others = [tag for tag in claim.tags if tag_level(*tag) is None]
-    return claim._replace(tags=sorted_tags([*others, ("sensitivity", str(level))]))
+    return claim if level <= sensitivity(claim) else labelled_as(claim, level)
 
 
 def lineage(id: str, premises: Iterable[str], declaration: str) -> Iterator[Edge]:

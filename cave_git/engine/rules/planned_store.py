@@ -7,7 +7,6 @@ from cave_git.engine.query.facts import ID, SUBJECT, TARGET, Fact, Names, fact_o
 from cave_git.engine.query.matching import Matcher, fits
 from cave_git.language.query import Pattern
 from cave_git.language.sensitivity import UNLABELLED, Level, level_of
-from cave_git.store import queries
 from cave_git.store.store import Store
 from cave_git.text.graph import Edge, Graph, Row
 
@@ -17,7 +16,7 @@ class PlannedStore:
         self.store = store
         self.graph = Graph()
         self.labels = {
-            id: level for id, level in queries.labels(store).items() if level > UNLABELLED
+            id: level for id, level in store.labels.levels().items() if level > UNLABELLED
         }
         # Rules do not read watermarks, or one could keep itself going.
         self._left_out = store.ids(attribute="derive-watermark")

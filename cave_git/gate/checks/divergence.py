@@ -35,8 +35,8 @@ class NoDivergence(Check):
 
 def _across_files(ours: Index, theirs: Index, merged: Index) -> list[Divergence]:
     apart = changes.between(ours, theirs)
-    mine = merged.get(row.id for row in apart.removed).values()
-    others = merged.get(row.id for row in apart.added).values()
+    mine = list(merged.rows(id=[row.id for row in apart.removed], among="stated"))
+    others = merged.rows(id=[row.id for row in apart.added], among="stated")
     found = divergences(mine, others, lambda _: merged.latest(r.claim.key for r in mine).values())
     places = merged.snapshot.locate({row.id for divergence in found for row in divergence})
     return [one for one in found if places[one.ours.id][0] != places[one.theirs.id][0]]

@@ -7,8 +7,9 @@ from cave_git.app.results.rows import RowView, views
 from cave_git.app.source import Source
 from cave_git.engine.lineage import Standing, standings
 from cave_git.errors import CaveError
+from cave_git.git import blame
 from cave_git.git.repository import PATHS
-from cave_git.history import blame, log
+from cave_git.history import log
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
 

@@ -8,11 +8,10 @@ import time
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from cave_git.git import objects
+from cave_git.git import added_rows, objects
+from cave_git.git.added_rows import AddedRows
+from cave_git.git.file_revisions import revisions
 from cave_git.git.repository import Repository, Version
-from cave_git.history import added_rows
-from cave_git.history.added_rows import AddedRows
-from cave_git.history.file_revisions import revisions
 from cave_git.language.vocabulary import Vocabulary
 from cave_git.text import reader
 from cave_git.text.graph import Row

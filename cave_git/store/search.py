@@ -5,7 +5,9 @@ betray them through the order of the visible ones. Each ceiling therefore has an
 its own. Those of a scratch store lie beside it, and only a search builds or updates them.
 """
 
+import re
 import sqlite3
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +18,12 @@ from cave_git.store import schema, sidecar
 from cave_git.store.filters import Condition
 from cave_git.store.store import Store
 from cave_git.store.tables import IN_LIST, SEARCHED, listed
+from cave_git.store.words import is_plain, searchable
+
+# The ascii tokenizer leaves all other characters alone, so `searchable` decides what a word is.
+_CREATE = f"""CREATE VIRTUAL TABLE IF NOT EXISTS cave_fts
+    USING fts5 (claim_id, {SEARCHED}, tokenize = ascii)"""
+_TERM = re.compile(r'"(?:[^"]|"")*+"|\b[A-Za-z](?:\+\+|#)|[\w\x80-\U0010ffff]+')
 
 
 class Scored(NamedTuple):
@@ -26,16 +34,17 @@ class Scored(NamedTuple):
 def all_words(text: str) -> str:
     """An FTS5 query for rows with every word. `team-red` needs its two parts side by side."""
     words = text.replace("\0", " ").split()
-    return " ".join('"' + word.replace('"', '""') + '"' for word in words) or '""'
+    return " ".join(map(_quoted, words)) or '""'
 
 
 def matching(store: Store, query: str) -> list[Scored]:
     """The visible rows that match an FTS5 query, best first, and then by id."""
-    query = query.encode(errors="replace").decode()
+    typed = query.encode(errors="replace").decode()
+    query = _TERM.sub(_as_indexed, typed)
     with closing(sqlite3.connect("")) as private:
-        schema.create(private, "store", "VIRTUAL TABLE")
-        _check(private, query)
-        if schema.has_table(store.connection, "cave_fts") and _shows_everything(store):
+        private.execute(_CREATE)
+        _check(private, query, typed)
+        if query.isascii() and _own_index_serves(store):
             return _ranked(store.connection, query)
         if path := _shared_path(store):
             found = sidecar.using(path, lambda index: _ask_shared(index, store, query))
@@ -45,13 +54,25 @@ def matching(store: Store, query: str) -> list[Scored]:
         return _ranked(private, query)
 
 
-def _check(empty: sqlite3.Connection, query: str) -> None:
+def _as_indexed(term: re.Match[str]) -> str:
+    """Spell one term of a query as the index spells text. Operators and columns are ASCII."""
+    is_quoted = term[0][0] == '"'
+    text = term[0][1:-1].replace('""', '"') if is_quoted else term[0]
+    words = searchable(text)
+    return term[0] if words == text and text.isascii() else f" {_quoted(words)} "
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
+def _check(empty: sqlite3.Connection, query: str, typed: str) -> None:
     try:
         empty.execute("SELECT 1 FROM cave_fts(?)", [query]).fetchall()
         _ranked(empty, query)
     except sqlite3.OperationalError as error:
         raise CaveError(
-            f"not an FTS5 query ({str(error).removeprefix('fts5: ')}): {query}",
+            f"not an FTS5 query ({str(error).removeprefix('fts5: ')}): {typed}",
             'put "quotes" round words with punctuation, or search for plain words',
             cli_hint='put "quotes" round words with punctuation, or search without --raw',
         ) from None
@@ -65,16 +86,22 @@ def _ranked(index: sqlite3.Connection, query: str) -> list[Scored]:
     return list(map(Scored._make, found))
 
 
-def _shows_everything(store: Store) -> bool:
-    hidden = f"SELECT 1 FROM cave_claim c WHERE NOT ({store.visible})"
-    return store.connection.execute(hidden).fetchone() is None
+def _own_index_serves(store: Store) -> bool:
+    """The standard index of a `--db` store will do if no row is hidden, or needs respelling."""
+    if not schema.has_table(store.connection, "cave_fts"):
+        return False
+    text = "' ' || c.subject || ' ' || c.raw_line"
+    unfit = f"""SELECT 1 FROM cave_claim c WHERE NOT ({store.visible})
+        OR length({text}) < length(CAST({text} AS BLOB))
+        OR {text} GLOB '*[^a-zA-Z0-9][a-zA-Z][+#]*'"""
+    return store.connection.execute(unfit).fetchone() is None
 
 
 def _shared_path(store: Store) -> Path | None:
     """Where the index is kept, if this is a view of the whole of a shared scratch store."""
     _, _, file = store.connection.execute("PRAGMA database_list").fetchone()
     if file and store.as_of is None and schema.has_table(store.connection, "scratch_state"):
-        return Path(file).parent / "search" / f"{store.ceiling}.db"
+        return Path(file).parent / "search" / f"words-{store.ceiling}.db"
     return None
 
 
@@ -84,7 +111,7 @@ def _ask_shared(index: sqlite3.Connection, store: Store, query: str) -> list[Sco
     A merge can bring a label that hides older rows, so it remembers what is inherited too.
     """
     index.execute("CREATE TABLE IF NOT EXISTS mark (era, position, id)")
-    schema.create(index, "store", "VIRTUAL TABLE")
+    index.execute(_CREATE)
     index.execute("BEGIN")
     era = f"hex(era) || '{store.labels.digest()}'"
     marks = f"SELECT {era}, c.rowid, c.id FROM scratch_state, cave_claim c WHERE c.rowid ="
@@ -107,8 +134,8 @@ def _reconcile(index: sqlite3.Connection, store: Store) -> None:
     if not gone:
         _add(index, store)
         return
-    shown = store.sql("c.id, c.id || c.raw_line", {})
-    new = listed(id for id, content in shown if gone.pop(hash(content), None) is None)
+    shown = store.sql("c.id, c.raw_line", {})
+    new = listed(id for id, raw in shown if gone.pop(hash(id + searchable(raw)), None) is None)
     index.executemany("DELETE FROM cave_fts WHERE rowid = ?", zip(gone.values()))
     _add(index, store, (f"c.id {IN_LIST}", new))
 
@@ -116,4 +143,12 @@ def _reconcile(index: sqlite3.Connection, store: Store) -> None:
 @progress.stage("indexing for search")
 def _add(index: sqlite3.Connection, store: Store, *conditions: Condition) -> None:
     rows = store.sql(f"c.id, {SEARCHED}", {}, *conditions)
-    index.executemany("INSERT INTO cave_fts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+    index.executemany("INSERT INTO cave_fts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", map(_spelt, rows))
+
+
+def _spelt(row: tuple[str, ...]) -> Sequence[str]:
+    """A row's id comes first, and its raw line, which holds all its words, last."""
+    id, subject, *_, raw = row
+    if is_plain(raw) and is_plain(subject):
+        return row
+    return [id, *(text and searchable(text) for text in row[1:])]

@@ -181,3 +181,37 @@ def test_a_damaged_busy_or_unwritable_index_changes_no_answer(repo):
     shutil.rmtree(index.parent)
     index.parent.touch()
     assert repo.cave("search", "--json", "postgres") == expected
+
+
+SCRIPTS = {
+    "支付网关昨天超时了": ["网关"],
+    "重启redis之后恢复": ["redis"],
+    "決済サービスが停止した": ["サービス"],
+    "किताब पढ़ो": ["किताब"],
+    "कुतुब मीनार": ["कुतुब"],
+    "Οδός Αθηνάς": ["οδος", "ΑΘΗΝΑΣ"],
+    "МОЙ Ёж": ["мой", "еж"],
+    "мои": ["МОИ"],
+    "written in C++": ["c++"],
+    "written in C": ["C"],
+    "written in C#": ["C#"],
+    "서버가 멈췄다": ["서버"],
+    "ระบบล่มเมื่อวาน": ["ล่ม"],
+    "كَتَبَ": ["كتب"],
+    "Straße ＡＰＩ": ["strasse api"],
+    "かき": ["かき"],
+    "かぎ": ["かぎ"],
+}
+
+
+def test_words_are_found_in_every_script(load):
+    ask = load(annotate("\n".join(f'{n} s{n} IS "{text}"' for n, text in enumerate(SCRIPTS, 1))))
+    wanted = {words: [n] for n, each in enumerate(SCRIPTS.values(), 1) for words in each}
+    assert {words: numbers(ask(words)) for words in wanted} == wanted
+    assert numbers(ask("关网")) == []
+    assert sorted(numbers(ask("--raw", "网关 OR object:ΟΔ* OR C++"))) == [1, 6, 9]
+
+
+def test_a_sign_tells_names_apart_in_ascii_text_too(load):
+    ask = load(annotate("1 a USES C++\n2 b USES C"))
+    assert [numbers(ask(name)) for name in ("c++", "c")] == [[1], [2]]

@@ -9,7 +9,7 @@ from cave_git.store.store import Store
 
 
 class Signal(Data):
-    kind: str  # equal, reordered, segments, prefix, spelling, value or neighbour
+    kind: str  # typo, equal, reordered, segments, prefix, spelling, value or neighbour
     score: float
     evidence: str
 

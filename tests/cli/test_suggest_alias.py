@@ -65,3 +65,22 @@ def test_the_agent_sees_visible_claims_and_only_filters(repo):
 def test_when_the_agent_fails_nothing_is_written(repo, agent, message):
     result = repo.cave("suggest-alias", "--write", "--agent", agent, "--timeout", "1", status=1)
     assert (result.err.splitlines()[0], repo.text) == (message, TEXT)
+
+
+def pairs(repo):
+    found = repo.cave("suggest-alias", "--json").json("suggest-alias")["suggestions"]
+    return [(each["entity"], each["canonical"]) for each in found]
+
+
+def test_a_value_is_a_name_too_but_no_alias_of_its_own_subject(repo):
+    repo.text = ""
+    repo.add("Payments IS team", "shop HAS owner: payments", "web HAS owner: payments")
+    repo.add("search-api HAS owner: search", "shop HAS version: 1.4.2", "web HAS version: 1.4")
+    assert [pair for pair in pairs(repo) if "web" not in pair] == [("Payments", "payments")]
+
+
+def test_a_typo_of_a_well_used_name_comes_first(repo):
+    repo.text = ""
+    repo.add(*(f"s{n} HAS owner: team-red\ns{n} USES zone-a" for n in range(5)))
+    repo.add("x HAS owner: team-rde", "x USES zone-b", "Auth_DB IS store", "auth-db IS store")
+    assert pairs(repo) == [("team-rde", "team-red"), ("auth-db", "Auth_DB")]

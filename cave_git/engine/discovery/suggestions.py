@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 from cave_git import progress
-from cave_git.engine.discovery import blocking
+from cave_git.engine.discovery import blocking, misspellings
 from cave_git.engine.discovery.names import Name, Signal, likeness
 from cave_git.engine.query import aliases
 from cave_git.engine.rules import effects
@@ -29,6 +29,7 @@ ACTOR = "suggest/alias"
 _SYSTEM = re.compile(
     r"(?:rule|action|automation|source|connect)/.*|claim/[0-9a-f-]{36}|run/[0-9a-f]{12,}"
 )
+_NAME = re.compile(r"[^\W\d][^\s:]*")  # a value that may name an entity, as an owner does
 _BOOST = 0.1
 _BOOSTS = 2  # at most
 
@@ -81,7 +82,9 @@ def suggest(
             )
             # Some names can stand at one end only: as an object, `2FA` would be a number.
             found += [way for way in ways if reads_back(way.claim)][:1]
-    return sorted(found, key=lambda s: (-s.score, s.entity, s.canonical))
+    return sorted(
+        found, key=lambda s: (-s.score, s.signals[0].kind != "typo", s.entity, s.canonical)
+    )
 
 
 def write(store: Store, suggestions: Iterable[Suggestion]) -> list[Row]:
@@ -111,6 +114,8 @@ def _is_scope(one: str, other: str) -> bool:
 def _mentions(store: Store) -> dict[str, int]:
     """The names that can be suggested, with the number of beliefs that name each."""
     counts = Counter(chain.from_iterable(store.columns("subject", "object", among="believed")))
+    values = store.columns("value", relation=False, machinery=False, among="believed")
+    counts.update(value for (value,) in values if value and _NAME.fullmatch(value))
     bookkeeping = {name for (name,) in store.columns("subject", attribute="ingest-digest")}
     return {
         name: count
@@ -119,13 +124,16 @@ def _mentions(store: Store) -> dict[str, int]:
     }
 
 
-def _evidence(store: Store, texts: Collection[str], floor: float) -> dict[Pair, list[Signal]]:
+def _evidence(store: Store, texts: Mapping[str, int], floor: float) -> dict[Pair, list[Signal]]:
     """The signals that make a pair a candidate, where they are at least this strong."""
     evidence: dict[Pair, list[Signal]] = {}
     names = [name for name in map(Name.of, texts) if name.letters]
     for one, other in blocking.candidates(names):
         if one is not other and (signal := likeness(one, other)) and signal.score >= floor:
             evidence[_pair(one.text, other.text)] = [signal]
+    for rare, usual, signal in misspellings.find(texts):
+        if not any(found.kind == "equal" for found in evidence.get(_pair(rare, usual), ())):
+            evidence[_pair(rare, usual)] = [signal]
     for pair, signal in _shared_values(store):
         if all(name in texts for name in pair):
             evidence.setdefault(pair, []).append(signal)
@@ -151,6 +159,9 @@ def _relations(store: Store, names: set[str]) -> tuple[set[Pair], dict[str, set[
             neighbours[subject].add(f"both {verb} {target}")
         if target in names and not negated:
             neighbours[target].add(f"{subject} {verb} both")
+    for subject, value in store.columns("subject", "value", subject=names, among="believed"):
+        if value in names:
+            related.add(_pair(subject, value))
     return related, neighbours
 
 

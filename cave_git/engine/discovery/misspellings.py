@@ -1,0 +1,40 @@
+"""Finds names that are used once or twice, and are one slip of the finger from a well-used name."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from rapidfuzz.distance import OSA
+
+from cave_git.engine.discovery.names import Name, Signal
+
+_RARE = 2  # mentions, at most
+_RATIO = 3  # how many times as often the right spelling is used, at least
+_LENGTHS = range(4, 100)
+_SHORTEST_WORD = 3  # or team-a would be a typo of team-b
+
+
+def find(mentions: Mapping[str, int]) -> Iterator[tuple[str, str, Signal]]:
+    """Yield each rare name, the name that it is a typo of, and the evidence."""
+    usual = defaultdict(list)
+    for name, count in mentions.items():
+        if count >= _RATIO and len(name) in _LENGTHS:
+            for shortened in _shortenings(name):
+                usual[shortened].append(name)
+    for rare, count in mentions.items():
+        if count <= _RARE and usual and len(rare) <= _LENGTHS.stop:
+            for name in {name for text in _shortenings(rare) for name in usual.get(text, ())}:
+                if mentions[name] >= _RATIO * count and _is_slip(rare, name):
+                    evidence = f"one letter from {name}, which is used {mentions[name]:,} times"
+                    yield rare, name, Signal("typo", 1.0, evidence)
+
+
+def _shortenings(name: str) -> set[str]:
+    """Two names that are one edit apart have one of these in common."""
+    return {name[:n] + name[n + 1 :] for n in range(len(name) + 1)}
+
+
+def _is_slip(rare: str, usual: str) -> bool:
+    one, other = Name.of(rare), Name.of(usual)
+    if one.digits != other.digits or OSA.distance(rare, usual) > 1:
+        return False
+    return any(len(word) >= _SHORTEST_WORD for word in set(other.segments) - set(one.segments))

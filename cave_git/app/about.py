@@ -1,5 +1,8 @@
 """What is believed about an entity, and the relations around it."""
 
+from collections.abc import Iterator
+from itertools import islice
+
 from cave_git.app.base import Request, Result
 from cave_git.app.results.rows import RowView, views
 from cave_git.app.source import Source
@@ -12,9 +15,11 @@ class AboutResult(Result):
     """The output of about --json."""
 
     format = "cave-git.about"
+    not_in_json = ("more_depth",)
 
     name: str
     rows: list[RowView]  # oldest first
+    more_depth: bool = False  # of neighbours: whether links lead on past the depth
 
 
 class About(Request):
@@ -36,6 +41,16 @@ class Neighbours(About):
 
     depth: int = 1
 
+    def run(self, source: Source) -> AboutResult:
+        def answer(store: Store) -> AboutResult:
+            rows = self.find(store)
+            further = islice(self._within(store, self.depth + 1), len(rows), None)
+            return AboutResult(self.name, views(store, rows), any(further))
+
+        return source.read(answer)
+
     def find(self, store: Store) -> list[Row]:
-        how = {"aliases": self.aliases, "resolve": self.resolve}
-        return list(about.neighbours(store, self.name, self.depth, **how))
+        return list(self._within(store, self.depth))
+
+    def _within(self, store: Store, depth: int) -> Iterator[Row]:
+        return about.neighbours(store, self.name, depth, aliases=self.aliases, resolve=self.resolve)

@@ -68,6 +68,7 @@ class GraphResult(Result, Generic[Found]):
     options: str  # the policy, as the options that choose it
     modularity: float | None = None  # of cluster
     more_cycles: bool | None = None  # of analyze
+    more_depth: bool | None = None  # of walk: true if links lead on past the depth
 
 
 class _OnNetwork(Projecting, kw_only=True):
@@ -135,8 +136,10 @@ class Walk(Analysis[Reached]):
     depth: int
 
     def find(self, network: Network, result: GraphResult[Reached]) -> Iterable[Reached]:
-        reached = traversal.walk(network, self.start, self.depth)
-        return (Reached(entity, depth, Fact.of(via)) for entity, depth, via in reached)
+        reached = traversal.walk(network, self.start, self.depth + 1)
+        within = [found for found in reached if found.depth <= self.depth]
+        result.more_depth = len(within) < len(reached) or None
+        return (Reached(entity, depth, Fact.of(via)) for entity, depth, via in within)
 
 
 class Paths(Analysis[Path]):

@@ -69,7 +69,9 @@ class Neighbors(_Lookup):
 
     def run(self, scope: Scope) -> str:
         request = about.Neighbours(self.entity, self.aliases, self.resolve, self.depth)
-        return listing(map(line, request.run(scope.source).rows), self.limit)
+        result = request.run(scope.source)
+        further = f"\n… links lead on past depth {self.depth}" if result.more_depth else ""
+        return listing(map(line, result.rows), self.limit) + further
 
 
 class Search(Tool):

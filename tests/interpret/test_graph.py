@@ -160,3 +160,10 @@ def test_the_bytes_do_not_depend_on_the_hash_seed(repo):
         repo.spawn("graph", "cluster", "--json", env={"PYTHONHASHSEED": seed}).out for seed in "12"
     )
     assert one == other
+
+
+def test_a_walk_that_its_depth_cuts_short_says_so(repo):
+    repo.add("a USES b", "b USES c", "c USES d")
+    assert "stopped at depth 2" in repo.cave("graph", "walk", "a").err
+    assert repo.cave("graph", "walk", "a", "--json").json("graph")["moreDepth"]
+    assert "stopped" not in repo.cave("graph", "walk", "a", "--depth", "3").err

@@ -103,6 +103,7 @@ def test_an_agent_works_on_its_branch_and_the_gate_takes_the_result(repo):
         assert plain(agent("cave_neighbors", entity="db")) == [
             "db NEEDS disk ; the fast one",
             "api NEEDS db",
+            "… links lead on past depth 1",
         ]
         id = agent("cave_search", query="fast").split()[0]
         assert "db NEEDS disk @src:cli @ 0% ; gone" in agent("cave_retract", id=id, reason="gone")

@@ -48,7 +48,11 @@ def walk(**given: Any) -> None:
     def line(found: graph.Reached) -> str:
         return f"{found.depth}  {found.entity}  {fact_line(found.via)}"
 
-    run(graph.Walk, line, f"no link leads from {given['start']}; see --direction", **given)
+    def remark(result: graph.GraphResult[graph.Reached]) -> str | None:
+        stopped = f"note: stopped at depth {given['depth']}, and links lead on; see --depth"
+        return stopped if result.more_depth else None
+
+    run(graph.Walk, line, f"no link leads from {given['start']}; see --direction", remark, **given)
 
 
 @command.command()

@@ -1,5 +1,6 @@
 """The one entry point of the API. Each method is a command's work, without the printing."""
 
+import logging
 from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
@@ -8,15 +9,16 @@ from typing import Self
 from cave_git.api import values
 from cave_git.api.values import Belief, Change, Match, Violation
 from cave_git.app.about import About
-from cave_git.app.append import Add, Retract
+from cave_git.app.append import Add, AppendResult, Retract
 from cave_git.app.check import ListViolations
 from cave_git.app.derive import Derive
 from cave_git.app.diff import Diff, DiffResult
 from cave_git.app.export import Export
 from cave_git.app.graph import BestPath
 from cave_git.app.query import Query
+from cave_git.app.results.problems import Diagnostic
 from cave_git.app.source import DatabaseSource, Source, open_repository
-from cave_git.errors import CaveError, InputError
+from cave_git.errors import CaveError, InputError, condensed
 from cave_git.language.sensitivity import parse_level
 from cave_git.text.intake import Input
 
@@ -115,11 +117,11 @@ class KnowledgeBase:
     def add(self, text: str, *, check: bool = False, dry_run: bool = False) -> list[Belief]:
         """Append claims, all or none. `check` refuses those that break an EXPECTS shape."""
         request = Add([Input.of("<text>", text)], check=check, dry_run=dry_run)
-        return values.beliefs(request.run(self._source).rows)
+        return _written(request.run(self._source))
 
     def retract(self, target: str, *, reason: str | None = None, dry_run: bool = False) -> Belief:
         """Withdraw the belief that an id or a claim names, and return the new row."""
-        return values.belief(Retract([target], reason, dry_run=dry_run).run(self._source).rows[0])
+        return _written(Retract([target], reason, dry_run=dry_run).run(self._source))[0]
 
     def derive(self, *, aliases: bool = False, dry_run: bool = False) -> list[Belief]:
         """Append what the rules conclude, and at confidence 0 what they no longer do.
@@ -129,4 +131,15 @@ class KnowledgeBase:
         result = Derive(aliases=aliases, dry_run=dry_run).run(self._source)
         if result.failed:
             raise InputError(rule.problem() for rule in result.unreadable)
+        _log(result.problems)
         return values.beliefs(result.changes)
+
+
+def _written(result: AppendResult) -> list[Belief]:
+    _log(result.problems)
+    return values.beliefs(result.rows)
+
+
+def _log(notes: list[Diagnostic]) -> None:
+    for note in condensed(found.problem() for found in notes):
+        logging.getLogger("cave_git").warning("%s", note)

@@ -6,6 +6,7 @@ from typing import Literal, Self
 from cave_git.app.append import visible_views
 from cave_git.app.base import Data, Request, Result
 from cave_git.app.results.problems import Diagnostic, diagnostics
+from cave_git.app.results.replacements import Replacement, replacements
 from cave_git.app.results.rows import RowView
 from cave_git.app.source import Source
 from cave_git.engine import notes
@@ -14,7 +15,7 @@ from cave_git.engine.automation.actions import Acted
 from cave_git.engine.automation.hooks import HookRun
 from cave_git.engine.automation.hooks import load as load_hooks
 from cave_git.engine.programs import TIMEOUT
-from cave_git.errors import CaveError, Problem
+from cave_git.errors import CaveError
 from cave_git.store.store import Store
 
 __all__ = ["TIMEOUT", "Act", "ActResult", "HookResult", "load_hooks"]
@@ -46,6 +47,7 @@ class ActResult(Result):
     hidden: int  # rows that were appended above the ceiling
     hook: HookResult | None = None
     problems: Sequence[Diagnostic] = ()  # notes on the rows
+    replaced: Sequence[Replacement] = ()
 
     @property
     def failed(self) -> bool:
@@ -67,7 +69,7 @@ class Act(Request):
         if source.may_hide:
             rehearsal, _ = source.write(lambda s: self._execute(source.visible(s)), dry_run=True)
 
-        def work(store: Store) -> tuple[Acted, dict[str, str], list[RowView], list[Problem]]:
+        def work(store: Store) -> tuple[Acted, dict[str, str], ActResult]:
             hides_rows = source.may_hide and source.visible(store).count() < store.count()
             try:
                 acted, terms = self._execute(store)
@@ -75,18 +77,25 @@ class Act(Request):
                 if hides_rows:
                     raise CaveError(f"{self.name} is refused, perhaps by a hidden row") from None
                 raise
-            rows = visible_views(source, store, acted.rows)
-            return acted, terms, rows, notes.on(source.visible(store), (view.row for view in rows))
+            return acted, terms, self._written(source, store, acted)
 
-        acted, terms, rows, noted = source.write(work, dry_run=self.dry_run)
+        acted, terms, result = source.write(work, dry_run=self.dry_run)
         if not self.dry_run:
             acted = actions.notify(acted, terms, self.hooks, self.timeout)
-        seen, hidden, hook = rehearsal or acted, len(acted.rows) - len(rows), acted.hook
-        if hook and (hidden or not seen.hook or seen.hook.name != hook.name):
+        seen, hook = rehearsal or acted, acted.hook
+        if hook and (result.hidden or not seen.hook or seen.hook.name != hook.name):
             hook = HookRun("", hook.status)
-        unchanged = [str(claim) for claim in seen.unchanged]
-        ran, problems = HookResult.of(hook), tuple(diagnostics(noted))
-        return ActResult(self.dry_run, acted.name, rows, unchanged, hidden, ran, problems)
+        result.unchanged = [str(claim) for claim in seen.unchanged]
+        result.hook = HookResult.of(hook)
+        return result
+
+    def _written(self, source: Source, store: Store, acted: Acted) -> ActResult:
+        views, visible = visible_views(source, store, acted.rows), source.visible(store)
+        rows = [view.row for view in views]
+        result = ActResult(self.dry_run, acted.name, views, [], len(acted.rows) - len(rows))
+        result.problems = tuple(diagnostics(notes.on(visible, rows, subjects=notes.FILLED_IN)))
+        result.replaced = replacements(visible, rows)
+        return result
 
     def _execute(self, store: Store) -> tuple[Acted, dict[str, str]]:
         action, terms = actions.find(store, self.name), actions.terms_of(store, self.arguments)

@@ -5,6 +5,7 @@ from typing import Self
 
 from cave_git.app.base import Request, Result
 from cave_git.app.results.problems import Diagnostic, diagnostics
+from cave_git.app.results.replacements import Replacement, replacements
 from cave_git.app.results.rows import RowView, views
 from cave_git.app.source import Source
 from cave_git.engine import append, notes
@@ -30,6 +31,7 @@ class AppendResult(Result):
     problems: list[Diagnostic]
     hidden: int  # rows that were appended above the ceiling
     unmet: list[Diagnostic]  # with `report_shapes`, the violations that the rows bring
+    replaced: Sequence[Replacement] = ()
 
     @classmethod
     def of(
@@ -44,7 +46,8 @@ class AppendResult(Result):
         rows = visible_views(source, store, appended.rows)
         hidden = len(appended.rows) - len(rows)
         problems = sorted([*appended.notes, *noted], key=lambda p: (p.path, p.line))
-        return cls(dry_run, rows, appended.edges, diagnostics(problems), hidden, [])
+        replaced = replacements(source.visible(store), appended.rows)
+        return cls(dry_run, rows, appended.edges, diagnostics(problems), hidden, [], replaced)
 
 
 class Append(Request, kw_only=True):

@@ -165,7 +165,7 @@ class Automate(Request):
             terms = {name: firing.bindings[name] for name in action.parameters}
             how = {"aliases": self.aliases, "check": self.check}
             acted = actions.execute(store, action, terms, firing.level, **how)
-            return acted, terms, notes.on(store, acted.rows)
+            return acted, terms, notes.on(store, acted.rows, subjects=notes.FILLED_IN)
 
         acted, terms, noted = source.write(work)
         acted = actions.notify(acted, terms, self.hooks, self.timeout)

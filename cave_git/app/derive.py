@@ -8,6 +8,7 @@ from cave_git.app.declarations import Declare
 from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.results.rows import RowView, views
 from cave_git.app.source import Source
+from cave_git.engine import notes
 from cave_git.engine.rules import derive
 from cave_git.errors import CaveError
 from cave_git.store.store import Store
@@ -69,13 +70,15 @@ class Derive(Request):
         rows = views(store, derived) if self.check else visible_views(source, store, added)
         derived_ids = {row.id for row in derived}
         changes = [row for row in rows if row.id in derived_ids]
+        written = [] if self.check else [view.row for view in changes]
+        noted = notes.on(source.visible(store), written, subjects=notes.DERIVED)
         return DeriveResult(
             dry_run=self.dry_run or self.check,
             rules=rules,
             declared=declared.rows,
             concluded=[row for row in changes if row.claim.conf > 0],
             retracted=[row for row in changes if row.claim.conf == 0],
-            problems=declared.problems + diagnostics(problems),
+            problems=declared.problems + diagnostics(problems + noted),
             rows=rows,
             unmet=unmet_shapes(source.visible(store), rows, newest) if self.report_shapes else [],
             unreadable=diagnostics(problems),

@@ -3,6 +3,7 @@
 from cave_git.app.append import AppendResult
 from cave_git.app.base import Request
 from cave_git.app.source import Source
+from cave_git.engine import notes
 from cave_git.history import revert
 from cave_git.store.store import Store
 
@@ -22,6 +23,7 @@ class Revert(Request):
             undone = revert.revert(
                 store, moved, reason=self.reason, force=self.force, check=self.check
             )
-            return AppendResult.of(source, store, undone, dry_run=self.dry_run)
+            noted = notes.on(source.visible(store), undone.rows, subjects=notes.ANY_WRITE)
+            return AppendResult.of(source, store, undone, dry_run=self.dry_run, noted=noted)
 
         return source.write(undo, dry_run=self.dry_run)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from cave_git.app.base import Request, Result
-from cave_git.app.results.problems import Diagnostic
+from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.source import Source
 from cave_git.engine.sync import Incoming, sync
 from cave_git.store.database import Database
@@ -34,8 +34,8 @@ class Sync(Request):
             incoming = Database(origin).read(lambda store: Incoming.from_store(str(origin), store))
         else:
             incoming = Incoming.from_text(*origin, prelude=source.prelude)
-        merged, skipped, edges, record = source.write(
+        merged, skipped, edges, record, notes = source.write(
             lambda store: sync(store, incoming, labels=self.labels), dry_run=self.dry_run
         )
         claim = str(record.claim) if record else None
-        return SyncResult(merged, skipped, edges, self.dry_run, [], claim)
+        return SyncResult(merged, skipped, edges, self.dry_run, diagnostics(notes), claim)

@@ -5,11 +5,12 @@ from typing import Any
 
 from cave_git.app.append import Add, AppendResult
 from cave_git.app.results.problems import Diagnostic
+from cave_git.app.results.replacements import Replacement
 from cave_git.app.results.rows import RowView
 from cave_git.app.source import Source
 from cave_git.cli import options, output
 from cave_git.errors import condensed
-from cave_git.render.rows import labelled
+from cave_git.render.rows import labelled, replacing
 
 _LISTED = 20
 
@@ -34,7 +35,7 @@ def appended(result: AppendResult, as_json: bool) -> None:
 
 def _show_appended(result: AppendResult) -> None:
     notes(result.problems)
-    show(result.rows, everything=result.dry_run)
+    show(result.rows, result.replaced, everything=result.dry_run)
     output.say(added(result.rows, dry_run=result.dry_run))
 
 
@@ -46,8 +47,17 @@ def added(rows: list[RowView], *, dry_run: bool) -> str:
     return f"{'would add' if dry_run else 'added'} {output.count(len(rows), 'row')}"
 
 
-def show(rows: list[RowView], *, everything: bool = False) -> None:
-    for row in rows if everything else rows[:_LISTED]:
+def show(
+    rows: list[RowView], replaced: Iterable[Replacement] = (), *, everything: bool = False
+) -> None:
+    listed, under = rows if everything else rows[:_LISTED], replacing(replaced)
+    for row in listed:
         output.say(f"+ {labelled(row)}", fg="green")
-    if not everything and len(rows) > _LISTED:
-        output.say(f"  … and {len(rows) - _LISTED:,} more")
+        if row.id in under:
+            output.say(under.pop(row.id), err=True, fg="yellow")
+    if len(rows) > len(listed):
+        output.say(f"  … and {len(rows) - len(listed):,} more")
+    if under:
+        output.note(
+            f"note: the rows that are not shown replace {output.count(len(under), 'belief')}"
+        )

@@ -7,6 +7,7 @@ from cave_git.engine.query import lookup
 from cave_git.engine.shapes import expects
 from cave_git.errors import CaveError, InputError, Problem, Severity, refuse
 from cave_git.language import ids
+from cave_git.language.credentials import masked_claim
 from cave_git.language.lexical import WHITESPACE
 from cave_git.store.store import Store
 from cave_git.text.graph import Graph, Row
@@ -75,7 +76,8 @@ def copy_at_zero(store: Store, row: Row, reason: str | None) -> Row:
     """Like `retraction`, but also for a row whose verb has since been respelled."""
     lines = (line.rstrip(WHITESPACE) for line in (reason or "").splitlines())
     comment = "\n".join(lines).strip("\n") or None
-    return Row(store.mint(), row.claim._replace(conf=0.0, comment=comment))
+    value = masked_claim(row.claim).value  # no part of the key, so a credential is not repeated
+    return Row(store.mint(), row.claim._replace(value=value, conf=0.0, comment=comment))
 
 
 def require_open(store: Store, row: Row) -> None:

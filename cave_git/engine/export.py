@@ -26,6 +26,8 @@ def export(
         _spell_out_labels(store, graph)
     # A database keeps rows as they came, also those that a declaration synced later respells.
     graph.respell(graph.vocabulary(prelude=store.prelude))
+    for id, origin in store.origins(graph.rows if tx else ()).items():
+        graph.rows[id] = graph.rows[id].stating(origin.provenance)
     text = writer.write(graph) if tx else writer.write_plain(graph, omit=only_nested)
     return Export(text, complete)
 

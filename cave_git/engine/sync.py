@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from cave_git.engine import notes
 from cave_git.errors import InputError, Problem
+from cave_git.language import credentials, provenance
 from cave_git.language.claim import Claim
-from cave_git.language.provenance import Provenance
 from cave_git.language.vocabulary import is_declaration
 from cave_git.store.store import Store
 from cave_git.text import blocks, reader
@@ -54,6 +55,7 @@ class Synced(NamedTuple):
     skipped: int
     edges: int
     record: Row | None
+    notes: list[Problem]
 
 
 def sync(store: Store, incoming: Incoming, *, labels: tuple[str, str] | None = None) -> Synced:
@@ -66,14 +68,22 @@ def sync(store: Store, incoming: Incoming, *, labels: tuple[str, str] | None = N
     held = store.get(graph.rows)
     origins = store.origins([id for id in held if graph.rows[id].payload])
 
-    def provenance(row: Row) -> Provenance:
-        return origins[row.id].provenance if row.id in origins else row.provenance
+    def contradicts(row: Row, other: Row) -> bool:
+        """An earlier release wrote rows to text without their actor, so that may be missing."""
+        if other.payload is None:
+            return False
+        if row.id in origins or row.payload:
+            known = origins[row.id].provenance if row.id in origins else row.provenance
+            return known != other.provenance
+        stated = other.provenance
+        authored = (provenance.authored(row.claim.contexts, actor) for actor in stated.actors)
+        return stated != row.provenance and stated not in authored
 
     forks = [
         row
         for id, row in held.items()
         if not (row == graph.rows[id] or vocabulary.agreed(row.claim, graph.rows[id].claim, id))
-        or (graph.rows[id].payload and provenance(row) != graph.rows[id].provenance)
+        or contradicts(row, graph.rows[id])
     ]
     if forks:
         raise InputError(_fork_problems(incoming, forks))
@@ -83,9 +93,20 @@ def sync(store: Store, incoming: Incoming, *, labels: tuple[str, str] | None = N
     )
     if not incoming.origins:
         new.respell(vocabulary)
+    elif not store.keeps_origins:
+        new.rows = {id: r.stating(incoming.origins[id].provenance) for id, r in new.rows.items()}
     store.insert(new, incoming.origins)
+    noted = _notes(store, incoming, list(new.rows.values()))
     record = _record(store, new, *labels) if new and labels else None
-    return Synced(len(new.rows), len(held), len(new.edges), record)
+    return Synced(len(new.rows), len(held), len(new.edges), record, noted)
+
+
+def _notes(store: Store, incoming: Incoming, rows: list[Row]) -> list[Problem]:
+    """Only a credential is worth a note in rows that are history elsewhere already."""
+    suspects = [row for row in rows if credentials.kind_in(row.claim)]
+    lines = blocks.line_numbers(incoming.text, [row.id for row in suspects])
+    places = {row.id: (incoming.path, lines.get(row.id, 0)) for row in suspects}
+    return notes.on(store, suspects, places, notes.ANY_WRITE)
 
 
 def _fork_problems(incoming: Incoming, held: list[Row]) -> list[Problem]:

@@ -15,6 +15,7 @@ class FindingKind(StrEnum):
     SHAPE = "shape"
     FUTURE = "future"
     SENSITIVITY = "sensitivity"
+    SECRET = "secret"
     UNDERIVED = "underived"
     DIVERGENCE = "divergence"
 

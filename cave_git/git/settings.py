@@ -31,6 +31,7 @@ class Settings:
     on_divergence: Literal["merge", "conflict"] = "merge"
     max_sensitivity: Level = Level.RESTRICTED
     require_derived: bool = False
+    forbid_secrets: bool = False
     layout: Layout = "single"
     invariant: tuple[InvariantEntry, ...] = ()
 

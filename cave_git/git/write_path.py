@@ -8,6 +8,7 @@ from functools import partial
 from typing import TypeVar
 
 from cave_git import files, progress
+from cave_git.engine import notes
 from cave_git.errors import CaveError
 from cave_git.git import segments
 from cave_git.git.pathspecs import pasteable
@@ -31,9 +32,12 @@ def append(repository: Repository, work: Callable[[Store], T], *, dry_run: bool 
 
     def change(version: Version, scratch: Scratch) -> tuple[T, dict[str, bytes]]:
         index = scratch.at(existing(repository, version).files, keep=True, write=True)
+        index.forbids_secrets = version.settings.forbid_secrets
         result = work(index)
         if not index.added:
             return result, {}
+        if index.forbids_secrets:  # also for a write that asked for no notes
+            notes.on(index, index.added.rows.values(), subjects=notes.ANY_WRITE)
         path = segments.target(repository, version)
         text, spliced = index.appended(path)
         if spliced and not dry_run:

@@ -13,6 +13,7 @@ from cave_git.engine.review.items import (
     Side,
     Verdict,
 )
+from cave_git.engine.review.masking import masked
 from cave_git.engine.review.series_changes import series_changes
 from cave_git.engine.shapes import expects
 from cave_git.errors import CaveError, InputError
@@ -105,7 +106,7 @@ def _review(
     old: Version, new: Version, items: list[Item], ceiling: Level, *, complete: bool
 ) -> Review:
     order = {kind: n for n, kind in enumerate(ItemKind)}
-    items.sort(key=lambda item: order[item.kind])
+    items = sorted(map(masked, items), key=lambda item: order[item.kind])
     return Review(Side(old.name, old.commit), Side(new.name, new.commit), items, ceiling, complete)
 
 

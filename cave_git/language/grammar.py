@@ -79,7 +79,8 @@ def _with_payload(claim: Claim, verb: Token, payload: Tree[Any], problems: list[
 
 def _with_target(claim: Claim, verb: Token, terms: list[Token]) -> Claim:
     if not terms:
-        message, hint = f"nothing follows {claim.verb}", "add an object, a value or name: value"
+        message = f"nothing follows {claim.verb}"
+        hint = "add an object, a value or name: value; quote a name that starts with @ or #"
         raise CaveError(message, hint, code="no-object", column=_column(verb))
     text = _one_piece(terms)
     return claim._replace(value=text) if is_scalar(text) else claim._replace(object=as_term(text))

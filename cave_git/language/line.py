@@ -116,6 +116,8 @@ class _Reader:
         column = words[0].column if words else 0
         if not words or is_metadata(words[0]):
             hint = "start a comment with ;" if words and words[0][0] == "#" else _SHAPE
+            if words and words[0][0] == "@" and "/" in words[0]:
+                hint = f'if {words[0]} is a name, write "{words[0]}"'
             raise CaveError("the claim has no subject", hint, code="no-subject", column=column)
         if len(words) == 1:
             raise CaveError(f"no verb follows {words[0]}", _SHAPE, code="no-verb", column=column)

@@ -8,12 +8,21 @@ DAY = 86_400_000
 
 _POINT = re.compile(r"(\d{4})(?:-(?:(\d\d)(?:-(\d\d))?|Q([1-4])|H([12])|W(\d\d?)))?", re.ASCII)
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,3})?(Z|[+-]\d\d:\d\d)?", re.ASCII)
+_NUMERIC = re.compile(r"[0-9-]+")
 _EPOCH = date(1970, 1, 1)
 
 
 class Period(NamedTuple):
     start: int
     end: int
+
+
+class Span(NamedTuple):
+    """The first and the last period of a time context. An open end is None."""
+
+    first: Period | None
+    last: Period | None
+    is_range: bool
 
 
 def point(text: str) -> Period | None:
@@ -45,6 +54,20 @@ def moment(text: str) -> Period | None:
     except ValueError:
         return None
     return Period(start, start + 1000)
+
+
+def span(context: str) -> Span | None:
+    """Read a context as a period or a range of periods, if it is one."""
+    left, dots, right = context.removeprefix("time:").partition("..")
+    first, last = point(left), point(right)
+    if not dots:
+        return first and Span(first, first, is_range=False)
+    if last is None and _NUMERIC.fullmatch(left) and _NUMERIC.fullmatch(right):
+        borrowed = left.split("-")[: -len(right.split("-"))]
+        last = point("-".join([*borrowed, right]))
+    if (left and not first) or (right and not last) or not (first or last):
+        return None
+    return None if first and last and last.end <= first.start else Span(first, last, is_range=True)
 
 
 def _days(first: date, count: int) -> Period:

@@ -76,6 +76,11 @@ def parse_payload(payload: str) -> Provenance | None:
     return None
 
 
+def payload(provenance: Provenance) -> str:
+    """Spell provenance out as an annotation does, on one line for any reader."""
+    return json.dumps({"provenance": provenance._asdict()}, separators=(",", ":"))
+
+
 def _is_names(names: object) -> bool:
     return isinstance(names, list) and all(
         isinstance(name, str) and name and not re.search(r"[\ud800-\udfff]", name) for name in names

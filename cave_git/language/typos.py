@@ -12,9 +12,18 @@ from itertools import takewhile
 from typing import TypeVar
 
 from cave_git.errors import Problem, Severity, note, warning
+from cave_git.language import periods, spelling
 from cave_git.language.claim import Claim
-from cave_git.language.lexical import Word, column_of, is_literal, is_metadata, tokens, words_of
-from cave_git.language.verbs import COMPARISON_VERBS, KNOWN_VERBS, QUALIFIER_WORDS
+from cave_git.language.lexical import (
+    Word,
+    column_of,
+    is_literal,
+    is_metadata,
+    split_comment,
+    tokens,
+    words_of,
+)
+from cave_git.language.verbs import KNOWN_VERBS, QUALIFIER_WORDS
 
 _Token = TypeVar("_Token", bound=str)
 
@@ -38,15 +47,20 @@ _THOUSANDS = re.compile(
 _DECIMAL_COMMA = re.compile(r"~?-?[0-9][0-9.]*,[0-9]+[A-Za-z%]*")
 _TYPESET = {"±": "+/-", "→": "->"}
 _PERCENT = re.compile(r"[0-9]+(?:\.[0-9]+)?%")
-_LIKE_A_NAME = re.compile(
-    r"[0-9]+(?!(?:[KMGT]?i?[BWV]|[kMG]?Hz|[KMTA])$)([A-Z][A-Za-z]*|[a-z]{3,})"
+_YEAR = r"(?:19|20|21)[0-9]{2}"
+_DATE = (
+    rf"{_YEAR}(?:(?:[-/]|-?[QHWqhw])[0-9]{{1,2}}(?:[-/][0-9]{{1,2}}(?:T[0-9:.Z+-]+)?)?)?"
+    rf"|[QHqh][0-9][-/]?{_YEAR}|[0-9]{{1,2}}([-/.])[0-9]{{1,2}}\1{_YEAR}"
 )
+_LIKE_A_TIME = re.compile(
+    rf"(?:time:)?(?:(?:{_DATE})(?:\.\..*|[-/]{_YEAR}[0-9QHW-]*)?|\.\.+{_YEAR}[0-9QHW-]*)"
+)
+_LABEL = re.compile(r"#sensitivity\b\S*", re.IGNORECASE)
 _VARIABLE = re.compile(r"\?\w[\w-]*")
 _PLACEHOLDER = re.compile(r"…[A-Za-z%/]*|\.\.\.")  # as in our own hints
 _INFLECTED = {
     form: verb for verb in KNOWN_VERBS for form in (verb + "S", verb + "ES", verb.removesuffix("S"))
 }
-_MEASURING_VERBS = frozenset({"IS", "BECOMES", *COMPARISON_VERBS.values()})
 
 
 def hidden_cause(body: str) -> Problem | None:
@@ -78,7 +92,12 @@ def find(body: str, claim: Claim) -> Iterator[Problem]:
         yield note(
             message, hint, code="confidence-as-context", column=column_of(f"@{context}", body)
         )
-    if payload and (typo := _in_number(payload, claim) or _in_phrase(payload, claim)):
+    for context in claim.contexts if claim.conf else ():  # a retraction has to repeat them
+        if typo := _in_time(context):
+            yield typo._replace(column=column_of(f"@{context}", body))
+    for word, found in spelling.find(claim):
+        yield found._replace(column=column_of(word.partition(" ")[0], body))
+    if payload and (typo := _in_number(payload) or _in_phrase(payload, claim)):
         yield typo._replace(column=_with_columns(payload, body)[0].column)
 
 
@@ -95,6 +114,35 @@ def in_new_claim(body: str, claim: Claim, verbs: Container[str]) -> Iterator[Pro
         message = f"{claim.verb} is a new verb, which a query for {known} will not find"
         hint = f"if that is meant, declare it: {claim.verb} IS verb"
         yield note(message, hint, code="similar-verb", column=column_of(claim.verb, body))
+
+
+def in_comment(line: str) -> Problem | None:
+    """Find a `;` that cuts a word short, or a comment that has swallowed a sensitivity label."""
+    body, comment = split_comment(line) if ";" in line else (line, None)
+    if not comment:
+        return None
+    column, is_glued = len(body) + 1, body[-1:] not in ("", " ", "\t")
+    cause = "the ; that is glued to a word starts a comment"
+    hint = 'put a space before a comment, and "quotes" round a value that holds a ;'
+    if label := _LABEL.search(comment):
+        effect = f"so {label[0]} would protect nothing"
+        if is_glued:
+            return Problem(f"{cause}, {effect}", hint, code="label-in-comment", column=column)
+        message, hint = f"{label[0]} is in the comment, and protects nothing", "put it before the ;"
+        return note(message, hint, code="label-in-comment", column=column)
+    if is_glued and body[-1] not in '"`':
+        return note(cause, hint, code="glued-comment", column=column)
+    return None
+
+
+def _in_time(context: str) -> Problem | None:
+    if not _LIKE_A_TIME.fullmatch(context) or periods.span(context):
+        return None
+    if periods.moment(context.removeprefix("time:")):
+        message = f"@{context} is not read as a time, so the claim holds at all times"
+        return note(message, "write the day alone", code="timestamp-as-context")
+    hint = "write @2026-03-14, @2026-03, @2026-Q1 or @2025..2027, or a name such as @build:2026-13"
+    return warning(f"@{context} is not a valid time", hint, code="bad-time-context")
 
 
 def _payload_words(words: list[str], claim: Claim) -> list[str]:
@@ -128,7 +176,7 @@ def _as_name(word: Word) -> Word:
     return Word(_INSIDE_A_NAME.sub(lambda spaces: "-" * len(spaces[0]), word), word.column)
 
 
-def _in_number(words: list[str], claim: Claim) -> Problem | None:
+def _in_number(words: list[str]) -> Problem | None:
     text = " ".join(words)
     if grouped := _THOUSANDS.match(text):
         hint = "for a number, write its digits with nothing between them"
@@ -141,11 +189,6 @@ def _in_number(words: list[str], claim: Claim) -> Problem | None:
         if sign in text and text.lstrip("~-")[:1].isdigit():
             hint = f"write {plain} for {sign}"
             return note(f"{text} is stored as text, not as a number", hint, code="number-as-text")
-    is_metric = claim.value and claim.attribute is None and claim.verb not in _MEASURING_VERBS
-    if is_metric and _LIKE_A_NAME.fullmatch(text):
-        series = f"{claim.subject} {claim.verb} <number>"
-        message = f"{text} is read as a measurement, which replaces any other {series}"
-        return note(message, f'write "{text}" if it is a name', code="name-as-number")
     return None
 
 

@@ -10,7 +10,7 @@ from pydantic import Field, create_model
 from cave_git.app.act import Act, ActResult
 from cave_git.app.declarations import Declaration, ListDeclarations
 from cave_git.errors import CaveError
-from cave_git.mcp.tool import Scope, Tool, line, noted, tally
+from cave_git.mcp.tool import Scope, Tool, noted, tally, written
 
 PREFIX = "act_"
 _LONGEST = 64  # characters of a tool's name that every client accepts
@@ -62,7 +62,8 @@ def _tool(action: Declaration) -> type[Tool]:
 
 def _report(scope: Scope, result: ActResult) -> str:
     added = f"added {tally(scope, len(result.rows), result.hidden)}"
-    lines = [added if result.rows or result.hidden else "nothing changed", *map(line, result.rows)]
+    lines = [added if result.rows or result.hidden else "nothing changed"]
+    lines += written(result.rows, result.replaced)
     lines += noted(result.problems)
     if (hook := result.hook) and hook.status != "skipped":
         lines.append(f"{f'hook {hook.name}'.rstrip()}: {hook.failure or hook.status}")

@@ -9,10 +9,12 @@ from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
 from cave_git.app.results.problems import Diagnostic
+from cave_git.app.results.replacements import Replacement
 from cave_git.app.results.rows import RowView
 from cave_git.app.source import Source
 from cave_git.errors import Problem, Severity, condensed
 from cave_git.language import ids
+from cave_git.render.rows import replacing
 from cave_git.wording import count
 
 LIMIT = 100  # lines of a list, unless the caller asks for more: an agent's context is scarce
@@ -56,6 +58,12 @@ def listing(lines: Iterable[str], limit: int = LIMIT, *, more: str = "raise limi
     if left := sum(1 for _ in rest):
         shown.append(f"… and {left:,} more; {more}")
     return "\n".join(shown) or "none"
+
+
+def written(rows: list[RowView], replaced: Iterable[Replacement]) -> list[str]:
+    """One entry for each new row, with the belief that it replaced under it."""
+    under = replacing(replaced)
+    return ["\n".join(filter(None, [line(row), under.get(row.id)])) for row in rows]
 
 
 def noted(problems: Iterable[Diagnostic]) -> list[str]:

@@ -8,7 +8,7 @@ from cave_git.app import append, derive
 from cave_git.app.append import AppendResult
 from cave_git.app.derive import DeriveResult
 from cave_git.errors import CaveError
-from cave_git.mcp.tool import Scope, Tool, line, listing, noted, tally
+from cave_git.mcp.tool import Scope, Tool, listing, noted, tally, written
 from cave_git.text.intake import Input
 
 _DERIVING = derive.Derive()
@@ -26,7 +26,7 @@ class _Write(Tool):
             f"{'would add' if self.dry_run else 'added'} {tally(scope, len(result.rows), hidden)}"
         )
         lists = (
-            list(map(line, result.rows)),
+            written(result.rows, result.replaced if isinstance(result, AppendResult) else ()),
             [f"a commit will be refused: {violation.message}" for violation in result.unmet],
             noted(result.problems),
         )

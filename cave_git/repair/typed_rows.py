@@ -5,10 +5,13 @@ files, and if an interruption leaves a row in both, only its id shows that the t
 """
 
 from cave_git.engine import notes
-from cave_git.errors import Problem
+from cave_git.engine.review import series_changes
+from cave_git.errors import Problem, note
 from cave_git.git import segments
 from cave_git.git.repository import Repository, Version
 from cave_git.git.write_path import edit
+from cave_git.language.credentials import masked_claim
+from cave_git.store.scratch import Scratch
 from cave_git.text import blocks, reader, writer
 from cave_git.text.graph import Row
 from cave_git.text.snapshot import Snapshot
@@ -23,7 +26,19 @@ def notes_on_typed(
     changed = {path: repository.file(text) for path, text in texts.items()}
     files = Snapshot({**version.files, **changed})
     places = files.locate({row.id for row in rows})
-    return repository.indexing(lambda scratch: notes.on(scratch.at(files, keep=True), rows, places))
+
+    def work(scratch: Scratch) -> list[Problem]:
+        store = scratch.at(files, keep=True)
+        store.forbids_secrets = version.settings.forbid_secrets
+        replaced = [
+            note(f"this replaces {masked_claim(old.claim).body()}", code="replaces-belief").at(
+                *places[id]
+            )
+            for id, old in series_changes.replaced(store, rows).items()
+        ]
+        return notes.on(store, rows, places) + replaced
+
+    return repository.indexing(work)
 
 
 def move_to_segment(

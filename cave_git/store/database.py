@@ -1,7 +1,7 @@
 """A CAVE store in a file of its own, which is what `--db` names."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +11,9 @@ from cave_git.errors import CaveError
 from cave_git.store import schema, tables
 from cave_git.store.sidecar import error_name
 from cave_git.store.store import Store
+from cave_git.text.append import require_readable
+from cave_git.text.graph import Graph
+from cave_git.text.intake import Origin
 
 T = TypeVar("T")
 
@@ -22,6 +25,14 @@ _HINTS = {
     "CORRUPT": "restore it from a backup",
 }
 _CLI_HINTS = {"NOTADB": "--db takes a SQLite store; load text into one with: cave-git sync"}
+
+
+class _Exportable(Store):
+    """Takes no row that an export could not carry. One with an origin was checked as it came."""
+
+    def insert(self, graph: Graph, origins: Mapping[str, Origin] | None = None) -> None:
+        require_readable(row for row in graph.rows.values() if row.id not in (origins or ()))
+        super().insert(graph, origins)
 
 
 @dataclass(frozen=True)
@@ -40,7 +51,7 @@ class Database:
     def write(self, work: Callable[[Store], T], *, dry_run: bool = False) -> T:
         with self._open(keep=not dry_run) as connection:
             connection.execute("BEGIN IMMEDIATE")
-            result = work(Store(connection, prelude=self.prelude))
+            result = work(_Exportable(connection, prelude=self.prelude))
             connection.execute("ROLLBACK" if dry_run else "COMMIT")
             return result
 

@@ -25,6 +25,8 @@ _ALWAYS_CHEAP = 1 << 16  # bytes of change
 
 
 class Index(Store):
+    keeps_origins = False
+
     def __init__(self, connection: sqlite3.Connection, snapshot: Snapshot) -> None:
         super().__init__(connection)
         self.snapshot = snapshot

@@ -42,6 +42,9 @@ _COLUMNS = {
 
 
 class Store:
+    forbids_secrets = False  # the write path sets it, from the repository's settings
+    keeps_origins = True
+
     def __init__(
         self,
         connection: sqlite3.Connection,

@@ -1,11 +1,12 @@
 """Adds rows to the text of one file, and proves that the result reads back."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from cave_git.errors import CaveError
 from cave_git.language.vocabulary import Vocabulary
 from cave_git.text import blocks, reader, writer
-from cave_git.text.graph import Graph
+from cave_git.text.graph import Graph, Row
 from cave_git.text.reader import Reading
 
 
@@ -25,6 +26,15 @@ def extended(
     result = spliced or _rewritten(path, text, graph)
     written = _read_back(path, blocks.compare(text, result).added, graph, vocabulary)
     return Extended(result, written if spliced else None)
+
+
+def require_readable(rows: Iterable[Row]) -> None:
+    """Refuse rows that no text could hold, for a store whose own writes would not notice."""
+    graph = Graph({row.id: row for row in rows})
+    text = "".join(writer.annotated(row, None, 0) for row in graph.rows.values())
+    _read_back(
+        "the new rows", text.encode(errors="surrogatepass"), graph, Vocabulary(prelude=False)
+    )
 
 
 def _rewritten(path: str, text: bytes, graph: Graph) -> bytes:

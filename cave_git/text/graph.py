@@ -23,6 +23,12 @@ class Row(NamedTuple):
         stated = provenance.parse_payload(self.payload) if self.payload else None
         return stated or provenance.infer(self.claim.contexts)
 
+    def stating(self, known: Provenance) -> "Row":
+        """Spell this provenance out in the payload, unless the row implies it already."""
+        if known == self.provenance or not any(known):
+            return self
+        return self._replace(payload=provenance.payload(known))
+
     def spelled(self, vocabulary: Vocabulary) -> "Row":
         """Spell the row as the declarations that are older than it require."""
         claim = vocabulary.canonical(self.claim, self.id)

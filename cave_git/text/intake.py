@@ -1,10 +1,10 @@
 """Turns typed claims into new rows: checked, respelled, stamped and given ids."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from cave_git.errors import InputError, Problem, Severity, warning
-from cave_git.language import provenance, typos
+from cave_git.language import provenance, spelling, typos
 from cave_git.language.claim import GROUPED, Claim
 from cave_git.language.document import MAX_LINE, TOO_LONG, Document, Statement, decode
 from cave_git.language.line import reads_back
@@ -57,7 +57,7 @@ class Intake:
         if b";@" in data and not reader.read(path, data).problems:
             self._replay(path, list(document))
         else:
-            self.link([(statement, self.admit(path, statement)) for statement in document])
+            self.link(list(self._admitted(path, document)))
         self.problems += document.problems
 
     def admit(self, path: str, statement: Statement, *, typed: bool = True) -> str | None:
@@ -65,6 +65,8 @@ class Intake:
         claim = self._vocabulary.canonical(statement.claim)
         stamped = claim.stamped(self._actor) if self._actor else claim
         problems = list(self._problems(statement.body, statement.claim, stamped)) if typed else []
+        if typed and (in_comment := typos.in_comment(statement.text.lstrip(" \t"))):
+            problems.append(in_comment)
         if max(map(len, stamped.lines())) > MAX_LINE:
             problems.append(TOO_LONG)
         id = None
@@ -88,6 +90,21 @@ class Intake:
                 if statement.role and by_line.get(statement.parent, id) != id:
                     self.graph.edges.add(Edge(by_line[statement.parent], statement.role, id))
 
+    def _admitted(self, path: str, document: Document) -> Iterator[tuple[Statement, str | None]]:
+        """A line under one that gave no row is left out too, or a condition would become a fact."""
+        left_out: set[int | None] = set()
+        for statement in document:
+            if statement.parent in left_out:
+                message = f"this is under line {statement.parent}, which cannot be stored"
+                orphan = Problem(message, "mend that", code="unreadable-parent")
+                self.problems.append(statement.placed(orphan, path))
+                id = None
+            else:
+                id = self.admit(path, statement)
+            if id is None:
+                left_out.add(statement.line)
+            yield statement, id
+
     def _replay(self, path: str, statements: list[Statement]) -> None:
         """Take an export row by row in its id order, so that what was current stays current."""
         new_ids: dict[str | None, str | None] = {}
@@ -99,6 +116,8 @@ class Intake:
     def _problems(self, body: str, written: Claim, stored: Claim) -> Iterable[Problem]:
         yield from typos.find(body, written)
         yield from typos.in_new_claim(body, written, self._vocabulary)
+        if stored.value != written.value:  # an inverse verb has moved the subject there
+            yield from (found for word, found in spelling.find(stored) if word == stored.value)
         primary, still_inverse = self._vocabulary.resolve(stored.verb)
         if still_inverse and stored.attribute is not None:
             message = f"{written.verb} is the inverse of {primary}, so it cannot take an attribute"

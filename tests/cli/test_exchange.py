@@ -146,3 +146,34 @@ def test_an_older_declaration_that_arrives_respells_later_rows(repo):
     repo.cave("sync", "-", "--no-record", input=annotate("1 OWNS REVERSE OWNED-BY"))
     assert repo.claims() == ["OWNS REVERSE OWNED-BY", "red OWNS api"]
     assert "1 already there" in repo.cave("sync", "-", input=theirs).out
+
+
+def test_provenance_that_the_text_does_not_imply_is_spelt_out(repo):
+    repo.cave("add", "--db", "work.db", "-c", "a IS b @src:wiki", "-c", "c IS d")
+    repo.cave("sync", "--no-record", "work.db")
+    spelt = '{"provenance":{"actors":["cli"],"sources":["wiki"],"runs":[],"domains":[]}}'
+    assert [line[40:] for line in repo.text.splitlines()[::2]] == [spelt, ""]
+    exported = repo.cave("export", "--tx", "--db", "work.db").out
+    assert exported == repo.text
+    assert "merged 0 rows" in repo.cave("sync", "--db", "work.db", "knowledge.cave").out
+    repo.text = repo.text.replace(f" {spelt}", "")  # as an earlier release left it
+    assert "merged 0 rows" in repo.cave("sync", "work.db").out
+    assert "merged 0 rows" in repo.cave("sync", "-", input=exported).out
+
+
+@pytest.mark.parametrize("where", [(), ("--db", "work.db")])
+@pytest.mark.parametrize(
+    "reason",
+    [
+        "a\0b",
+        "x" * 200_000,
+    ],
+    ids=["nul", "long"],
+)
+def test_no_retraction_is_written_that_could_not_be_read_back(repo, where, reason):
+    repo.cave("add", *where, "-c", "a IS b")
+    assert (
+        "nothing was written"
+        in repo.cave("retract", *where, "a IS b", "--reason", reason, status=1).err
+    )
+    assert repo.cave("export", *where).out == "a IS b @src:cli\n"

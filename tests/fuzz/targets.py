@@ -11,7 +11,7 @@ from functools import cache
 from itertools import count
 from typing import NamedTuple
 
-from cave_git.engine.append import add
+from cave_git.engine.append import add, copy_at_zero
 from cave_git.engine.query.answers import query
 from cave_git.engine.rules import declarations
 from cave_git.engine.rules.declaration_files import declare
@@ -25,6 +25,7 @@ from cave_git.language.vocabulary import Vocabulary
 from cave_git.store import schema
 from cave_git.store.store import Store
 from cave_git.text import reader, writer
+from cave_git.text.append import require_readable
 from cave_git.text.formatter import format_files
 from cave_git.text.intake import Input, Intake
 from cave_git.text.merge import Mode, merge
@@ -39,7 +40,7 @@ class Target(NamedTuple):
 
 
 def claims(data):
-    """Whatever `add --lenient` would keep reads back from the text and from a store."""
+    """Whatever `add --lenient` would keep reads back from text and store, and can be retracted."""
     intake = Intake(Vocabulary(), map(uid, count(1)).__next__, "cli")
     intake.take("in", data)
     assert all(1 <= problem.line <= data.count(b"\n") + 1 for problem in intake.problems)
@@ -47,6 +48,8 @@ def claims(data):
     with _store() as store:
         store.insert(intake.graph, intake.origins)
         assert store.graph() == intake.graph
+        for row in intake.graph.rows.values():
+            require_readable([copy_at_zero(store, row, "why; not")])
 
 
 def annotated(data):

@@ -67,7 +67,7 @@ def _arguments(words: list[str]) -> dict[str, str]:
 
 def _show(result: ActResult) -> None:
     rows.notes(result.problems)
-    rows.show(result.rows, everything=True)
+    rows.show(result.rows, result.replaced, everything=True)
     for claim in result.unchanged:
         output.say(f"= {claim}", dim=True)
     output.say(

@@ -79,7 +79,7 @@ def command(
 
 
 def _show(result: DeriveResult, *, everything: bool) -> None:
-    output.problems(result.problems)
+    rows.notes(result.problems)
     rows.show(result.declared + result.changes, everything=everything)
     drawn, retracted = output.count(len(result.concluded), "conclusion"), len(result.retracted)
     if not result.changes:

@@ -6,6 +6,7 @@ from cave_git.app.results.problems import diagnostics
 from cave_git.app.source import Source
 from cave_git.app.sync import Sync, SyncResult, is_database
 from cave_git.cli import options, output
+from cave_git.cli.rows import notes
 from cave_git.errors import InputError
 
 
@@ -43,6 +44,7 @@ def command(
 
 
 def _show(result: SyncResult) -> None:
+    notes(result.problems)
     rows, edges = output.count(result.merged, "row"), output.count(result.edges, "edge")
     verb = "would merge" if result.dry_run else "merged"
     output.say(f"{verb} {rows} and {edges}; {result.skipped:,} already there")

@@ -76,4 +76,5 @@ def record(store: Store, firing: Firing, reply: str, *, check: bool) -> Appended
         for line, text in {p.line: p.text for p in intake.problems if p.line in faulty}.items()
         if text
     ]
-    return Appended(rows, len(edges), omissions + notes.on(store, rows, intake.places))
+    noted = notes.on(store, rows, intake.places, notes.FILLED_IN)
+    return Appended(rows, len(edges), omissions + noted)

@@ -9,7 +9,7 @@ nothing that they do not lead to. What one line alone shows is found by `languag
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
-from cave_git.engine.notes import declarations, retractions
+from cave_git.engine.notes import declarations, retractions, secrets, shapes, values
 from cave_git.errors import Problem, Severity, refuse
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
@@ -18,17 +18,24 @@ from cave_git.text.graph import Row
 Subject: TypeAlias = Callable[[Store, Sequence[Row]], Iterable[tuple[str, Problem]]]
 
 #: For every write, also of rows that the product words itself, such as judgements.
-ANY_WRITE: tuple[Subject, ...] = ()
+ANY_WRITE: tuple[Subject, ...] = (secrets.credentials_in,)
 #: For claims that come from another store or program.
 IMPORTED: tuple[Subject, ...] = (
     *ANY_WRITE,
     declarations.late,
+    shapes.unenforced,
+    values.known_names,
 )
 #: For claims that a person or an agent states.
 TYPED: tuple[Subject, ...] = (
     *IMPORTED,
     retractions.empty,
+    values.overwritten,
 )
+#: For claims that an action or a template fills in, which no reader of lines has seen.
+FILLED_IN: tuple[Subject, ...] = (*TYPED, values.misread)
+#: For the conclusions of rules.
+DERIVED: tuple[Subject, ...] = (*ANY_WRITE, values.misread)
 
 
 def on(

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from cave_git.errors import CaveError
 from cave_git.language import periods
-from cave_git.language.periods import Period
+from cave_git.language.periods import Span
 from cave_git.language.values import MULTIPLIERS, parse_value
 
 _FOUR_DIGITS = Context(prec=4, rounding=ROUND_HALF_UP)
 _MULTIPLIED = re.compile(rf"~?-?[0-9.]+[{''.join(MULTIPLIERS)}](?: .*)?")
-_NUMERIC = re.compile(r"[0-9-]+")
 
 
 class Reading(NamedTuple):
@@ -21,14 +20,6 @@ class Reading(NamedTuple):
     num: float
     text: str
     unit: str | None
-
-
-class _Span(NamedTuple):
-    """The first and the last period of a time context. An open end is None."""
-
-    first: Period | None
-    last: Period | None
-    is_range: bool
 
 
 def instant(text: str) -> int:
@@ -72,18 +63,5 @@ def _spelt(number: float, *, multiplied: bool) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _spans(contexts: tuple[str, ...]) -> list[_Span]:
-    return [span for context in contexts if (span := _span(context.removeprefix("time:")))]
-
-
-def _span(text: str) -> _Span | None:
-    left, dots, right = text.partition("..")
-    first, last = periods.point(left), periods.point(right)
-    if not dots:
-        return first and _Span(first, first, is_range=False)
-    if last is None and _NUMERIC.fullmatch(left) and _NUMERIC.fullmatch(right):
-        borrowed = left.split("-")[: -len(right.split("-"))]
-        last = periods.point("-".join([*borrowed, right]))
-    if (left and not first) or (right and not last) or not (first or last):
-        return None
-    return None if first and last and last.end <= first.start else _Span(first, last, is_range=True)
+def _spans(contexts: tuple[str, ...]) -> list[Span]:
+    return [span for context in contexts if (span := periods.span(context))]

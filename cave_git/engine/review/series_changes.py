@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from cave_git.language.claim import CONDITION
+from cave_git.language.claim import CONDITION, Claim
+from cave_git.language.credentials import masked_claim
 from cave_git.store.store import Store
 from cave_git.text.graph import Edge, Graph, Row
 
@@ -49,6 +50,32 @@ def classify(old: Row | None, new: Row) -> ChangeKind:
     if old.claim.value != new.claim.value:
         return ChangeKind.VALUE
     return ChangeKind.RESTATED if old.claim.conf == new.claim.conf else ChangeKind.CONFIDENCE
+
+
+def replaced(store: Store, rows: Collection[Row]) -> dict[str, Row]:
+    """The beliefs that a store's newest rows have changed, by the id of the row that now stands.
+
+    Saying the same again replaces nothing, and a retraction says by itself what it withdraws.
+    """
+    if not rows:
+        return {}
+    first = min(row.id for row in rows)
+    before = store.narrowed(as_of=first[:-1] + chr(ord(first[-1]) - 1))
+    if before.newest() is None:
+        return {}
+    held = before.latest({row.claim.key for row in rows})
+    believed = {key: row for key, row in held.items() if row.claim.conf}
+    return {
+        new.id: believed[key]
+        for key, new in store.latest(believed).items()
+        if _says_more(new.claim, believed[key].claim)
+    }
+
+
+def _says_more(new: Claim, old: Claim) -> bool:
+    if new.conf == 0:
+        return new.value not in (old.value, masked_claim(old).value)
+    return new._replace(comment=None) != old._replace(comment=None)
 
 
 def series_changes(

@@ -76,6 +76,8 @@ class _File:
                 if "\r" in line or "\0" in line or len(line) > MAX_LINE:
                     rest[-1] = line  # for the reader of claims to refuse
                 elif is_rule:
+                    if found := typos.in_comment(line):
+                        self._problems.append(found.at(self._path, number, line))
                     claim = Claim("", "HAS", attribute=RULE.noun, comment=comment or None)
                     rules.append(_Written(number, Piece(body, 1), claim.stamped(RULE.actor)))
                 elif is_stray:

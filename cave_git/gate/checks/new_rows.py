@@ -1,7 +1,8 @@
-"""No new row is dated in the future, or is more sensitive than `max-sensitivity` allows."""
+"""No new row is dated in the future, more sensitive than allowed, or a forbidden secret."""
 
 from collections.abc import Iterator
 
+from cave_git.engine.notes import secrets
 from cave_git.errors import Problem
 from cave_git.gate.candidate import Candidate
 from cave_git.gate.checks.base import Check
@@ -35,6 +36,13 @@ class AcceptableRows(Check):
                 hint = _REWRITE if is_committed else _DELETE
                 problem = Problem(message, hint, code="too-sensitive")
                 yield Finding(FindingKind.SENSITIVITY, problem, (id,), id)
+        if candidate.settings.forbid_secrets:
+            hint = f"{_REWRITE if is_committed else _DELETE}; {secrets.FALSE_ALARM}"
+            for id, what in secrets.suspects(candidate.store, candidate.new_rows):
+                problem = Problem(
+                    f"{what}, and forbid-secrets is set", hint, code="forbidden-secret"
+                )
+                yield Finding(FindingKind.SECRET, problem, (id,), id)
 
     def standing(self, findings: list[Finding], tip: Candidate) -> list[Finding]:
         """A row stays in history even if the tip lacks it. Only one that the base had may pass."""

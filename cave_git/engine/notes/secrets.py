@@ -1,0 +1,46 @@
+"""Notes a row that seems to hold a credential, or refuses it where secrets are forbidden."""
+
+from collections.abc import Iterator, Sequence
+
+from cave_git.errors import Problem, note
+from cave_git.language import credentials
+from cave_git.language.credentials import NOT_A_SECRET
+from cave_git.store.store import Store
+from cave_git.text.graph import Row
+
+FALSE_ALARM = f"if it is no secret, tag the claim #{NOT_A_SECRET}"
+
+
+def credentials_in(store: Store, rows: Sequence[Row]) -> Iterator[tuple[str, Problem]]:
+    for id, what in suspects(store, rows):
+        if store.forbids_secrets:
+            hint = f"say where it is kept instead; {FALSE_ALARM}"
+            yield id, Problem(f"{what}, and forbid-secrets is set", hint, code="forbidden-secret")
+        else:
+            hint = (
+                f"delete the row before you commit; {FALSE_ALARM};"
+                " forbid-secrets = true in .cave.toml refuses such rows"
+            )
+            yield id, note(f"{what}, and history is permanent", hint, code="possible-secret")
+
+
+def suspects(store: Store, rows: Sequence[Row]) -> Iterator[tuple[str, str]]:
+    """Each row that brings a credential, with a phrase that says so and does not quote it."""
+    for row in rows:
+        if (kind := credentials.kind_in(row.claim)) and not _only_withdraws(store, row):
+            shown = credentials.masked_claim(row.claim)
+            about = f"{shown.subject} {shown.verb} {shown.attribute or ''}".rstrip()
+            yield row.id, f"{about} seems to hold {kind}"
+
+
+def _only_withdraws(store: Store, row: Row) -> bool:
+    """A retraction has to repeat the key of its series, even if the credential is part of that."""
+    claim = row.claim
+    if claim.conf or credentials.kind_of(claim.comment or ""):
+        return False
+    earlier = store.rows(key=claim.key, before=row.id)
+    values = {old.claim.value for old in earlier}
+    adds_value = claim.value not in values and credentials.kind_of(
+        claim.value or "", claim.attribute
+    )
+    return bool(values) and not adds_value

@@ -1,0 +1,54 @@
+"""Notes values that do not come to mean what was typed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from cave_git.errors import Problem, note
+from cave_git.language import spelling
+from cave_git.language.comparison import value_key
+from cave_git.language.credentials import masked_claim
+from cave_git.store.store import Store
+from cave_git.text.graph import Row
+
+
+def misread(store: Store, rows: Sequence[Row]) -> Iterator[tuple[str, Problem]]:
+    """Give the notes that a typed line gets as it is read, to rows that were never lines."""
+    return ((id, found) for id, claim, _ in rows for _, found in spelling.find(claim))
+
+
+def known_names(store: Store, rows: Sequence[Row]) -> Iterator[tuple[str, Problem]]:
+    """Note a measurement, such as `3M`, that is the subject of other claims and so is a name."""
+    metrics = [row for row in rows if row.claim.value and not row.claim.attribute]
+    if metrics:
+        spelt = {row.claim.value or "" for row in metrics}
+        names = {name for (name,) in store.columns("subject", subject=spelt, among="believed")}
+        for id, claim, _ in metrics:
+            if claim.value in names and claim.conf and not any(spelling.find(claim)):
+                yield id, spelling.name_as_number(claim)
+
+
+def overwritten(store: Store, rows: Sequence[Row]) -> Iterator[tuple[str, Problem]]:
+    """Note the last of several values that one write gives to one series."""
+    valued = [row for row in rows if row.claim.value is not None and row.claim.conf]
+    keys = [row.claim.key for row in valued]
+    counts = Counter(keys)
+    repeated = [row for row, key in zip(valued, keys, strict=True) if counts[key] > 1]
+    stated = store.ids(id=[row.id for row in repeated], condition=False) if repeated else set()
+    series = defaultdict(list)
+    for row in repeated:
+        if row.id in stated:
+            series[row.claim.key].append(row)
+    for steps in series.values():
+        if len({value_key(row.claim.value) for row in steps}) > 1:
+            yield steps[-1].id, _only_the_last(steps)
+
+
+def _only_the_last(steps: list[Row]) -> Problem:
+    first, last = masked_claim(steps[0].claim), masked_claim(steps[-1].claim)
+    about = f"{last.subject} {last.verb} {last.attribute or ''}".rstrip()
+    message = (
+        f"{about} is given {len(steps):,} values, starting with {first.value};"
+        f" only the last, {last.value}, is believed"
+    )
+    hint = "to keep them all, give each a context or a subject of its own, or use a relation"
+    return note(message, hint, code="value-overwritten")

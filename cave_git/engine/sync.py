@@ -69,7 +69,7 @@ def sync(store: Store, incoming: Incoming, *, labels: tuple[str, str] | None = N
     origins = store.origins([id for id in held if graph.rows[id].payload])
 
     def contradicts(row: Row, other: Row) -> bool:
-        """An earlier release wrote rows to text without their actor, so that may be missing."""
+        """An earlier release dropped the actor of a row that names a source, so that may differ."""
         if other.payload is None:
             return False
         if row.id in origins or row.payload:
@@ -77,7 +77,7 @@ def sync(store: Store, incoming: Incoming, *, labels: tuple[str, str] | None = N
             return known != other.provenance
         stated = other.provenance
         authored = (provenance.authored(row.claim.contexts, actor) for actor in stated.actors)
-        return stated != row.provenance and stated not in authored
+        return stated != row.provenance and not (row.claim.sources and stated in authored)
 
     forks = [
         row

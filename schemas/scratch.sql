@@ -1,5 +1,94 @@
--- What a scratch store keeps besides the rows, to follow the text by differences.
--- Private to one release: a store made by another is thrown away.
+-- The scratch store. It is private to one release: a store made by another is thrown away.
+
+-- A row holds what is its own, and points to the two parts that many rows share.
+CREATE TABLE scratch_claim (
+  id TEXT NOT NULL,
+  subject TEXT NOT NULL,
+  object TEXT,
+  attribute TEXT,
+  value_text TEXT,
+  kind INTEGER NOT NULL,
+  detail INTEGER NOT NULL,
+  comment TEXT,
+  payload TEXT
+);
+
+-- With the subject and the object or attribute, a kind decides a row's series.
+CREATE TABLE scratch_kind (
+  id INTEGER PRIMARY KEY,
+  verb TEXT NOT NULL,
+  negated INTEGER NOT NULL,
+  contexts TEXT NOT NULL  -- a JSON array, as in a claim key
+);
+
+-- What may change within a series. Number 0 is a certain claim with nothing else.
+CREATE TABLE scratch_detail (
+  id INTEGER PRIMARY KEY,
+  delta_text TEXT,
+  sigma_level REAL NOT NULL,
+  tags TEXT NOT NULL,  -- a JSON array of pairs
+  conf REAL NOT NULL,
+  importance INTEGER NOT NULL
+);
+
+CREATE TABLE scratch_context (kind INTEGER NOT NULL, context TEXT NOT NULL, PRIMARY KEY (kind, context))
+  WITHOUT ROWID;
+CREATE TABLE scratch_tag (detail INTEGER NOT NULL, key TEXT NOT NULL, value TEXT);
+CREATE TABLE cave_edge (parent_id TEXT NOT NULL, role TEXT NOT NULL, child_id TEXT NOT NULL);
+
+-- The standard tables, with a few more columns. The functions are those of store/compact.py.
+CREATE VIEW cave_claim AS SELECT
+  c.id, c.id AS tx, subject, verb, negated, object, attribute, value_text,
+  value_part(value_text, 1) AS value_num, value_part(value_text, 2) AS value_unit,
+  value_part(value_text, 3) AS value_approx, delta_text,
+  value_part(delta_text, 1) AS delta_num, value_part(delta_text, 2) AS delta_unit,
+  sigma_level, conf, importance, comment,
+  canonical_line(
+    subject, verb, negated, object, attribute, value_text, delta_text, sigma_level,
+    contexts, tags, conf, importance, comment
+  ) AS raw_line,
+  '[' || json_quote(CASE WHEN subject GLOB '["`]*' THEN key_term(subject) ELSE 'e:' || subject END)
+    || ',"' || verb || '",' || negated || ',' || json_quote(CASE
+      WHEN object GLOB '["`]*' THEN 'r:' || key_term(object)
+      WHEN object IS NOT NULL THEN 'r:e:' || object
+      WHEN attribute IS NOT NULL THEN 'a:' || attribute
+      WHEN value_text IS NOT NULL THEN 'm' ELSE 'n' END)
+    || ',' || contexts || ']' AS claim_key,
+  c.rowid AS rowid, kind, contexts, tags, payload
+FROM scratch_claim c JOIN scratch_kind k ON k.id = kind CROSS JOIN scratch_detail d ON d.id = detail;
+
+CREATE VIEW cave_context AS SELECT id AS claim_id, context
+FROM scratch_claim JOIN scratch_context USING (kind);
+
+CREATE VIEW cave_tag AS SELECT id AS claim_id, key, value
+FROM scratch_claim c JOIN scratch_tag t ON t.detail = c.detail WHERE c.detail != 0;
+
+CREATE VIEW cave_provenance AS SELECT
+  c.id AS claim_id, json_extract(p.value, '$[0]') AS dimension, json_extract(p.value, '$[1]') AS value
+FROM cave_claim c, json_each(provenance(c.contexts, c.payload)) p;
+
+CREATE INDEX IF NOT EXISTS claim_by_id ON scratch_claim (id);
+CREATE INDEX IF NOT EXISTS claim_by_series ON scratch_claim (subject, object, attribute, kind);
+CREATE INDEX IF NOT EXISTS claim_by_object ON scratch_claim (object) WHERE object IS NOT NULL;
+CREATE INDEX IF NOT EXISTS claim_by_attribute ON scratch_claim (attribute)
+  WHERE attribute IS NOT NULL;
+CREATE INDEX IF NOT EXISTS claim_by_value ON scratch_claim (value_text)
+  WHERE value_text IS NOT NULL;
+CREATE INDEX IF NOT EXISTS claim_by_kind ON scratch_claim (kind);
+CREATE INDEX IF NOT EXISTS claim_by_detail ON scratch_claim (detail) WHERE detail != 0;
+CREATE INDEX IF NOT EXISTS kind_by_verb ON scratch_kind (verb, contexts);
+CREATE INDEX IF NOT EXISTS kind_by_context ON scratch_context (context);
+CREATE INDEX IF NOT EXISTS detail_by_tags ON scratch_detail (tags, conf);
+CREATE INDEX IF NOT EXISTS detail_by_tag ON scratch_tag (key, value);
+CREATE INDEX IF NOT EXISTS tag_by_detail ON scratch_tag (detail, key, value);
+CREATE INDEX IF NOT EXISTS edge_by_parent ON cave_edge (parent_id);
+CREATE INDEX IF NOT EXISTS edge_by_child ON cave_edge (child_id);
+CREATE INDEX IF NOT EXISTS edge_by_role ON cave_edge (role);
+
+-- For telling whether a row is a condition, without reading the edges of all that cite it.
+CREATE INDEX IF NOT EXISTS condition_by_child ON cave_edge (child_id) WHERE +role = 'WHEN';
+
+-- The rest is for following the text by differences.
 
 CREATE TABLE scratch_state (
   release TEXT NOT NULL,
@@ -10,10 +99,11 @@ CREATE TABLE scratch_state (
 CREATE TABLE scratch_file (
   path TEXT PRIMARY KEY,
   digest TEXT NOT NULL,
+  size INTEGER NOT NULL,
   canonical INTEGER NOT NULL
 );
 
--- The indexed text, in pieces, so that an append rewrites only the last one.
+-- The indexed text, in compressed pieces, so that an append rewrites only the last one.
 CREATE TABLE scratch_text (
   path TEXT NOT NULL,
   piece INTEGER NOT NULL,
@@ -26,9 +116,3 @@ CREATE TABLE scratch_repeat (
   item TEXT PRIMARY KEY,
   extra INTEGER NOT NULL
 ) WITHOUT ROWID;
-
--- For `?x HAS owner: team-red` and for the claims about team-red, which would otherwise scan.
-CREATE INDEX scratch_value ON cave_claim (value_text, attribute) WHERE value_text IS NOT NULL;
-
--- For telling whether a row is a condition, without reading the edges of all that cite it.
-CREATE INDEX scratch_condition ON cave_edge (child_id, parent_id, role) WHERE +role = 'WHEN';

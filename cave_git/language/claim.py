@@ -42,14 +42,14 @@ class Claim(NamedTuple):
     @property
     def key(self) -> str:
         if self.object is not None:
-            payload = "r:" + _key_term(self.object)
+            payload = "r:" + key_term(self.object)
         elif self.attribute is not None:
             payload = "a:" + self.attribute
         else:
             payload = "n" if self.value is None else "m"
         return (
-            f'[{_json_string(_key_term(self.subject))},"{self.verb}",{self.negated:d},'
-            f"{_json_string(payload)},[{_key_contexts(self.contexts)}]]"
+            f'[{_json_string(key_term(self.subject))},"{self.verb}",{self.negated:d},'
+            f"{_json_string(payload)},[{key_contexts(self.contexts)}]]"
         )
 
     @property
@@ -90,7 +90,7 @@ class Claim(NamedTuple):
                 head = f"@claim {head}"
         else:
             head = f"{role} {self._condition()}"
-        return head + _metadata(
+        return head + spelt_metadata(
             self.delta, self.sigma, self.contexts, self.tags, self.conf, self.important
         )
 
@@ -146,20 +146,26 @@ def parse_tag(text: str) -> Tag:
     return key, value if colon else None
 
 
-def _key_term(term: str) -> str:
+def key_term(term: str) -> str:
     if is_literal(term):
         return ("text:" if term[0] == '"' else "code:") + term[1:-1]
     return "e:" + term
 
 
+def term_of(part: str) -> str | None:
+    """The term that a claim key spells like this, if it is one."""
+    kind, _, text = part.partition(":")
+    return {"e": text, "text": f'"{text}"', "code": f"`{text}`"}.get(kind)
+
+
 @lru_cache(maxsize=4096)
-def _key_contexts(contexts: tuple[str, ...]) -> str:
+def key_contexts(contexts: tuple[str, ...]) -> str:
     """Keys sort as JavaScript does, by UTF-16 code units; lines sort by code point."""
     return ",".join(map(_json_string, sorted(contexts, key=lambda c: c.encode("utf-16-be"))))
 
 
 @lru_cache(maxsize=4096)
-def _metadata(
+def spelt_metadata(
     delta: str | None,
     sigma: float,
     contexts: tuple[str, ...],

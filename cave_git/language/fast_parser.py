@@ -47,7 +47,7 @@ def parse(line: str) -> tuple[str | None, Claim] | None:
     if not match:
         return None
     role, role_not, subject, verb, verb_not, attribute, payload, tail, comment = match.groups()
-    metadata = _metadata(tail)
+    metadata = parse_metadata(tail)
     if metadata is None or not (verb or role):
         return None
     target = value = None
@@ -75,7 +75,7 @@ def parse(line: str) -> tuple[str | None, Claim] | None:
 
 
 @lru_cache(maxsize=4096)
-def _metadata(text: str) -> Metadata | None:
+def parse_metadata(text: str) -> Metadata | None:
     match = _METADATA.fullmatch(text)
     if not match:
         return None

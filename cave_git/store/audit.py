@@ -11,9 +11,17 @@ from cave_git import progress
 from cave_git.store.index import Index, is_ours
 from cave_git.text.snapshot import Snapshot
 
-# The state holds a flag that may lag on the safe side, and the search tables are filled on demand.
-_COMPARED = """SELECT name FROM sqlite_master WHERE type = 'table'
-    AND name != 'scratch_state' AND name NOT GLOB 'cave_fts*' AND name NOT GLOB 'sqlite_*'"""
+#: What must be the same in any store of one text. The numbers of kinds and details need not be,
+#: and the state holds a flag that may lag on the safe side.
+COMPARED = {
+    "cave_claim": "id, claim_key, raw_line, payload",
+    "cave_context": "*",
+    "cave_tag": "*",
+    "cave_edge": "*",
+    "scratch_file": "*",
+    "scratch_repeat": "*",
+    "scratch_text": "*",
+}
 
 
 class Difference(NamedTuple):
@@ -50,9 +58,8 @@ def differences(store: Path, snapshot: Snapshot) -> list[Difference] | None:
         index = Index(copy, snapshot)
         if index.stale_paths() and not index.move():
             return None
-        tables = {name for side in (copy, fresh) for (name,) in side.execute(_COMPARED)}
         with progress.stage("comparing"):
-            return [found for table in sorted(tables) for found in _compare(table, copy, fresh)]
+            return [found for table in COMPARED for found in _compare(table, copy, fresh)]
 
 
 def _compare(
@@ -68,9 +75,7 @@ def _compare(
 
 
 def _records(connection: sqlite3.Connection, table: str) -> Iterator[tuple[Any, ...]]:
-    if (table,) in connection.execute(_COMPARED).fetchall():
-        quoted = table.replace('"', '""')
-        yield from connection.execute(f'SELECT * FROM "{quoted}"')
+    return connection.execute(f"SELECT {COMPARED[table]} FROM {table}")
 
 
 def _opened(store: Path | None) -> closing[sqlite3.Connection]:

@@ -12,10 +12,10 @@ from typing import Any, Literal, TypeAlias, TypedDict
 from cave_git.language.claim import CONDITION, GROUPED, Claim
 from cave_git.language.sensitivity import UNLABELLED, Level
 from cave_git.language.values import parse_value
-from cave_git.store.tables import IN_LIST, listed
+from cave_git.store.tables import IN_LIST, Tables, listed
+from cave_git.store.tables import Condition as Condition
 
 Among: TypeAlias = Literal["all", "stated", "current", "believed", "asserted"]
-Condition: TypeAlias = tuple[Any, ...]  # SQL, then its parameters
 _AnyOf: TypeAlias = str | Iterable[str] | None
 
 
@@ -51,7 +51,7 @@ IS_HOME = """+home.parent_id < +home.child_id AND NOT EXISTS (
 _FILTERS = {
     "id": "c.id {test}",
     "id_part": "c.id IN (SELECT id FROM cave_claim WHERE id GLOB ? || '*' OR id GLOB '*' || ?)",
-    "key": "{plus}c.claim_key {test}",
+    "key": "+c.claim_key {test}",
     "subject": "{plus}c.subject {test}",
     "subject_prefix": "{plus}c.subject BETWEEN ? AND ? || char(0x10FFFF)",
     "naming": "{plus}c.subject {test} OR {plus}c.object {test} OR {plus}c.value_text {test}",
@@ -102,7 +102,9 @@ def is_condition(row: str) -> str:
         WHERE home.child_id = {row}.id AND +home.role = '{CONDITION}' AND {IS_HOME}))"""
 
 
-def is_among(among: Among, as_of: str | None, *, with_conditions: bool = False) -> str:
+def is_among(
+    tables: Tables, among: Among, as_of: str | None, *, with_conditions: bool = False
+) -> str:
     """A stated row is any but a condition, unless `with_conditions` lets those count as facts.
 
     A current row is the newest stated row of its series. A hidden row counts, so it revives no
@@ -112,20 +114,22 @@ def is_among(among: Among, as_of: str | None, *, with_conditions: bool = False) 
     stated, later_is_stated = (
         "1" if with_conditions else f"NOT {is_condition(row)}" for row in ("c", "later")
     )
-    current = f"""NOT EXISTS (
-        SELECT 1 FROM cave_claim later WHERE later.claim_key = c.claim_key AND later.tx > c.tx
-        AND {_recorded("later", as_of)} AND {later_is_stated}) AND {stated}"""
+    superseded = tables.has_later(f"{_recorded('later', as_of)} AND {later_is_stated}")
+    current = f"NOT {superseded} AND {stated}"
     believed = f"+c.conf > 0 AND {current}"
     asserted = f"c.negated = 0 AND {believed}"
     tests = {"stated": stated, "current": current, "believed": believed, "asserted": asserted}
     return tests.get(among, "1")
 
 
-def conditions(where: Where) -> Iterator[Condition]:
+def conditions(tables: Tables, where: Where) -> Iterator[Condition]:
     leads = True
     for name in _FILTERS:
         wanted: Any = where.get(name)
-        if wanted is not None:
+        if name == "key" and wanted is not None and leads:
+            yield tables.with_keys([wanted] if isinstance(wanted, str) else list(wanted))
+            leads = False
+        elif wanted is not None:
             is_single = isinstance(wanted, str | bool)
             sql, uses = _spelt(name, "= ?" if is_single else IN_LIST, leads=leads)
             yield sql, *repeat(wanted if is_single else listed(wanted), uses)
@@ -137,7 +141,7 @@ def conditions(where: Where) -> Iterator[Condition]:
 def id_column(where: Where) -> str:
     """The spelling of a row's id to sort by, so that sorting never costs a filter its index."""
     leading = next((name for name in _FILTERS if where.get(name) is not None), "id")
-    return {"id": "c.id", "key": "c.tx"}.get(leading, "+c.id")
+    return "c.id" if leading == "id" else "+c.id"
 
 
 def has_entry(table: str, test: str, *, leads: bool = False) -> str:
@@ -165,4 +169,4 @@ def _spelt(name: str, test: str, *, leads: bool) -> tuple[str, int]:
 
 
 def _recorded(row: str, as_of: str | None) -> str:
-    return "1" if as_of is None else "{}.tx <= '{}'".format(row, as_of.replace("'", "''"))
+    return "1" if as_of is None else "+{}.id <= '{}'".format(row, as_of.replace("'", "''"))

@@ -1,6 +1,7 @@
 """A store that mirrors a snapshot of the text, and follows it by differences.
 
-`build` is the definition. `move` and `keep` are shortcuts: they give the same tables, or decline.
+Reading the whole text is the definition. Streaming it, `move` and `keep` are shortcuts: they give
+the same rows, or decline.
 """
 
 import sqlite3
@@ -9,7 +10,8 @@ from collections.abc import Collection, Iterable, Mapping
 
 from cave_git import progress, release
 from cave_git.language.vocabulary import Vocabulary, is_declaration
-from cave_git.store import schema, tables
+from cave_git.store import schema, text_copy
+from cave_git.store.compact import CompactTables
 from cave_git.store.store import Store
 from cave_git.store.tables import IN_LIST, listed
 from cave_git.text import blocks, reader, writer
@@ -19,13 +21,13 @@ from cave_git.text.intake import Origin
 from cave_git.text.reader import Reading
 from cave_git.text.snapshot import File, Snapshot
 
-_PIECE = 1 << 18  # bytes
-_BATCH = 10_000  # rows
 _ALWAYS_CHEAP = 1 << 16  # bytes of change
 
 
 class Index(Store):
     keeps_origins = False
+    _tables_type = CompactTables
+    tables: CompactTables
 
     def __init__(self, connection: sqlite3.Connection, snapshot: Snapshot) -> None:
         super().__init__(connection)
@@ -58,33 +60,54 @@ class Index(Store):
 
     def build(self, *, lenient: bool = False) -> None:
         """Fill an empty database. `lenient` takes the rows that can be read, and raises nothing."""
-        canonical = {}
+        schema.create(self.connection, "scratch", "TABLE")
+        schema.create(self.connection, "scratch", "VIEW")
+        respelled = False
+        if not self._stream():
+            self.tables.clear()
+            respelled = self._read_whole(lenient=lenient)
+        state = (release.VERSION, respelled)
+        self.connection.execute("INSERT INTO scratch_state VALUES (?, ?, randomblob(16))", state)
+
+    def _stream(self) -> bool:
+        """Load one piece of text at a time. It declines unless every file is in the layout."""
+        from cave_git.store.bulk_load import BulkLoad  # its pattern is slow to compile
+
+        load = BulkLoad(self.tables)
+        with progress.stage("reading the text"):
+            for path, file in sorted(self.snapshot.items()):
+                if not load.take(path, text := file.read_once()):
+                    return False
+                self._remember(path, b"", text, canonical=True)
+        self._create_indexes()
+        if not (load.fold_repeats() and self._is_spelled_by(self.read_vocabulary())):
+            return False
+        self._set_repeats({_item(key): extra for key, extra in load.repeats.items()})
+        return True
+
+    def _read_whole(self, *, lenient: bool) -> bool:
+        """Load any text, through one graph of it all. Returns whether a row was respelled."""
 
         def read(path: str) -> Reading:
-            reading = reader.read(path, self.snapshot.text(path), vocabulary=Vocabulary())
-            canonical[path] = _in_layout(self.snapshot.text(path), reading.graph)
+            text = self.snapshot.text(path)
+            reading = reader.read(path, text, vocabulary=Vocabulary())
+            self._remember(path, b"", text, canonical=_in_layout(text, reading.graph))
             return reading
 
         with progress.stage("reading the text"):
             reading = reader.unite((path, read(path)) for path in sorted(self.snapshot))
         graph = _unforked(reading) if lenient else self.snapshot.located(reading).checked().graph
-        connection = self.connection
-        schema.create(connection, "store", "TABLE")
-        schema.create(connection, "scratch", "TABLE")
         with progress.stage("filling the scratch store"):
-            rows = list(graph.rows.values())
-            for done in range(0, len(rows), _BATCH):
-                progress.advance(done, len(rows))
-                tables.insert_rows(connection, rows[done : done + _BATCH], {})
-            tables.insert_edges(connection, graph.edges)
-        with progress.stage("indexing the scratch store"):
-            schema.create(connection, "store", "INDEX")
-            schema.create(connection, "scratch", "INDEX")
+            self.tables.insert_rows(graph.rows.values(), {})
+            self.tables.insert_edges(graph.edges)
+        self._create_indexes()
         self._set_repeats({_item(key): extra for key, extra in reading.repeats.items()})
-        for path, verdict in canonical.items():
-            self._remember(path, b"", canonical=verdict)
-        state = (release.VERSION, reading.respelled)
-        connection.execute("INSERT INTO scratch_state VALUES (?, ?, randomblob(16))", state)
+        return reading.respelled
+
+    @progress.stage("indexing the scratch store")
+    def _create_indexes(self) -> None:
+        self.connection.execute("PRAGMA threads = 4")  # for sorting
+        schema.create(self.connection, "scratch", "INDEX")
 
     @progress.stage("following the text")
     def move(self) -> bool:
@@ -119,7 +142,7 @@ class Index(Store):
             canonical = kept or _in_layout(
                 text, reader.read(path, text, vocabulary=Vocabulary()).graph
             )
-            self._remember(path, old[path], canonical=canonical)
+            self._remember(path, old[path], text, canonical=canonical)
         return True
 
     def insert(self, graph: Graph, origins: Mapping[str, Origin] | None = None) -> None:
@@ -154,7 +177,7 @@ class Index(Store):
             return
         self._count(spliced, added)
         old, self.snapshot = self.snapshot.text(path), Snapshot({**self.snapshot, path: file})
-        self._remember(path, old, canonical=True)
+        self._remember(path, old, file.text, canonical=True)
         self.connection.commit()
 
     def _nested(self, parents: set[str]) -> set[Edge]:
@@ -176,9 +199,10 @@ class Index(Store):
     def _spelling_holds(self) -> bool:
         """Whether the stored rows are still right, now that the declarations have changed."""
         (respelled,) = self.connection.execute("SELECT respelled FROM scratch_state").fetchone()
-        vocabulary = self.read_vocabulary()
-        rows = self.rows(verb=vocabulary.respelled)
-        return not respelled and all(row.spelled(vocabulary) == row for row in rows)
+        return not respelled and self._is_spelled_by(self.read_vocabulary())
+
+    def _is_spelled_by(self, vocabulary: Vocabulary) -> bool:
+        return all(row.spelled(vocabulary) == row for row in self.rows(verb=vocabulary.respelled))
 
     def _remove(self, reading: Reading) -> None:
         graph = reading.graph
@@ -186,7 +210,7 @@ class Index(Store):
         extra = self._repeats(statements)
         extra.subtract(statements)
         ids = [id for id in graph.rows if extra[id] < 0]
-        tables.delete(self.connection, ids, (e for e in graph.edges if extra[_item(e)] < 0))
+        self.tables.delete(ids, (e for e in graph.edges if extra[_item(e)] < 0))
         if ids:
             self.connection.execute("UPDATE scratch_state SET era = randomblob(16)")
         self._set_repeats(extra)
@@ -198,8 +222,8 @@ class Index(Store):
             return False
         rows = [row for row in graph.rows.values() if row.id not in held]
         edges = graph.edges - self.edges(parents=held)
-        tables.insert_rows(self.connection, rows, {})
-        tables.insert_edges(self.connection, edges)
+        self.tables.insert_rows(rows, {})
+        self.tables.insert_edges(edges)
         self._count(reading, Graph({row.id: row for row in rows}, edges))
         return True
 
@@ -223,27 +247,18 @@ class Index(Store):
         self.connection.execute(f"DELETE FROM scratch_repeat WHERE item {IN_LIST}", [none])
 
     def _size(self) -> int:
-        query = "SELECT total(length(bytes)) FROM scratch_text"
+        query = "SELECT total(size) FROM scratch_file"
         return int(self.connection.execute(query).fetchone()[0])
 
     def _stored(self, path: str) -> bytes:
-        query = "SELECT bytes FROM scratch_text WHERE path = ? ORDER BY piece"
-        return b"".join(piece for (piece,) in self.connection.execute(query, [path]))
+        return text_copy.read(self.connection, path)
 
-    def _remember(self, path: str, old: bytes, *, canonical: bool) -> None:
-        text = self.snapshot.text(path)
-        starts = range(0, len(text), _PIECE)
-        pieces = ((start, text[start : start + _PIECE]) for start in starts)
-        self.connection.executemany(
-            "INSERT OR REPLACE INTO scratch_text VALUES (?, ?, ?)",
-            ((path, i // _PIECE, piece) for i, piece in pieces if piece != old[i : i + _PIECE]),
-        )
-        execute = self.connection.execute
-        execute("DELETE FROM scratch_text WHERE path = ? AND piece >= ?", (path, len(starts)))
-        execute("DELETE FROM scratch_file WHERE path = ?", [path])
+    def _remember(self, path: str, old: bytes, text: bytes, *, canonical: bool) -> None:
+        text_copy.write(self.connection, path, old, text)
+        self.connection.execute("DELETE FROM scratch_file WHERE path = ?", [path])
         if path in self.snapshot:
-            digest = self.snapshot[path].digest
-            execute("INSERT INTO scratch_file VALUES (?, ?, ?)", (path, digest, canonical))
+            file = (path, self.snapshot[path].digest, len(text), canonical)
+            self.connection.execute("INSERT INTO scratch_file VALUES (?, ?, ?, ?)", file)
 
 
 def is_ours(connection: sqlite3.Connection) -> bool:

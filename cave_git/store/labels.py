@@ -9,19 +9,19 @@ The work starts from the labels and follows only what they lead to.
 """
 
 import hashlib
-import sqlite3
 from collections.abc import Collection, Iterator
 
 from cave_git.language.sensitivity import UNLABELLED, Level, labels_in, tag_level
 from cave_git.store import filters
-from cave_git.store.tables import IN_LIST, listed
+from cave_git.store.tables import IN_LIST, Tables, listed
 
 
 class Labels:
     """The levels of a store's rows, worked out when first needed and again after a write."""
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+        self._connection = tables.connection
         self._levels: dict[str, Level] = {}
         self._inheriting: list[str] = []
         self._changes: int | None = None  # how many the connection had made at the time
@@ -99,13 +99,15 @@ class Labels:
 
     def _series(self, ids: Collection[str]) -> Iterator[tuple[str, str]]:
         """Each row of these rows' series, with the one before it. A condition passes nothing on."""
-        found = self._connection.execute(
+        execute = self._connection.execute
+        revised = f"""SELECT claim_key FROM cave_claim c
+            WHERE id {IN_LIST} AND {self._tables.has_later("1")}"""
+        keys = {key for (key,) in execute(revised, [listed(ids)])}
+        in_series, *parameters = self._tables.with_keys(keys)
+        found = execute(
             f"""SELECT c.claim_key, c.id, {filters.is_condition("c")} FROM cave_claim c
-            WHERE c.claim_key IN (
-                SELECT claim_key FROM cave_claim given WHERE id {IN_LIST} AND EXISTS (
-                    SELECT 1 FROM cave_claim WHERE claim_key = given.claim_key AND tx > given.tx))
-            ORDER BY c.claim_key, c.tx""",
-            [listed(ids)],
+            WHERE {in_series} ORDER BY +c.id""",
+            parameters,
         )
         last: dict[str, str] = {}
         for key, id, is_condition in found:

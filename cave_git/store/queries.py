@@ -1,23 +1,15 @@
 """The few reads that a filter cannot express, or that would be too slow through one."""
 
-import json
 from collections.abc import Collection, Iterable
 
 from cave_git.language.claim import CONDITION
 from cave_git.store.store import Store
 from cave_git.store.tables import IN_LIST, listed
 
-_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-
 
 def beliefs_under(store: Store, key_starts: Iterable[tuple[object, ...]]) -> list[str]:
     """The ids of the believed rows whose claim keys start with any of these lists of parts."""
-    found = store.connection.execute(
-        f"""SELECT c.id FROM json_each(?) start CROSS JOIN cave_claim c
-            ON c.claim_key > start.value AND c.claim_key < start.value || '~'
-            WHERE {store.is_among("believed")} AND {store.visible}""",
-        [listed(_to_json(parts).removesuffix("]") for parts in key_starts)],
-    )
+    found = store.sql("c.id", {"among": "believed"}, store.tables.with_key_starts(list(key_starts)))
     return [id for (id,) in found]
 
 

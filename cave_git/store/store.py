@@ -20,7 +20,7 @@ from cave_git.language.vocabulary import Vocabulary, is_declaration
 from cave_git.store import filters, tables
 from cave_git.store.filters import Among, Condition, Where
 from cave_git.store.labels import Labels
-from cave_git.store.tables import IN_LIST, listed
+from cave_git.store.tables import IN_LIST, Tables, listed
 from cave_git.text.graph import Edge, Graph, Row
 from cave_git.text.intake import Origin
 
@@ -37,13 +37,13 @@ _COLUMNS = {
     "value": "c.value_text",
     "unit": "c.value_unit",
     "target": "coalesce(c.object, c.value_text)",
-    "contexts": "json_extract(c.claim_key, '$[4]')",
 }
 
 
 class Store:
     forbids_secrets = False  # the write path sets it, from the repository's settings
     keeps_origins = True
+    _tables_type = Tables
 
     def __init__(
         self,
@@ -58,7 +58,8 @@ class Store:
         self.as_of = as_of
         self.ceiling = ceiling
         self.added = Graph()  # by `insert`, so far
-        self.labels = Labels(connection)
+        self.tables = self._tables_type(connection)
+        self.labels = Labels(self.tables)
         self._with_conditions = False
 
     def narrowed(self, *, as_of: str | None = None, ceiling: Level = Level.RESTRICTED) -> "Store":
@@ -94,10 +95,12 @@ class Store:
         return filters.visible(self.as_of, self.ceiling)
 
     def is_among(self, among: Among) -> str:
-        return filters.is_among(among, self.as_of, with_conditions=self._with_conditions)
+        return filters.is_among(
+            self.tables, among, self.as_of, with_conditions=self._with_conditions
+        )
 
     def select_list(self, columns: Iterable[Column]) -> str:
-        spelt = _COLUMNS | {"believed": self.is_among("believed")}
+        spelt = _COLUMNS | {"contexts": self.tables.contexts, "believed": self.is_among("believed")}
         return ", ".join(spelt.get(column, f"c.{column}") for column in columns)
 
     def sql(
@@ -105,7 +108,7 @@ class Store:
     ) -> sqlite3.Cursor:
         """Select from the visible rows that pass the filters and any more conditions."""
         among = self.is_among(where.get("among", "all"))
-        conditions = [*more, *filters.conditions(where), (among,), (self.visible,)]
+        conditions = [*more, *filters.conditions(self.tables, where), (among,), (self.visible,)]
         tests = filters.all_of([condition[0] for condition in conditions])
         values = [value for condition in (*conditions, tail) for value in condition[1:]]
         statement = f"SELECT {columns} FROM cave_claim c WHERE {tests} {tail[0]}"
@@ -116,7 +119,7 @@ class Store:
     def rows(
         self, *, order: Order = "oldest", limit: int | None = None, **where: Unpack[Where]
     ) -> Iterator[Row]:
-        columns = tables.row_columns(self.connection)
+        columns = self.tables.row_columns()
         return map(tables.to_row, self.sql(columns, where, tail=_sorting(where, order, limit)))
 
     def columns(
@@ -216,8 +219,8 @@ class Store:
 
     def insert(self, graph: Graph, origins: Mapping[str, Origin] | None = None) -> None:
         """Append rows and edges that the store does not hold. Edges may end at rows it does."""
-        tables.insert_rows(self.connection, graph.rows.values(), origins or {})
-        tables.insert_edges(self.connection, graph.edges)
+        self.tables.insert_rows(graph.rows.values(), origins or {})
+        self.tables.insert_edges(graph.edges)
         self.added.rows |= graph.rows
         self.added.edges |= graph.edges
         if graph.rows:

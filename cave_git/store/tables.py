@@ -2,10 +2,10 @@
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from sys import intern
-from typing import Any
+from typing import Any, TypeAlias
 
 from cave_git.language.claim import DEFAULT_SIGMA, Claim, Metadata, sorted_contexts, sorted_tags
 from cave_git.language.provenance import DIMENSIONS, Provenance
@@ -13,6 +13,8 @@ from cave_git.language.values import parse_value
 from cave_git.store import schema
 from cave_git.text.graph import Edge, Row
 from cave_git.text.intake import Origin
+
+Condition: TypeAlias = tuple[Any, ...]  # SQL, then its parameters
 
 #: Tests a column against a list of any length, passed as one parameter made by `listed`.
 IN_LIST = "IN (SELECT value FROM json_each(?))"
@@ -27,22 +29,83 @@ _INSERT = """
         ?1, ?1, ?, ?, ?, {0}, {0}, {0}, {0}, {0}, ?, {0}, {0}, {0}, ?, ?, ?, {0}, ?, ?
     )""".format("nullif(?, '')")
 SEARCHED = "subject, verb, object, attribute, value_text, comment, raw_line"
+ROW = """c.id, c.subject, c.verb, c.negated, c.object, c.attribute, c.value_text, c.delta_text,
+    c.sigma_level, {contexts}, {tags}, c.conf, c.importance, c.comment, {payload}"""
+
+to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def listed(values: Iterable[str]) -> str:
     return json.dumps(list(values))
 
 
-def row_columns(connection: sqlite3.Connection) -> str:
-    """The select list, over `cave_claim c`, whose results `to_row` takes."""
-    payload = "NULL"
-    if schema.has_table(connection, "cave_git_payload"):
-        payload = "(SELECT payload FROM cave_git_payload WHERE claim_id = c.id)"
-    return f"""
-        c.id, c.subject, c.verb, c.negated, c.object, c.attribute, c.value_text, c.delta_text,
-        c.sigma_level, json_extract(c.claim_key, '$[4]'),
-        (SELECT json_group_array(json_array(key, value)) FROM cave_tag WHERE claim_id = c.id),
-        c.conf, c.importance, c.comment, {payload}"""
+class Tables:
+    """The tables of a `--db` store.
+
+    The scratch store has views of the same names, so reads need no other SQL for it, apart from
+    what its subclass replaces here.
+    """
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.connection = connection
+
+    #: A row's contexts, as a JSON array.
+    contexts = "json_extract(c.claim_key, '$[4]')"
+
+    def row_columns(self) -> str:
+        """The select list, over `cave_claim c`, whose results `to_row` takes."""
+        tags = (
+            "(SELECT json_group_array(json_array(key, value)) FROM cave_tag WHERE claim_id = c.id)"
+        )
+        payload = "NULL"
+        if schema.has_table(self.connection, "cave_git_payload"):
+            payload = "(SELECT payload FROM cave_git_payload WHERE claim_id = c.id)"
+        return ROW.format(contexts=self.contexts, tags=tags, payload=payload)
+
+    def has_later(self, test: str) -> str:
+        """Whether the series of `c` has a newer row that passes a test, which calls it `later`."""
+        return f"""EXISTS (SELECT 1 FROM cave_claim later
+            WHERE later.claim_key = c.claim_key AND later.tx > c.tx AND {test})"""
+
+    def with_keys(self, keys: Collection[str]) -> Condition:
+        return f"c.claim_key {IN_LIST}", listed(keys)
+
+    def with_key_starts(self, starts: Collection[Sequence[object]]) -> Condition:
+        """Whether a row's claim key starts with any of these lists of four parts."""
+        found = """SELECT keyed.rowid FROM json_each(?) start CROSS JOIN cave_claim keyed
+            ON keyed.claim_key > start.value AND keyed.claim_key < start.value || '~'"""
+        return f"c.rowid IN ({found})", listed(map(key_start, starts))
+
+    def insert_rows(self, rows: Collection[Row], origins: Mapping[str, Origin]) -> None:
+        """Without an origin, a row's raw line is its canonical one, and its provenance inferred."""
+        connection = self.connection
+        connection.executemany(_INSERT, (_claim_columns(r, origins.get(r.id)) for r in rows))
+        connection.executemany(
+            "INSERT INTO cave_context (claim_id, context) VALUES (?, ?)",
+            ((row.id, context) for row in rows for context in row.claim.contexts),
+        )
+        connection.executemany(
+            "INSERT INTO cave_tag (claim_id, key, value) VALUES (?, ?, ?)",
+            ((row.id, *tag) for row in rows for tag in row.claim.tags),
+        )
+        insert_provenance(
+            connection,
+            ((r.id, origins[r.id].provenance if r.id in origins else r.provenance) for r in rows),
+        )
+        if payloads := [(row.id, row.payload) for row in rows if row.payload]:
+            schema.create(connection, "payload")
+            connection.executemany("INSERT INTO cave_git_payload VALUES (?, ?)", payloads)
+        index_for_search(connection, f"id {IN_LIST}", [listed(row.id for row in rows)])
+
+    def insert_edges(self, edges: Iterable[Edge]) -> None:
+        self.connection.executemany(
+            "INSERT INTO cave_edge (parent_id, role, child_id) VALUES (?, ?, ?)",
+            sorted(edges, key=lambda edge: (edge.parent, edge.child, edge.role)),
+        )
+
+
+def key_start(parts: Sequence[object]) -> str:
+    return to_json(parts).removesuffix("]")
 
 
 def to_row(columns: tuple[Any, ...]) -> Row:
@@ -62,43 +125,12 @@ def to_row(columns: tuple[Any, ...]) -> Row:
     return Row(id, claim, payload)
 
 
-def insert_rows(
-    connection: sqlite3.Connection, rows: Collection[Row], origins: Mapping[str, Origin]
-) -> None:
-    """Without an origin, a row's raw line is its canonical one, and its provenance inferred."""
-    connection.executemany(_INSERT, (_claim_columns(row, origins.get(row.id)) for row in rows))
-    connection.executemany(
-        "INSERT INTO cave_context (claim_id, context) VALUES (?, ?)",
-        ((row.id, context) for row in rows for context in row.claim.contexts),
-    )
-    connection.executemany(
-        "INSERT INTO cave_tag (claim_id, key, value) VALUES (?, ?, ?)",
-        ((row.id, *tag) for row in rows for tag in row.claim.tags),
-    )
-    insert_provenance(
-        connection,
-        ((r.id, origins[r.id].provenance if r.id in origins else r.provenance) for r in rows),
-    )
-    if payloads := [(row.id, row.payload) for row in rows if row.payload]:
-        schema.create(connection, "payload")
-        connection.executemany("INSERT INTO cave_git_payload VALUES (?, ?)", payloads)
-    if schema.has_table(connection, "cave_fts"):
-        index_for_search(connection, f"id {IN_LIST}", [listed(row.id for row in rows)])
-
-
 def insert_provenance(
     connection: sqlite3.Connection, provenances: Iterable[tuple[str, Provenance]]
 ) -> None:
     connection.executemany(
         "INSERT INTO cave_provenance (claim_id, dimension, value) VALUES (?, ?, ?)",
-        ((id, *pair) for id, provenance in provenances for pair in _pairs(provenance)),
-    )
-
-
-def insert_edges(connection: sqlite3.Connection, edges: Iterable[Edge]) -> None:
-    connection.executemany(
-        "INSERT INTO cave_edge (parent_id, role, child_id) VALUES (?, ?, ?)",
-        sorted(edges, key=lambda edge: (edge.parent, edge.child, edge.role)),
+        ((id, *pair) for id, provenance in provenances for pair in provenance_pairs(provenance)),
     )
 
 
@@ -110,30 +142,19 @@ def index_for_search(connection: sqlite3.Connection, where: str, parameters: lis
     )
 
 
-def delete(connection: sqlite3.Connection, ids: Collection[str], edges: Iterable[Edge]) -> None:
-    """Delete rows and edges. Only the scratch store does so, because history never shrinks."""
-    connection.executemany(
-        "DELETE FROM cave_edge WHERE parent_id = ? AND +role = ? AND +child_id = ?", edges
-    )
-    for table in ("cave_context", "cave_tag", "cave_provenance", "cave_git_payload", "cave_fts"):
-        if ids and schema.has_table(connection, table):
-            connection.execute(f"DELETE FROM {table} WHERE claim_id {IN_LIST}", [listed(ids)])
-    connection.execute(f"DELETE FROM cave_claim WHERE id {IN_LIST}", [listed(ids)])
-
-
 def _claim_columns(row: Row, origin: Origin | None) -> tuple[object, ...]:
     c = row.claim
     return (
         *(row.id, c.subject, c.verb, int(c.negated), c.object or "", c.attribute or ""),
-        *_quantity(c.value),
-        *_quantity(c.delta)[:3],
+        *quantity(c.value),
+        *quantity(c.delta)[:3],
         *(c.sigma, c.conf, int(c.important), c.comment or ""),
         *(origin.raw if origin else str(c), c.key),
     )
 
 
 @lru_cache(maxsize=4096)
-def _quantity(text: str | None) -> tuple[str, float | str, str, int]:
+def quantity(text: str | None) -> tuple[str, float | str, str, int]:
     if text is None:
         return "", "", "", 0
     value = parse_value(text)
@@ -141,7 +162,7 @@ def _quantity(text: str | None) -> tuple[str, float | str, str, int]:
 
 
 @lru_cache(maxsize=4096)
-def _pairs(provenance: Provenance) -> list[tuple[str, str]]:
+def provenance_pairs(provenance: Provenance) -> list[tuple[str, str]]:
     return [(d, name) for d, names in zip(DIMENSIONS, provenance, strict=True) for name in names]
 
 

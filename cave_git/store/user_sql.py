@@ -5,7 +5,6 @@ from itertools import islice
 from typing import NamedTuple
 
 from cave_git.errors import CaveError
-from cave_git.store import filters
 from cave_git.store.sidecar import error_name
 from cave_git.store.store import Store
 
@@ -25,7 +24,7 @@ class Table(NamedTuple):
 def select(store: Store, statement: str, *, limit: int | None = None) -> Table:
     """Run one statement, which can only read. It sees every row, however `store` is narrowed."""
     connection = store.connection
-    current = f"SELECT c.* FROM cave_claim c WHERE {filters.is_among('current', None)}"
+    current = f"SELECT c.* FROM cave_claim c WHERE {store.is_among('current')}"
     connection.execute(f"CREATE TEMP VIEW IF NOT EXISTS current AS {current}")
     # A table-valued function asks to write to the schema when it is first used.
     connection.execute("SELECT 1 FROM json_each('[]'), json_tree('[]')")

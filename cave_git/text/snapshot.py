@@ -26,6 +26,10 @@ class File:
     def text(self) -> bytes:
         return blocks.normalised(self.data)
 
+    def read_once(self) -> bytes:
+        """The text, which is not kept, so that many files can pass through little memory."""
+        return self.text if self.is_loaded else blocks.normalised(self._load())
+
     @cached_property
     def lines(self) -> list[bytes]:
         return self.text.split(b"\n")

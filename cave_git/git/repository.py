@@ -92,7 +92,13 @@ class Repository:
         return any((self.git_dir / state).exists() for state in states)
 
     def indexing(self, work: Callable[[scratch.Scratch], T]) -> T:
-        return scratch.run(self.private, work)
+        return scratch.run(self.private, work, self._other_work_trees)
+
+    def _other_work_trees(self) -> list[Path]:
+        """Our private folder in each of this clone's other work trees, the main one first."""
+        common = self.git.directory / self.git.text("rev-parse", "--git-common-dir")
+        folders = (folder.resolve() / "cave" for folder in (common, *common.glob("worktrees/*")))
+        return [folder for folder in folders if folder != self.private]
 
     def commit(self, revision: str) -> str | None:
         name = f"{revision}^{{commit}}" if not revision.startswith(":/") else revision

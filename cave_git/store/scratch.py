@@ -10,10 +10,11 @@ A rebuilt store gets a new name: SQLite cannot safely have a file swapped under 
 import os
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 from cave_git.errors import InputError
 from cave_git.store.index import Index, is_ours
@@ -21,6 +22,8 @@ from cave_git.store.sidecar import error_name, is_damage, is_sealed, seal
 from cave_git.text.snapshot import Snapshot
 
 T = TypeVar("T")
+#: Finds the folders of other stores of nearly the same text: those of a clone's other work trees.
+Others: TypeAlias = Callable[[], Iterable[Path]]
 
 _BUSY_WAIT = 1.0  # seconds, after which a private copy is quicker than waiting
 _RACES = 3  # times that others may move the store away before we stop sharing it
@@ -29,8 +32,9 @@ _RACES = 3  # times that others may move the store away before we stop sharing i
 class Scratch:
     """Opens indexes that last until `run` returns."""
 
-    def __init__(self, directory: Path | None, cleanup: ExitStack) -> None:
+    def __init__(self, directory: Path | None, cleanup: ExitStack, others: Others = tuple) -> None:
         self._directory = directory
+        self._others = others
         self._cleanup = cleanup
 
     def at(self, snapshot: Snapshot, *, keep: bool = False, write: bool = False) -> Index:
@@ -39,10 +43,14 @@ class Scratch:
         `keep` says that it is worth replacing a distant shared store for. With `write`, rows
         may be inserted; they are rolled back unless `Index.keep` ties them to a text.
         """
-        shared = self._open_shared()
+        shared = self._open(self._directory)
+        if not shared and (other := self._open_another()):
+            if not write and (index := _if_fresh(Index(other, snapshot))):
+                return index
+            shared = self._create_shared(other.backup)
         if shared and (index := self._follow(Index(shared, snapshot), write=write)):
             return index
-        if (keep or not shared) and (built := self._build_shared(snapshot)):
+        if (keep or not shared) and (built := self._create_shared(partial(_build, snapshot))):
             return self._follow(Index(built, snapshot), write=write) or self.private(snapshot)
         return self.private(snapshot)
 
@@ -81,8 +89,12 @@ class Scratch:
         copy.connection.execute("BEGIN")
         return copy if copy.move() else None
 
-    def _open_shared(self) -> sqlite3.Connection | None:
-        newest = max(self._directory.glob("*.db"), default=None) if self._directory else None
+    def _open_another(self) -> sqlite3.Connection | None:
+        """A new work tree reads another's store while their texts are equal, and then copies it."""
+        return next(filter(None, map(self._open, self._others())), None)
+
+    def _open(self, directory: Path | None) -> sqlite3.Connection | None:
+        newest = max(directory.glob("*.db"), default=None) if directory else None
         if newest is None or not is_sealed(newest):
             return None
         self._cleanup.callback(seal, newest)  # runs once the connection has closed
@@ -92,7 +104,9 @@ class Scratch:
                 return connection
         return None
 
-    def _build_shared(self, snapshot: Snapshot) -> sqlite3.Connection | None:
+    def _create_shared(
+        self, fill: Callable[[sqlite3.Connection], object]
+    ) -> sqlite3.Connection | None:
         if self._directory is None:
             return None
         draft = self._directory / f"{time.time_ns():020}-{os.getpid()}.draft"
@@ -101,9 +115,7 @@ class Scratch:
             self._directory.mkdir(parents=True, exist_ok=True)
             with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
                 connection.execute("PRAGMA journal_mode = OFF")
-                connection.execute("BEGIN")
-                Index(connection, snapshot).build()
-                connection.execute("COMMIT")
+                fill(connection)
                 connection.execute("PRAGMA journal_mode = WAL")
             seal(draft)
             draft.rename(path)
@@ -113,14 +125,28 @@ class Scratch:
             with suppress(OSError):
                 draft.unlink()
         discard(self._directory, but=path)
-        return self._open_shared()
+        return self._open(self._directory)
 
     def _connect(self, uri: str) -> sqlite3.Connection:
         connection = sqlite3.connect(uri, timeout=_BUSY_WAIT, isolation_level=None, uri=True)
         return self._cleanup.enter_context(closing(connection))
 
 
-def run(directory: Path, work: Callable[[Scratch], T]) -> T:
+def _build(snapshot: Snapshot, connection: sqlite3.Connection) -> None:
+    connection.execute("BEGIN")
+    Index(connection, snapshot).build()
+    connection.execute("COMMIT")
+
+
+def _if_fresh(index: Index) -> Index | None:
+    index.connection.execute("BEGIN")
+    if not index.stale_paths():
+        return index
+    index.connection.execute("ROLLBACK")
+    return None
+
+
+def run(directory: Path, work: Callable[[Scratch], T], others: Others = tuple) -> T:
     """Do `work`. Damage may show at any read, and then the work is done again without the store.
 
     Damage can also look like an ordinary SQL error, such as a missing table. The store is to blame
@@ -128,7 +154,7 @@ def run(directory: Path, work: Callable[[Scratch], T]) -> T:
     """
     try:
         with ExitStack() as cleanup:
-            return work(Scratch(directory, cleanup))
+            return work(Scratch(directory, cleanup, others))
     except sqlite3.DatabaseError as error:
         if is_damage(error):
             discard(directory)

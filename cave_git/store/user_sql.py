@@ -5,12 +5,17 @@ from itertools import islice
 from typing import NamedTuple
 
 from cave_git.errors import CaveError
+from cave_git.store import filters
 from cave_git.store.sidecar import error_name
 from cave_git.store.store import Store
 
 #: What every store has, so that a statement means the same on the text and on a --db store.
 TABLES = ("current", "cave_claim", "cave_context", "cave_tag", "cave_edge", "cave_provenance")
 
+_STANDARD_COLUMNS = """id, tx, subject, verb, negated, object, attribute, value_text, value_num,
+    value_unit, value_approx, delta_text, delta_num, delta_unit, sigma_level, conf, importance,
+    comment, raw_line, claim_key"""
+_BELOW = [f"scratch_{part}" for part in ("claim", "kind", "detail", "context", "tag")]
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 _HINT = f"write one SELECT; the tables are {', '.join(TABLES)}"
 
@@ -24,20 +29,28 @@ class Table(NamedTuple):
 def select(store: Store, statement: str, *, limit: int | None = None) -> Table:
     """Run one statement, which can only read. It sees every row, however `store` is narrowed."""
     connection = store.connection
-    current = f"SELECT c.* FROM cave_claim c WHERE {store.is_among('current')}"
-    connection.execute(f"CREATE TEMP VIEW IF NOT EXISTS current AS {current}")
+    claims = f"SELECT {_STANDARD_COLUMNS} FROM main.cave_claim c"
+    views = {
+        "cave_claim": claims,
+        "current": f"{claims} WHERE {filters.is_among(store.tables, 'current', None)}",
+    }
+    for name, query in views.items():
+        connection.execute(f"CREATE TEMP VIEW {name} AS {query}")
     # A table-valued function asks to write to the schema when it is first used.
     connection.execute("SELECT 1 FROM json_each('[]'), json_tree('[]')")
     others = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")} - {*TABLES}
 
-    def authorize(action: int, table: str | None, *_: str | None) -> int:
-        allowed = table not in others if action == sqlite3.SQLITE_READ else action in _READING
+    def authorize(action: int, table: str | None, column: str | None, *within: str | None) -> int:
+        # The standard tables may be views, which read others. Counting those names no column.
+        is_offered = table not in others or within[-1] in TABLES or (not column and table in _BELOW)
+        allowed = is_offered if action == sqlite3.SQLITE_READ else action in _READING
         return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
 
     connection.set_authorizer(authorize)
     connection.set_progress_handler(lambda: None, 100_000)  # lets Python see a Ctrl-C
+    found = connection.cursor()
     try:
-        found = connection.execute(statement)
+        found.execute(statement)
         if found.description is None:
             raise CaveError("the SQL selects nothing", _HINT)
         columns = [column[0] for column in found.description]
@@ -49,8 +62,11 @@ def select(store: Store, statement: str, *, limit: int | None = None) -> Table:
         cause = "it may only read the knowledge" if error_name(error) == "AUTH" else error
         raise CaveError(f"the SQL was refused: {cause}", _HINT) from None
     finally:
+        found.close()
         connection.set_authorizer(None)
         connection.set_progress_handler(None, 0)
+        for name in views:
+            connection.execute(f"DROP VIEW temp.{name}")
 
 
 def _cell(value: str | float | bytes | None) -> str | float | None:

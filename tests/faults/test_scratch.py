@@ -90,8 +90,11 @@ DAMAGE = {
     "overwritten with noise": overwritten(8 * PAGE, NOISE),
     "beside a log of noise": lambda store: store.with_suffix(".db-wal").write_bytes(NOISE),
     "beside a later impostor": lambda store: store.with_name("zz.db").write_bytes(NOISE),
-    "from another release": altered("UPDATE scratch_state SET release = '0'; DELETE FROM cave_tag"),
-    "from another schema": altered("ALTER TABLE cave_claim RENAME COLUMN verb TO predicate"),
+    "from another release": altered(
+        "UPDATE scratch_state SET release = '0'; DELETE FROM scratch_tag"
+    ),
+    "from another schema": altered("DROP VIEW cave_claim; CREATE TABLE cave_claim (id)"),
+    "with a spoilt copy of the text": altered("UPDATE scratch_text SET bytes = x'00'"),
     "without a table": altered("DROP TABLE cave_edge"),
     "without its list of files": altered("DELETE FROM scratch_file"),
     "holding bytes for text": altered("UPDATE scratch_file SET digest = CAST(x'ff' AS TEXT)"),
@@ -132,7 +135,7 @@ def test_a_spoilt_store_is_rebuilt_and_the_remains_are_removed(indexed, tmp_path
     texts.answer(repo)
     assert not spoilt.exists()
     with closing(sqlite3.connect(store_of(repo))) as connection:
-        assert connection.execute("SELECT count(*) FROM cave_claim").fetchone() == (80,)
+        assert connection.execute("SELECT count(*) FROM scratch_claim").fetchone() == (80,)
 
 
 def test_an_error_in_a_statement_leaves_the_store_alone(indexed, tmp_path):

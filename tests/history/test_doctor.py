@@ -86,16 +86,16 @@ def test_another_interpreter_that_runs_it_is_no_fault(repo):
     ("statement", "expected"),
     [
         (
-            "DELETE FROM cave_claim WHERE subject = 'c'",
+            "DELETE FROM scratch_claim WHERE subject = 'c'",
             ["a fresh build has 1 record in cave_claim"],
         ),
         ("DELETE FROM cave_edge", ["a fresh build has 1 record in cave_edge"]),
         (
-            "INSERT INTO cave_tag SELECT * FROM cave_tag",
+            "INSERT INTO scratch_tag SELECT * FROM scratch_tag",
             ["the scratch store has 1 record in cave_tag"],
         ),
         (
-            "UPDATE cave_claim SET conf = 0.5 WHERE subject != 'c'",
+            "UPDATE scratch_claim SET comment = 'odd' WHERE subject != 'c'",
             [
                 "the scratch store has 2 records in cave_claim",
                 "a fresh build has 2 records in cave_claim",

@@ -5,17 +5,13 @@ from hypothesis import assume, given, reject
 from hypothesis import strategies as st
 
 from cave_git.errors import CaveError, InputError
+from cave_git.store.audit import COMPARED
 from cave_git.store.index import Index
 from cave_git.text import writer
 from cave_git.text.graph import Graph
 from cave_git.text.snapshot import File, Snapshot
 from tests.strategies import graphs, parts
 from tests.support import annotate, examples
-
-TABLES = [
-    *("cave_claim", "cave_context", "cave_tag", "cave_provenance", "cave_edge"),
-    *("scratch_file", "scratch_text", "scratch_repeat"),
-]
 
 
 def snapshot(*texts):
@@ -32,7 +28,10 @@ def built(files):
 
 
 def contents(index):
-    tables = {name: Counter(index.connection.execute(f"SELECT * FROM {name}")) for name in TABLES}
+    tables = {
+        table: Counter(index.connection.execute(f"SELECT {columns} FROM {table}"))
+        for table, columns in COMPARED.items()
+    }
     return tables, index.graph()
 
 

@@ -27,6 +27,8 @@ class Belief:
     tags: tuple[tuple[str, str | None], ...]
     confidence: float
     comment: str | None
+    conditions: tuple["Belief", ...] = ()  # its WHEN lines
+    marks: tuple[str, ...] = ()  # such as "judged rejected" and "due for derive"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +84,8 @@ def belief(row: RowView) -> Belief:
         tags=claim.tags,
         confidence=claim.conf,
         comment=claim.comment,
+        conditions=tuple(beliefs(row.conditions)),
+        marks=row.marks,
     )
 
 

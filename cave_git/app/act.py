@@ -16,6 +16,7 @@ from cave_git.engine.automation.hooks import HookRun
 from cave_git.engine.automation.hooks import load as load_hooks
 from cave_git.engine.programs import TIMEOUT
 from cave_git.errors import CaveError
+from cave_git.interpret import judgements
 from cave_git.store.store import Store
 
 __all__ = ["TIMEOUT", "Act", "ActResult", "HookResult", "load_hooks"]
@@ -99,4 +100,8 @@ class Act(Request):
 
     def _execute(self, store: Store) -> tuple[Acted, dict[str, str]]:
         action, terms = actions.find(store, self.name), actions.terms_of(store, self.arguments)
-        return actions.execute(store, action, terms, aliases=self.aliases, check=self.check), terms
+        rejected = judgements.rejected(store.unrestricted())
+        acted = actions.execute(
+            store, action, terms, aliases=self.aliases, rejected=rejected, check=self.check
+        )
+        return acted, terms

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Self
 
 from cave_git.app.base import Request, Result
+from cave_git.app.results.marks import OF_NEW_ROWS, judged
 from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.results.replacements import Replacement, replacements
 from cave_git.app.results.rows import RowView, views
@@ -13,6 +14,7 @@ from cave_git.engine.append import Appended
 from cave_git.engine.query import lookup
 from cave_git.engine.shapes import expects
 from cave_git.errors import CaveError, Problem, Severity
+from cave_git.language.sensitivity import level_of
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
 from cave_git.text.intake import Input
@@ -43,7 +45,12 @@ class AppendResult(Result):
         dry_run: bool,
         noted: Iterable[Problem] = (),
     ) -> Self:
-        rows = visible_views(source, store, appended.rows)
+        if appended.places and source.may_hide:
+            # The caller typed these. To hide one for its series would confirm a guess at that.
+            typed = [row for row in appended.rows if level_of(row.claim.tags) <= source.ceiling]
+            rows = views(source.visible(store), typed, [judged])
+        else:
+            rows = visible_views(source, store, appended.rows)
         hidden = len(appended.rows) - len(rows)
         problems = sorted([*appended.notes, *noted], key=lambda p: (p.path, p.line))
         replaced = replacements(source.visible(store), appended.rows)
@@ -109,9 +116,10 @@ class Retract(Append):
 
 def visible_views(source: Source, store: Store, rows: list[Row]) -> list[RowView]:
     """Those of a write's rows that its caller may see."""
+    visible = source.visible(store)
     if source.may_hide:
-        rows = list(source.visible(store).get(row.id for row in rows).values())
-    return views(store, rows)
+        rows = list(visible.get(row.id for row in rows).values())
+    return views(visible, rows, OF_NEW_ROWS)
 
 
 def unmet_shapes(store: Store, new: list[RowView], newest_before: str | None) -> list[Diagnostic]:

@@ -21,6 +21,7 @@ from cave_git.engine.automation.triggers import Firing
 from cave_git.engine.rules import declarations
 from cave_git.engine.rules.declarations import AUTOMATION
 from cave_git.errors import CaveError, Problem
+from cave_git.interpret import judgements
 from cave_git.store.store import Store
 
 
@@ -139,7 +140,9 @@ class Automate(Request):
             return [], []
         try:
             automation = declarations.Declared(name, row, declarations.parsed(AUTOMATION, row))
-            return triggers.fire(store, automation, aliases=self.aliases), []
+            return triggers.fire(
+                store, automation, judgements.rejected(store), aliases=self.aliases
+            ), []
         except CaveError as error:
             return [], [Diagnostic.of(declarations.unusable(row, error))]
 
@@ -164,7 +167,9 @@ class Automate(Request):
                 raise CaveError(f"the trigger binds no ?{unbound[0]} for its parameter")
             terms = {name: firing.bindings[name] for name in action.parameters}
             how = {"aliases": self.aliases, "check": self.check}
-            acted = actions.execute(store, action, terms, firing.level, **how)
+            acted = actions.execute(
+                store, action, terms, firing.level, rejected=judgements.rejected(store), **how
+            )
             return acted, terms, notes.on(store, acted.rows, subjects=notes.FILLED_IN)
 
         acted, terms, noted = source.write(work)

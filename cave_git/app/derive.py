@@ -11,6 +11,7 @@ from cave_git.app.source import Source
 from cave_git.engine import notes
 from cave_git.engine.rules import derive
 from cave_git.errors import CaveError
+from cave_git.interpret import judgements
 from cave_git.store.store import Store
 from cave_git.text.intake import Input
 
@@ -67,7 +68,7 @@ class Derive(Request):
         derived, problems, rules = self._derive(source, store)
         # A check inserts nothing, and has worked on the visible rows alone.
         added = list(store.added.rows.values())
-        rows = views(store, derived) if self.check else visible_views(source, store, added)
+        rows = views(store, derived, ()) if self.check else visible_views(source, store, added)
         derived_ids = {row.id for row in derived}
         changes = [row for row in rows if row.id in derived_ids]
         written = [] if self.check else [view.row for view in changes]
@@ -87,15 +88,21 @@ class Derive(Request):
 
     def _derive(self, source: Source, store: Store) -> derive.Derivation:
         options = derive.Options(*(getattr(self, name) for name in derive.Options._fields))
+        rejected = judgements.rejected(store)
         if self.check:
-            return derive.pending(source.visible(store), options)
+            return derive.pending(source.visible(store), options, rejected=rejected)
         if not source.may_hide:
-            return derive.derive(store, options)
+            return derive.derive(store, options, rejected=rejected)
         # A conclusion inherits no label below confidential, so a rule could copy such a row out.
-        foreseen = derive.pending(source.visible(store), options)
-        rows = derive.derive(store, options).rows
+        foreseen = derive.pending(source.visible(store), options, rejected=rejected)
+        hint = "nothing was written; a person can run: cave-git derive"
+        try:
+            rows = derive.derive(store, options, rejected=rejected).rows
+        except CaveError as error:  # the visible rows gave none, so it would quote a hidden one
+            message = f"the rules fail on rows above {source.ceiling}"
+            raise CaveError(message, hint, code=error.code) from None
         shown = source.visible(store).get(row.id for row in rows if row.claim.conf > 0).values()
         if {row.claim for row in shown} - {row.claim for row in foreseen.rows}:
             message = f"a conclusion would tell of rows above {source.ceiling}"
-            raise CaveError(message, "nothing was written; a person can run: cave-git derive")
+            raise CaveError(message, hint)
         return foreseen._replace(rows=rows)

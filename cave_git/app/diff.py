@@ -1,18 +1,21 @@
 """Reviewing what changed in belief between two versions, or what merging them would bring."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Self
 
 from msgspec import field
 
+from cave_git.app import ceiling
 from cave_git.app.base import Data, Request, Result
-from cave_git.app.results.rows import RowView
+from cave_git.app.results.rows import RowView, views_by_id
 from cave_git.app.results.shapes import Violation
 from cave_git.app.source import Source
 from cave_git.engine.review import items
 from cave_git.engine.review.items import ATTENTION, ItemKind
 from cave_git.engine.review.items import Review as Review
 from cave_git.engine.review.series_changes import ChangeKind
+from cave_git.errors import InputError
 from cave_git.git import changes
 from cave_git.git.repository import NOTHING, Version
 from cave_git.history.review import preview, review
@@ -34,7 +37,13 @@ class Diff(Request):
 
     def run(self, source: Source) -> Review:
         compare = preview if self.merge else review
-        found = compare(source.repository, *self._versions(source), ceiling=source.ceiling)
+        for revision in filter(None, [*self.revisions, source.revision]):
+            ceiling.check_revision(revision, source.ceiling)
+        versions = self._versions(source)
+        try:
+            found = compare(source.repository, *versions, ceiling=source.ceiling, view=views_by_id)
+        except InputError as error:
+            raise ceiling.unquoted(error, source.ceiling, versions) from None
         implied = ATTENTION if NEEDING_A_PERSON in self.kinds else []
         return found.only(self.entities, [*self.kinds, *implied])
 
@@ -111,33 +120,49 @@ class DiffResult(Result):
     max_sensitivity: str
     counts: dict[ItemKind, int]  # the number of items of each kind that has any
     items: list[Item] | None = None  # those that need a person come first; absent with --stat
+    hidden_attention: bool = False  # whether the merge needs a person for rows that are left out
 
     @classmethod
     def of(cls, found: Review, *, stat: bool = False) -> Self:
-        sides, listed = (Side(*found.old), Side(*found.new)), map(_item, found.items)
+        sides, listed = (
+            (Side(*found.old), Side(*found.new)),
+            (_item(item, found) for item in found.items),
+        )
         return cls(
-            *sides, found.merge, str(found.ceiling), found.counts(), None if stat else [*listed]
+            *sides,
+            found.merge,
+            str(found.ceiling),
+            found.counts(),
+            None if stat else [*listed],
+            found.hidden_attention,
         )
 
 
-def _item(item: items.Item) -> Item:
+def view_of(found: Review, row: Row) -> RowView:
+    """A row of a review, with the conditions and marks that it has in the newer version."""
+    view: RowView | None = found.views.get(row.id)
+    return view if view and view.row == row else RowView(row)
+
+
+def _item(item: items.Item, found: Review) -> Item:
+    view = partial(view_of, found)
+
+    def maybe(row: Row | None) -> RowView | None:
+        return row and view(row)
+
     match item:
         case items.BeliefChange(kind, (move, old, new, steps, qualifiers), via):
-            lines = [Line(q.role, RowView(q.row), q.depth) for q in qualifiers]
-            change = (move, _view(old), _view(new), [row.id for row in steps], lines, _view(via))
+            lines = [Line(q.role, view(q.row), q.depth) for q in qualifiers]
+            change = (move, maybe(old), maybe(new), [row.id for row in steps], lines, maybe(via))
             return Item(kind, new.claim.subject, *change)
         case items.Rewrite(kind, was, now, under):
-            line = Line(under[1], RowView(under[0])) if under else None
-            return Item(kind, was.claim.subject, old=_view(was), new=_view(now), under=line)
+            line = Line(under[1], view(under[0])) if under else None
+            return Item(kind, was.claim.subject, old=maybe(was), new=maybe(now), under=line)
         case items.Verdict(kind, violation):
             return Item(kind, violation.entity, violation=Violation.of(violation))
         case items.Setting(kind, name, before, after):
             return Item(kind, name=name, was=before, now=after)
     assert isinstance(item, items.Dispute)
     kind, rows, current, reason = item
-    rivals = list(map(RowView, rows))
-    return Item(kind, rows[0].claim.subject, rows=rivals, current=_view(current), reason=reason)
-
-
-def _view(row: Row | None) -> RowView | None:
-    return RowView(row) if row else None
+    rivals = list(map(view, rows))
+    return Item(kind, rows[0].claim.subject, rows=rivals, current=maybe(current), reason=reason)

@@ -64,7 +64,8 @@ class Query(Request):
             page = answers.query(
                 store.with_conditions() if self.conditions else store, parsed, **options
             )
-            by_id = views_by_id(store, (row for match in page.matches for row in match.rows))
+            then = store if self.as_of is None else store.narrowed(as_of=page.snapshot)
+            by_id = views_by_id(then, (row for match in page.matches for row in match.rows))
             return QueryResult(
                 snapshot=page.snapshot,
                 next=page.next,

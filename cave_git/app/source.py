@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar, Self, TypeVar
 
-from cave_git.errors import CaveError, NotFoundError
+from cave_git.app.ceiling import check_revision, unquoted
+from cave_git.errors import CaveError, InputError, NotFoundError
 from cave_git.git import write_path
 from cave_git.git.repository import KNOWLEDGE, Repository, Version
 from cave_git.language.sensitivity import Level
@@ -25,6 +26,9 @@ class Source(ABC):
     ceiling: Level = Level.RESTRICTED  # no result shows a row above it
     revision: str | None = None  # None is the work tree, or a SQLite store as it is now
     prelude: bool = True  # whether the standard inverse verbs are declared
+
+    def __post_init__(self) -> None:
+        check_revision(self.revision or "", self.ceiling)
 
     @property
     @abstractmethod
@@ -117,12 +121,32 @@ class RepositorySource(Source):
 
     def read_all(self, work: Callable[[Store], T]) -> T:
         files, keep = self.version().files, self._keep_index or self.revision is None
-        return self.repository.indexing(lambda scratch: work(scratch.at(files, keep=keep)))
+
+        def run(work: Callable[[Store], T]) -> T:
+            return self.repository.indexing(lambda scratch: work(scratch.at(files, keep=keep)))
+
+        return self._guarded(run, work)
 
     def write(self, work: Callable[[Store], T], *, dry_run: bool = False) -> T:
         if self.revision is not None:
             raise CaveError("a revision cannot be written to", "leave the revision out")
-        return write_path.append(self.repository, work, dry_run=dry_run)
+        return self._guarded(lambda w: write_path.append(self.repository, w, dry_run=dry_run), work)
+
+    def _guarded(self, run: Callable[[Callable[[Store], T]], T], work: Callable[[Store], T]) -> T:
+        """Run work. An error that comes before it has a store is in the text, and may be hidden."""
+        started = False
+
+        def starting(store: Store) -> T:
+            nonlocal started
+            started = True
+            return work(store)
+
+        try:
+            return run(starting)
+        except InputError as error:
+            if started or not self.may_hide:
+                raise
+            raise unquoted(error, self.ceiling, [self.version()]) from None
 
     def at(self, revision: str | None) -> Self:
         return replace(self, revision=revision, _keep_index=True)

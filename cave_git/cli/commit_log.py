@@ -6,7 +6,7 @@ from cave_git.app.log import Entry, Log
 from cave_git.app.source import Source
 from cave_git.cli import output
 from cave_git.language import ids
-from cave_git.render.rows import labelled
+from cave_git.render.rows import labelled, with_standing
 
 _AUTHOR = 24  # characters
 
@@ -38,8 +38,8 @@ def _show(entries: list[Entry], in_git: bool, grouped: bool) -> None:
         pair = keys[n - 1 : n + 1]
         if grouped and len(set(pair)) > 1 and any(lengths[key] > 1 for key in pair):
             lines.append("")
-        mark = f"  ({standing})" if standing != "current" and row.claim.conf else ""
-        lines.append(f"{origins[n]:<{width}}  {labelled(row)}{mark}")
+        shown = with_standing(row, standing) if row.claim.conf else labelled(row)
+        lines.append(f"{origins[n]:<{width}}  {shown}")
     output.say("\n".join(lines))
 
 

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from cave_git.language.claim import CONDITION
 from cave_git.language.sensitivity import Level, labelled_as, level_of
-from cave_git.store.queries import has_conditions
 from cave_git.store.store import Store
 from cave_git.text import writer
 from cave_git.text.graph import Edge, Graph
@@ -56,8 +55,8 @@ def _add_conditions(store: Store, graph: Graph, *, tx: bool) -> set[str]:
     With ids, a condition is one only under the row that it was written with. So where it could
     otherwise replace a fact, that row comes too.
     """
-    current = {row.claim.key: id for id, row in graph.rows.items()} if has_conditions(store) else {}
-    written = [edge for edge in store.edges() if edge.role == CONDITION] if current else []
+    written = store.edges(role=CONDITION)
+    current = {row.claim.key: id for id, row in graph.rows.items()} if written else {}
     parents = {edge.parent for edge in written}
     newest = dict(store.columns("key", "id", id=parents, among="stated", order="oldest"))
     heirs = {id: current[key] for key, id in newest.items() if key in current}

@@ -1,9 +1,11 @@
 """Reviews one version against another, or the merge of two. Neither writes to the repository."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeAlias
 
 from cave_git.engine.review import compare
 from cave_git.engine.review.items import (
+    ATTENTION,
     Dispute,
     Item,
     ItemKind,
@@ -12,6 +14,7 @@ from cave_git.engine.review.items import (
     Setting,
     Side,
     Verdict,
+    rows_of,
 )
 from cave_git.engine.review.masking import masked
 from cave_git.engine.review.series_changes import series_changes
@@ -30,9 +33,17 @@ from cave_git.text.graph import Row
 from cave_git.text.series import divergences
 from cave_git.text.snapshot import Snapshot
 
+#: Gives rows as the caller will show them, by id, while their store is open.
+View: TypeAlias = Callable[[Store, Iterable[Row]], Mapping[str, Any]]
+
 
 def review(
-    repository: Repository, old: Version, new: Version, *, ceiling: Level = Level.RESTRICTED
+    repository: Repository,
+    old: Version,
+    new: Version,
+    *,
+    ceiling: Level = Level.RESTRICTED,
+    view: View | None = None,
 ) -> Review:
     """What changed in belief from `old` to `new`, as far as rows up to the ceiling show it."""
 
@@ -53,7 +64,8 @@ def review(
             *compare.disputes([before], after, touched),
             *_forks([before], after, touched),
         ]
-        return _review(old, new, items, ceiling, complete=(added, removed, edited) == changed[:3])
+        found = _review(old, new, items, ceiling, complete=(added, removed, edited) == changed[:3])
+        return found._replace(views=_views(view, after, items))
 
     if not old.files.changed(new.files):
         return _review(old, new, list(_settings(old, new)), ceiling, complete=True)
@@ -61,7 +73,12 @@ def review(
 
 
 def preview(
-    repository: Repository, ours: Version, theirs: Version, *, ceiling: Level = Level.RESTRICTED
+    repository: Repository,
+    ours: Version,
+    theirs: Version,
+    *,
+    ceiling: Level = Level.RESTRICTED,
+    view: View | None = None,
 ) -> Review:
     """What merging two commits would bring about that is in neither alone."""
     merged = _merged(repository, ours, theirs)
@@ -69,37 +86,54 @@ def preview(
     def work(scratch: Scratch) -> Review:
         indexes = _index(scratch, ours), _index(scratch, theirs)
         union = scratch.past(merged)  # leaves out an id that has two contents
-        apart = changes.between(*indexes)
-        sides = [index.narrowed(ceiling=ceiling) for index in indexes]
-        after = union.narrowed(ceiling=ceiling)
-        conflicts = [(a, b) for a, b in apart.edited if not union.get([a.id])]
-        undecided = {row.id for row, _ in conflicts}
-        rewrites = (
-            rewrite
-            for index, side in zip(indexes, sides, strict=True)
-            for rewrite in _rewrites(side, after, changes.between(index, union))
-            if rewrite.old.id not in undecided
-            and not (rewrite.under and rewrite.under[0].id in undecided)
+        apart, after = changes.between(*indexes), union.narrowed(ceiling=ceiling)
+        items = _merge_items(indexes, union, apart, ceiling)
+        complete = _shown(after, apart.touched) == _shown(union, apart.touched)
+        hides = any(store.narrowed(ceiling=ceiling).hides_rows() for store in (*indexes, union))
+        every = _merge_items(indexes, union, apart, Level.RESTRICTED) if hides else items
+        return _review(ours, theirs, items, ceiling, complete=complete)._replace(
+            merge=True,
+            views=_views(view, after, items),
+            hidden_attention=_for_a_person(every) > _for_a_person(items),
         )
-        violations = expects.check(after, expects.affected(apart.touched)).violations
-        for side in sides:
-            violations = expects.not_in(side, violations)
-        touched = _shown(after, apart.touched)
-        items: list[Item] = [
-            *(
-                Dispute(ItemKind.CONFLICT, pair)
-                for pair in _shown_pairs(sides[0], sides[1], conflicts)
-            ),
-            *dict.fromkeys(rewrites),
-            *_divergences(union, after, apart),
-            *(Verdict(ItemKind.VIOLATION, violation) for violation in violations),
-            *compare.disputes(sides, after, touched),
-            *_forks(sides, after, touched),
-        ]
-        complete = touched == _shown(union, apart.touched)
-        return _review(ours, theirs, items, ceiling, complete=complete)._replace(merge=True)
 
     return repository.indexing(work)
+
+
+def _merge_items(
+    indexes: tuple[Index, Index], union: Index, apart: Changes, ceiling: Level
+) -> list[Item]:
+    sides = [index.narrowed(ceiling=ceiling) for index in indexes]
+    after = union.narrowed(ceiling=ceiling)
+    conflicts = [(a, b) for a, b in apart.edited if not union.get([a.id])]
+    undecided = {row.id for row, _ in conflicts}
+    rewrites = (
+        rewrite
+        for index, side in zip(indexes, sides, strict=True)
+        for rewrite in _rewrites(side, after, changes.between(index, union))
+        if rewrite.old.id not in undecided
+        and not (rewrite.under and rewrite.under[0].id in undecided)
+    )
+    violations = expects.check(after, expects.affected(apart.touched)).violations
+    for side in sides:
+        violations = expects.not_in(side, violations)
+    touched = _shown(after, apart.touched)
+    return [
+        *(Dispute(ItemKind.CONFLICT, pair) for pair in _shown_pairs(sides[0], sides[1], conflicts)),
+        *dict.fromkeys(rewrites),
+        *_divergences(union, after, apart),
+        *(Verdict(ItemKind.VIOLATION, violation) for violation in violations),
+        *compare.disputes(sides, after, touched),
+        *_forks(sides, after, touched),
+    ]
+
+
+def _for_a_person(items: list[Item]) -> int:
+    return sum(item.kind in ATTENTION for item in items)
+
+
+def _views(view: View | None, store: Store, items: list[Item]) -> Mapping[str, Any]:
+    return view(store, (row for item in items for row in rows_of(item, cited=True))) if view else {}
 
 
 def _review(

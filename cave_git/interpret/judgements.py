@@ -6,17 +6,28 @@ it. A spell is identified by the id of its last row, which is called its *head*.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import groupby
 from typing import NamedTuple
 
 from cave_git.engine.reachability import reachable
 from cave_git.errors import Problem
 from cave_git.interpret import record_types
-from cave_git.interpret.record_types import CLAIM, FAMILIES, STATUS, SUPERSESSION, Family, Record
+from cave_git.interpret.record_types import (
+    CLAIM,
+    FAMILIES,
+    STATUS,
+    STATUSES,
+    SUPERSESSION,
+    Family,
+    Record,
+)
 from cave_git.language import ids
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
+
+_DISMISSED = ("rejected", "superseded")
+_LOOKED_UP = 2_000  # for more claims than this, it is quicker to read every record
 
 
 class Fork(NamedTuple):
@@ -43,12 +54,18 @@ def named(row: Row) -> str:
 class Judgements:
     """The records of a store. Claims are given and returned as heads, questions by name."""
 
-    def __init__(self, store: Store, wanted: Iterable[Family] = FAMILIES) -> None:
+    def __init__(
+        self, store: Store, wanted: Iterable[Family] = FAMILIES, about: Iterable[str] | None = None
+    ) -> None:
+        """Given `about`, only the records that name one of those rows are read."""
+        naming = None if about is None else [CLAIM + id for id in about]
         self._store = store
         self._heads: dict[str, str] = {}
         self._believed: set[str] = set()
         self._about: dict[Family, dict[str, list[Record]]] = defaultdict(dict)
-        self.records = [record for family in wanted for record in record_types.read(store, family)]
+        self.records = [
+            record for family in wanted for record in record_types.read(store, family, naming)
+        ]
         self._follow({id for record in self.records for id in record.claims})
         for record in self.records:
             about = self.head(record.about) if record.family.subject == CLAIM else record.about
@@ -81,12 +98,17 @@ class Judgements:
         record = self.current(STATUS, claim)
         return record.says if record else None
 
+    def statuses(self) -> dict[str, str]:
+        """The status of every row whose spell has one, by id."""
+        found = ((id, self.status(head)) for id, head in self._heads.items())
+        return {id: status for id, status in found if status and status in STATUSES}
+
     def is_believed(self, claim: str) -> bool:
         return claim in self._believed
 
     def is_live(self, claim: str) -> bool:
         """Whether the claim is believed now, and neither rejected nor superseded."""
-        return claim in self._believed and self.status(claim) not in ("rejected", "superseded")
+        return claim in self._believed and self.status(claim) not in _DISMISSED
 
     def successors(self, claim: str) -> set[str]:
         return {self.head(record.says) for record in self.standing(SUPERSESSION, claim)}
@@ -119,6 +141,22 @@ class Judgements:
             self._heads |= {id: head for _, id, *_ in spell}
             if believed:
                 self._believed.add(head)
+
+
+def statuses(store: Store, rows: Collection[str] | None = None) -> dict[str, str]:
+    """The status of each of these rows that has one, or of each in the store, by id."""
+    if not store.has(subject_prefix=CLAIM):
+        return {}
+    series = None
+    if rows is not None and len(rows) <= _LOOKED_UP:
+        series = store.ids(key={key for (key,) in store.columns("key", id=rows)})
+    found = Judgements(store, (STATUS, SUPERSESSION), series).statuses()
+    return found if rows is None else {id: found[id] for id in rows if id in found}
+
+
+def rejected(store: Store, rows: Collection[str] | None = None) -> set[str]:
+    """The rows that are judged rejected or superseded, so that nothing may be derived from them."""
+    return {id for id, status in statuses(store, rows).items() if status in _DISMISSED}
 
 
 def forks(store: Store, *, changed: Iterable[Row] | None = None) -> list[Fork]:

@@ -4,7 +4,7 @@ These spellings are a stored format: add families, and never change one. They ar
 team is unlikely to use for its own facts, so that records stay out of the answers to its queries.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from cave_git.language import ids
@@ -72,10 +72,14 @@ class Record(NamedTuple):
         return [name for prefix, name in ends if prefix == CLAIM]
 
 
-def read(store: Store, family: Family) -> list[Record]:
-    """The whole history of a family, oldest first. A qualifier line is never a record."""
+def read(store: Store, family: Family, naming: Collection[str] | None = None) -> list[Record]:
+    """The history of a family, or of the part `naming` some names, oldest first.
+
+    A qualifier line is never a record.
+    """
     verbs = _verbs(family, store.vocabulary)
     where = Where(attribute=family.attribute, verb=verbs, negated=False, qualifier=False)
+    where["naming"] = naming
     believed = store.ids(**where | Where(among="believed"))
     found = [
         (ends, row)

@@ -7,8 +7,9 @@ from pydantic import Field
 from cave_git.app import about, check, diff, export, query, search
 from cave_git.errors import CaveError
 from cave_git.language.sensitivity import parse_level
-from cave_git.mcp.tool import LIMIT, Scope, Tool, line, listing
+from cave_git.mcp.tool import LIMIT, Scope, Tool, listing
 from cave_git.render import review_markdown
+from cave_git.render.rows import labelled
 from cave_git.wording import count
 
 Limit = Annotated[int, Field(ge=1, le=100_000, description="The most results to return.")]
@@ -57,7 +58,7 @@ class About(_Lookup):
 
     def run(self, scope: Scope) -> str:
         request = about.About(self.entity, self.aliases, self.resolve)
-        return listing(map(line, request.run(scope.source).rows), self.limit)
+        return listing(map(labelled, request.run(scope.source).rows), self.limit)
 
 
 class Neighbors(_Lookup):
@@ -71,7 +72,7 @@ class Neighbors(_Lookup):
         request = about.Neighbours(self.entity, self.aliases, self.resolve, self.depth)
         result = request.run(scope.source)
         further = f"\n… links lead on past depth {self.depth}" if result.more_depth else ""
-        return listing(map(line, result.rows), self.limit) + further
+        return listing(map(labelled, result.rows), self.limit) + further
 
 
 class Search(Tool):
@@ -83,7 +84,7 @@ class Search(Tool):
 
     def run(self, scope: Scope) -> str:
         result = search.Search(self.query, self.limit).run(scope.source)
-        lines = [line(hit.claim) for hit in result.hits] or ["no matches"]
+        lines = [labelled(hit.claim) for hit in result.hits] or ["no matches"]
         if left := result.total - len(result.hits):
             lines.append(f"… and {left:,} more; raise limit")
         return "\n".join(lines)
@@ -101,7 +102,7 @@ class Check(Tool):
                 f"{count(len(report.violations), 'violation')}:",
                 listing((violation.problem.message for violation in report.violations), self.limit),
                 "believed at 30% to 70%:",
-                listing(map(line, report.review), self.limit),
+                listing(map(labelled, report.review), self.limit),
             ]
         )
 
@@ -139,4 +140,4 @@ class Diff(Tool):
 def _match(match: query.Match) -> str:
     bindings = "  ".join(f"?{name} = {value}" for name, value in match.bindings.items())
     then = [f"at that time: {match.at.text}"] if match.at else []
-    return "\n  ".join(filter(None, [bindings, *map(line, match.rows), *then])) or "yes"
+    return "\n  ".join(filter(None, [bindings, *map(labelled, match.rows), *then])) or "yes"

@@ -13,8 +13,7 @@ from cave_git.app.results.replacements import Replacement
 from cave_git.app.results.rows import RowView
 from cave_git.app.source import Source
 from cave_git.errors import Problem, Severity, condensed
-from cave_git.language import ids
-from cave_git.render.rows import replacing
+from cave_git.render.rows import labelled, replacing
 from cave_git.wording import count
 
 LIMIT = 100  # lines of a list, unless the caller asks for more: an agent's context is scarce
@@ -41,10 +40,6 @@ class Tool(BaseModel):
         raise NotImplementedError
 
 
-def line(row: RowView) -> str:
-    return f"[{ids.short(row.id)}] {' '.join(row.claim.lines())}"
-
-
 def tally(scope: Scope, shown: int, hidden: int) -> str:
     """Count the rows written, hidden ones too, so that the agent does not think it failed."""
     rest = f", {hidden:,} of them above {scope.source.ceiling} and not shown" if hidden else ""
@@ -63,7 +58,7 @@ def listing(lines: Iterable[str], limit: int = LIMIT, *, more: str = "raise limi
 def written(rows: list[RowView], replaced: Iterable[Replacement]) -> list[str]:
     """One entry for each new row, with the belief that it replaced under it."""
     under = replacing(replaced)
-    return ["\n".join(filter(None, [line(row), under.get(row.id)])) for row in rows]
+    return ["\n".join(filter(None, [labelled(row), under.get(row.id)])) for row in rows]
 
 
 def noted(problems: Iterable[Diagnostic]) -> list[str]:

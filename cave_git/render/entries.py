@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cave_git.app.results.marks import CONDITION
+from cave_git.app.results.rows import RowView
 from cave_git.engine.review.compare import governs
 from cave_git.engine.review.items import (
     BeliefChange,
@@ -42,7 +44,7 @@ class Entry(NamedTuple):
 def item_entry(item: Item, review: Review) -> Entry:
     match item:
         case BeliefChange(_, moved):
-            entry = moved_entry(moved)
+            entry = moved_entry(moved, review)
             claims = (row.claim for row in (moved.new, *(q.row for q in moved.qualifiers)))
             topic = next(filter(None, map(governs, claims)))
             return entry._replace(line=[aside(f"{topic}:"), *entry.line])
@@ -77,14 +79,20 @@ def _rivals(dispute: Dispute, review: Review) -> Iterator[Line]:
     for n, row in enumerate(dispute.rows):
         side = [aside(f"{(review.old, review.new)[n].name}:")] if sided else []
         standing = [Span("(current)" if sided else "(wins)", Tone.NEW)] * (row == dispute.current)
-        yield [*side, *spans.claim(row.claim), *standing]
+        yield [*side, *spans.claim(row.claim), *_caveats(row, review), *standing]
     if dispute.current and dispute.current not in dispute.rows:
         yield [aside("current:"), *spans.claim(dispute.current.claim)]
 
 
-def moved_entry(moved: SeriesChange, *, subject: bool = True) -> Entry:
+def moved_entry(moved: SeriesChange, review: Review, *, subject: bool = True) -> Entry:
     move, old, new, steps, qualifiers = moved
-    below = [(q.depth, spans.claim(q.row.claim, role=q.role)) for q in qualifiers]
+    below = [
+        (
+            q.depth,
+            [*spans.claim(q.row.claim, role=q.role), *_caveats(q.row, review, listed=q.at_home)],
+        )
+        for q in qualifiers
+    ]
     line = spans.claim(new.claim, subject=subject)
     if old and move is ChangeKind.SUPERSEDED:
         below.append((0, [aside("a later row stands:"), *spans.claim(old.claim, subject=subject)]))
@@ -96,7 +104,17 @@ def moved_entry(moved: SeriesChange, *, subject: bool = True) -> Entry:
         line.append(aside("(was not believed before)"))
     if len(steps) > 1:
         line.append(aside(f"(in {len(steps):,} steps)"))
+    line += _caveats(new, review, listed=True)
     return Entry(_MARKS.get(move, "~"), move, line, tuple(below))
+
+
+def _caveats(row: Row, review: Review, *, listed: bool = False) -> Line:
+    """A row's marks, and its conditions unless those are `listed` below it."""
+    view: RowView | None = review.views.get(row.id)
+    if view is None:
+        return []
+    texts = view.marks if listed else view.caveats
+    return [Span(f"({text})", Tone.CHANGED) for text in texts if text != CONDITION]
 
 
 def _short_id(row: Row) -> Span:

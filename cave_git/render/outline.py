@@ -74,7 +74,7 @@ def sections(review: Review) -> list[Section]:
     grown = {name for name, own in entities.items() if all(c.kind in _ADDITIONS for c in own)}
     about = {
         name: Group(
-            [spans.term(name)], [moved_entry(change.moved, subject=False) for change in own]
+            [spans.term(name)], [moved_entry(change.moved, review, subject=False) for change in own]
         )
         for name, own in entities.items()
     }
@@ -88,7 +88,7 @@ def sections(review: Review) -> list[Section]:
             [group for name, group in about.items() if name in grown],
             digest=_digest([c.moved.new.claim for name in grown for c in entities[name]]),
         ),
-        Section("From rules and actions", [_folded(run) for run in runs.values()]),
+        Section("From rules and actions", [_folded(run, review) for run in runs.values()]),
     ]
     return [section for section in found if section.groups]
 
@@ -106,6 +106,8 @@ def tallies(review: Review) -> dict[ItemKind, str]:
 def summary(review: Review) -> str:
     if review.items:
         return ", ".join(tallies(review).values())
+    if review.hidden_attention:
+        return "only hidden rows need a person"
     if review.filtered:
         return "no changes match"
     return "nothing needs a person" if review.merge else "no changes"
@@ -116,6 +118,7 @@ def caveat(review: Review) -> str:
     caveats = {
         "A filter chose these changes.": review.filtered,
         f"Any rows above {review.ceiling} are left out.": review.ceiling < Level.RESTRICTED,
+        "Some of those need a person.": review.hidden_attention,
     }
     return " ".join(text for text, applies in caveats.items() if applies)
 
@@ -177,10 +180,10 @@ def _tally(changes: list[BeliefChange]) -> str:
     return ", ".join(count(moves[kind], _NOUNS[kind]) for kind in ItemKind if kind in moves)
 
 
-def _folded(changes: list[BeliefChange]) -> Group:
+def _folded(changes: list[BeliefChange], review: Review) -> Group:
     """What is withdrawn or altered comes first, since only the first few may be shown."""
     ordered = sorted(changes, key=lambda change: change.moved.move is ChangeKind.NEW)
-    entries = list(map(_under_its_run, ordered))
+    entries = [_under_its_run(change, review) for change in ordered]
     declarations = [change.via for change in changes if change.via]
     if not declarations:
         return Group([Span(ItemKind.BOOKKEEPING)], entries, count(len(entries), "change"))
@@ -189,7 +192,7 @@ def _folded(changes: list[BeliefChange]) -> Group:
     return Group([span for span in title if span.text], entries, _tally(changes))
 
 
-def _under_its_run(change: BeliefChange) -> Entry:
+def _under_its_run(change: BeliefChange, review: Review) -> Entry:
     """Without the stamp and the VIA line, which the title of the group stands for."""
     _, moved, via = change
     stamp = f"src:{_run(change)}"
@@ -203,5 +206,5 @@ def _under_its_run(change: BeliefChange) -> Entry:
         (q for q in moved.qualifiers if q.row != via),
     )
     return moved_entry(
-        moved._replace(old=old, new=unstamped(moved.new), qualifiers=tuple(premises))
+        moved._replace(old=old, new=unstamped(moved.new), qualifiers=tuple(premises)), review
     )

@@ -7,10 +7,25 @@ from cave_git.app.results.rows import RowView
 from cave_git.language import ids
 
 
-def labelled(row: RowView) -> str:
-    """The claim, behind enough of its id to name it in another command."""
+def labelled(row: RowView, *, but: tuple[str, ...] = ()) -> str:
+    """The claim, behind enough of its id to name it in another command, and its caveats."""
     comment = row.claim.comment and " ; " + row.claim.comment.replace("\n", " / ")
-    return f"[{ids.short(row.id)}] {row.claim.body()}{comment or ''}"
+    return f"[{ids.short(row.id)}] {row.claim.body()}{comment or ''}{caveats(row, but=but)}"
+
+
+def caveats(*rows: RowView, but: tuple[str, ...] = ()) -> str:
+    """The conditions and marks of these rows, to follow whatever is shown of them.
+
+    Those that start with a word in `but` are left out, because the caller says them its own way.
+    """
+    texts = (text for row in rows if row.conditions or row.marks for text in row.caveats)
+    return "".join(f"  ({text})" for text in dict.fromkeys(texts) if not text.startswith(but))
+
+
+def with_standing(row: RowView, standing: str, *, but: tuple[str, ...] = ()) -> str:
+    """As `labelled`, and then what has become of the row, unless it is current."""
+    is_said = standing == "current" or standing in row.marks
+    return labelled(row, but=but) + ("" if is_said else f"  ({standing})")
 
 
 def replacing(replaced: Iterable[Replacement]) -> dict[str, str]:

@@ -73,12 +73,20 @@ class Store:
         return view
 
     def unrestricted(self) -> "Store":
-        """A view with no ceiling, to check that what visible rows say is true. Never show it."""
-        if self.ceiling == Level.RESTRICTED:
+        """A view of every level, to check that what visible rows say is true. Never show it.
+
+        If the ceiling hides nothing, it is this same view.
+        """
+        if not self.hides_rows():
             return self
         view = self.narrowed()
         view.ceiling = Level.RESTRICTED
         return view
+
+    def hides_rows(self) -> bool:
+        """Whether the ceiling may leave any row out."""
+        levels = self.labels.levels().values() if self.ceiling < Level.RESTRICTED else ()
+        return max(levels, default=UNLABELLED) > self.ceiling or self.ceiling < UNLABELLED
 
     def with_conditions(self) -> "Store":
         """A view in which a condition is a row of its series, as it is for other CAVE tools."""
@@ -150,12 +158,18 @@ class Store:
         return max([UNLABELLED, *(levels.get(id, UNLABELLED) for id in ids)])
 
     def edges(
-        self, *, parents: Iterable[str] | None = None, children: Iterable[str] | None = None
+        self,
+        *,
+        parents: Iterable[str] | None = None,
+        children: Iterable[str] | None = None,
+        role: str | None = None,
     ) -> set[Edge]:
-        """The edges whose two ends are visible, or those of them with these ends."""
+        """The edges whose two ends are visible, or those of them with these ends and role."""
         ends = {"parent_id": parents, "child_id": children}
         chosen = {column: listed(ids) for column, ids in ends.items() if ids is not None}
         conditions = ["parent_id != child_id", *(f"{column} {IN_LIST}" for column in chosen)]
+        if role is not None:
+            conditions.append("+role = ?" if chosen else "role = ?")
         if self.as_of is not None or self.ceiling < Level.RESTRICTED:
             conditions += [
                 f"EXISTS (SELECT 1 FROM cave_claim c WHERE c.id = {end} AND {self.visible})"
@@ -163,7 +177,7 @@ class Store:
             ]
         found = self.connection.execute(
             f"SELECT parent_id, role, child_id FROM cave_edge WHERE {' AND '.join(conditions)}",
-            list(chosen.values()),
+            [*chosen.values(), *([] if role is None else [role])],
         )
         return set(map(Edge._make, found))
 

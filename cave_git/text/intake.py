@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from cave_git.errors import InputError, Problem, Severity, warning
+from cave_git.errors import InputError, Problem, Severity, note, warning
 from cave_git.language import provenance, spelling, typos
 from cave_git.language.claim import GROUPED, Claim
 from cave_git.language.document import MAX_LINE, TOO_LONG, Document, Statement, decode
 from cave_git.language.line import reads_back
 from cave_git.language.provenance import Provenance
+from cave_git.language.sensitivity import UNLABELLED, Level, level_of
 from cave_git.language.vocabulary import Vocabulary, is_declaration
 from cave_git.text import reader
 from cave_git.text.graph import Edge, Graph, Row
@@ -57,7 +58,10 @@ class Intake:
         if b";@" in data and not reader.read(path, data).problems:
             self._replay(path, list(document))
         else:
-            self.link(list(self._admitted(path, document)))
+            admitted = list(self._admitted(path, document))
+            self.link(admitted)
+            if b"#" in data:
+                self.problems += _unprotected(path, (statement for statement, _ in admitted))
         self.problems += document.problems
 
     def admit(self, path: str, statement: Statement, *, typed: bool = True) -> str | None:
@@ -131,3 +135,20 @@ class Intake:
         if self._actor is None:
             return provenance.infer(claim.contexts)
         return provenance.authored(claim.contexts, self._actor)
+
+
+def _unprotected(path: str, statements: Iterable[Statement]) -> Iterator[Problem]:
+    """Note each continuation line that lacks the label of the claim that it is indented under.
+
+    It is stored as a claim beside that one, so nothing says afterwards that it was written there.
+    """
+    above: list[tuple[int, Level]] = []  # the indentation and the level of the open lines
+    for statement in statements:
+        while above and above[-1][0] >= statement.indent:
+            above.pop()
+        level, outer = level_of(statement.claim.tags), above[-1][1] if above else UNLABELLED
+        if statement.role is None and outer > max(level, UNLABELLED):
+            message = f"this continues a {outer} claim, but is a row of its own and is {level}"
+            hint = f"label this line #sensitivity:{outer} too"
+            yield statement.placed(note(message, hint, code="label-not-continued"), path)
+        above.append((statement.indent, max(level, outer)))

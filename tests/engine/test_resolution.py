@@ -83,7 +83,7 @@ def test_an_undone_declaration_falls_back(undoing):
         assert Resolver(store).policy.precedence["cli"] == (4, None)
 
 
-def test_a_narrowed_store_decides_by_what_it_shows():
+def test_a_narrowed_store_shows_no_loser_as_the_winner():
     with holding(
         "db HAS port: 1 @src:wiki",
         "db HAS port: 2 @src:scan",
@@ -91,7 +91,7 @@ def test_a_narrowed_store_decides_by_what_it_shows():
         "db HAS port: 3 @src:cli #sensitivity:confidential",
     ) as store:
         ids = [row.id for row in store.rows()]
-        assert winners(store.narrowed(ceiling=Level.INTERNAL)) == ["db HAS port: 2 @src:scan"]
+        assert winners(store.narrowed(ceiling=Level.INTERNAL)) == []
         assert winners(store.narrowed(as_of=ids[1])) == ["db HAS port: 2 @src:scan"]
         assert winners(store.narrowed(as_of=ids[2]))[0] == "db HAS port: 1 @src:wiki"
 

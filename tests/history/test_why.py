@@ -40,10 +40,10 @@ def test_shows_what_a_row_rests_on_and_opens_each_row_once(diamond):
 @pytest.mark.parametrize("name", [uid(2), uid(2)[:13], "00000002", "load EXCEEDS 5"])
 def test_shows_what_rests_on_a_row_however_it_is_named(diamond, name):
     assert diamond.cave("why", name).lines == [
-        "[00000002] load EXCEEDS 5 @src:cli",
+        "[00000002] load EXCEEDS 5 @src:cli  (condition)",
         "rests on no other row",
         "cited by:",
-        "  CONDITIONS [00000001] a NEEDS b @src:cli",
+        "  CONDITIONS [00000001] a NEEDS b @src:cli  (WHEN load EXCEEDS 5)",
         "    SUPPORTS [00000003] b NEEDS c @src:cli  (retracted)",
         "      SUPPORTS [00000004] a NEEDS c @src:cli ; both ways",
         "    SUPPORTS [00000004] a NEEDS c @src:cli ; both ways",

@@ -32,15 +32,20 @@ def test_a_claim_starts_statusless_and_takes_the_latest_status(repo, causes):
     assert judgement(repo, a, "--rev", "HEAD")["status"] is None
 
 
-def test_plain_queries_answer_as_before(repo, causes):
+def test_plain_queries_match_as_before(repo, causes):
     a, b, c = causes
     repo.add("api HAS status: up", "adr/1 SUPERSEDED-BY adr/2", "api IS service")
     patterns = ["?x CAUSE ?y", "?x HAS status: ?s", "?x SUPERSEDED-BY ?y", "?x IS ?y"]
-    before = [repo.cave("query", pattern).out for pattern in patterns]
+
+    def bindings():
+        pages = (repo.cave("query", pattern, "--json").json("query") for pattern in patterns)
+        return [match["bindings"] for page in pages for match in page["matches"]]
+
+    before = bindings()
     repo.cave("judge", a, "--superseded-by", b)
     repo.cave("judge", c, "--status", "rejected")
     repo.cave("hypothesis", "open", "q", "Why?", a, b)
-    assert [repo.cave("query", pattern).out for pattern in patterns] == before
+    assert bindings() == before
 
 
 def test_a_repeat_and_a_dry_run_write_nothing(repo, causes):

@@ -153,7 +153,12 @@ SECRET = " #sensitivity:confidential"
 def test_a_published_review_is_what_it_would_be_without_the_hidden_rows(repo, form):
     def published(*hidden):
         before = ["1 api HAS owner: team-red", "2 db HAS version: 14 @src:a"]
-        after = [*before, "10 api HAS owner: team-blue", "11 api HAS cost: 5", "12 web IS up"]
+        after = [
+            *before,
+            "10 api HAS owner: team-blue",
+            "11 api HAS cost: 5 #sensitivity:internal",
+            "12 web IS up",
+        ]
         repo.text = annotate("\n".join(before + [line for line, was, _ in hidden if was]))
         commit = repo.save()
         repo.text = annotate("\n".join(after + [line for line, _, stays in hidden if stays]))
@@ -182,8 +187,8 @@ def test_a_published_review_is_what_it_would_be_without_the_hidden_rows(repo, fo
 
 def test_a_hidden_old_value_is_not_replaced_by_an_older_one(repo):
     repo.record("api HAS cost: 1", f"api HAS cost: 2{SECRET}")
-    repo.add("api HAS cost: 3")
-    assert "+ new  HAS cost: 3 @src:cli\n" in repo.cave("diff", "--format", "markdown").out
+    repo.add("api HAS cost: 3 #sensitivity:internal")
+    assert "+ new  HAS cost: 3 @src:cli " in repo.cave("diff", "--format", "markdown").out
     assert "HAS cost: 2 → 3" in repo.cave("diff").out
 
 

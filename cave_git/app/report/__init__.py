@@ -7,7 +7,7 @@ from cave_git.app.base import Data, Request, Result
 from cave_git.app.log import Commit, commits
 from cave_git.app.report import filling
 from cave_git.app.results.problems import Diagnostic, diagnostics
-from cave_git.app.results.rows import RowView, views_by_id
+from cave_git.app.results.rows import RowView
 from cave_git.app.source import Source
 from cave_git.errors import CaveError
 from cave_git.store.store import Store
@@ -50,8 +50,7 @@ class Report(Request):
         def fill(store: Store) -> ReportResult:
             blame = partial(_exact_commits, source, store) if blames else None
             text, cited, problems = filling.render(store, self.templates, options, blame)
-            rows = views_by_id(store, (citation.row for citation in cited))
-            citations = [Citation(label, rows[row.id], commit) for label, row, commit in cited]
+            citations = [Citation(*citation) for citation in cited]
             return ReportResult(text, citations, diagnostics(problems))
 
         return source.read(fill)

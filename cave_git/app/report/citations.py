@@ -7,22 +7,33 @@ from urllib.parse import quote
 
 from cave_git.app.log import Commit
 from cave_git.app.report import markdown
+from cave_git.app.results.rows import RowView, views_by_id
 from cave_git.language import ids
 from cave_git.language.provenance import source_address, source_span
+from cave_git.store.store import Store
 from cave_git.text.graph import Row
 
 
 class Citations:
-    def __init__(self, templates: Iterable[str]) -> None:
+    def __init__(self, templates: Iterable[str], store: Store) -> None:
         taken = {label for text in templates for label in re.findall(r"\[\^(c[0-9]+)\]", text)}
         self._free = (label for n in count(1) if (label := f"c{n}") not in taken)
+        self._store = store
         self.labels: dict[Row, str] = {}
+        self.views: dict[str, RowView] = {}
+
+    def prepare(self, rows: Iterable[Row]) -> None:
+        """Look up the rows of one answer together, before their markers are asked for."""
+        self.views |= views_by_id(self._store, (row for row in rows if row.id not in self.views))
 
     def markers(self, rows: Iterable[Row]) -> str:
+        """A reader may never look at a footnote, so conditions and marks follow the markers."""
         for row in (rows := dict.fromkeys(rows)):
             if row not in self.labels:
                 self.labels[row] = next(self._free)
-        return "".join(f"[^{self.labels[row]}]" for row in rows)
+        caveats = dict.fromkeys(text for row in rows for text in self.views[row.id].caveats)
+        said = "".join(f" *({markdown.escaped(text)})*" for text in caveats)
+        return "".join(f"[^{self.labels[row]}]" for row in rows) + said
 
     def definitions(self, commits: Mapping[str, Commit] | None) -> str:
         """Without `commits`, nothing is said about them."""

@@ -9,6 +9,7 @@ from cave_git.app.report import markdown, template
 from cave_git.app.report.citations import Citations
 from cave_git.app.report.fragment import Fragment
 from cave_git.app.report.template import Block, Splice
+from cave_git.app.results.rows import RowView
 from cave_git.engine.query import valid_time
 from cave_git.engine.query.answers import Match, boundary, query
 from cave_git.errors import CaveError, InputError, Problem
@@ -35,7 +36,7 @@ class Options(NamedTuple):
 
 class Citation(NamedTuple):
     label: str
-    row: Row
+    row: RowView
     commit: Commit | None
 
 
@@ -52,18 +53,21 @@ def render(
 ) -> Report:
     """One document, with one run of footnotes."""
     # Checked here, or else every query would take the blame.
-    if options.as_of is not None:
-        boundary(options.as_of, store)
+    as_of = None if options.as_of is None else boundary(options.as_of, store)
     if options.at is not None:
         valid_time.instant(options.at)
     texts = [(path, _text(path, data)) for path, data in templates]
-    filler = _Filler(store, options, Citations(text for _, text in texts))
+    filler = _Filler(
+        store, options, Citations((text for _, text in texts), store.narrowed(as_of=as_of))
+    )
     body = "\n".join(filler.fill(path, text) for path, text in texts)
-    labels = filler.citations.labels
+    labels, views = filler.citations.labels, filler.citations.views
     commits = blame(labels) if blame else None
     if labels:
         body = body.rstrip("\n") + "\n\n" + filler.citations.definitions(commits)
-    cited = [Citation(label, row, (commits or {}).get(row.id)) for row, label in labels.items()]
+    cited = [
+        Citation(label, views[row.id], (commits or {}).get(row.id)) for row, label in labels.items()
+    ]
     return Report(body, cited, filler.problems)
 
 
@@ -143,7 +147,9 @@ class _Filler:
         """The variables and the matches of a query that starts on this line."""
         try:
             parsed = parse_query(text)
-            return parsed.variables, query(self._store, parsed, **self._options._asdict()).matches
+            matches = query(self._store, parsed, **self._options._asdict()).matches
+            self.citations.prepare(row for match in matches for row in match.rows)
+            return parsed.variables, matches
         except InputError as error:
             for problem in error.problems:
                 self._fail(problem, line + max(problem.line - 1, 0), problem.text)

@@ -1,10 +1,9 @@
 """Lists of rows as pages show them: each with its standing, its conditions and its sources."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from cave_git.app.base import Data
-from cave_git.app.results.rows import RowView, views, views_by_id
+from cave_git.app.results.rows import RowView, views
 from cave_git.engine import lineage
 from cave_git.engine.lineage import Standing
 from cave_git.engine.resolution.resolver import Resolver
@@ -51,16 +50,9 @@ def beliefs(store: Store, rows: Collection[Row], total: int | None = None) -> Be
         for loser in losers
         if compare.is_contradiction([winner.row, loser.row])
     }
-    edges = sorted(edge for edge in store.edges(parents=standings) if edge.role == "WHEN")
-    cited, conditions = (
-        views_by_id(store, store.rows(id=[e.child for e in edges])),
-        defaultdict(list),
-    )
-    for edge in edges:
-        conditions[edge.parent].append(cited[edge.child])
     items = [
         Belief(
-            r, standings[r.id], r.id in overruled, conditions[r.id], ids.timestamp(r.id), _cited(r)
+            r, standings[r.id], r.id in overruled, [*r.conditions], ids.timestamp(r.id), _cited(r)
         )
         for r in views(store, rows)
     ]

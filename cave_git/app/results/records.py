@@ -87,12 +87,15 @@ class Record(Data, tag_field="format", tag="cave.claim"):
     canonical: str
     provenance: Provenance
     claim: ParsedClaim
+    conditions: tuple["Record", ...] = ()  # its WHEN lines
+    marks: tuple[str, ...] = ()  # "condition", "judged STATUS", "due for derive"; more may come
 
     @classmethod
     def of(cls, view: RowView) -> Self:
         id, claim, line = view.id, view.claim, str(view.claim)
         raw, provenance = view.origin or (line, view.row.provenance)
-        return cls(1, id, id, claim.key, line, Provenance(*provenance), ParsedClaim.of(claim, raw))
+        stored = (id, id, claim.key, line, Provenance(*provenance), ParsedClaim.of(claim, raw))
+        return cls(1, *stored, tuple(map(cls.of, view.conditions)), view.marks)
 
 
 def _term(term: str) -> Term:

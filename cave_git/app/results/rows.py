@@ -2,6 +2,9 @@
 
 from collections.abc import Collection, Iterable
 
+from cave_git.app.results.marks import SOURCES, MarkSource
+from cave_git.language.claim import CONDITION
+from cave_git.store.queries import has_conditions
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
 from cave_git.text.intake import Origin
@@ -10,23 +13,51 @@ from cave_git.text.intake import Origin
 class RowView:
     """In JSON it is a `Record`, which is made only then, since a result may hold a million."""
 
-    __slots__ = ("claim", "id", "origin", "row")
+    __slots__ = ("claim", "conditions", "id", "marks", "origin", "row")
 
     def __init__(self, row: Row, origin: Origin | None = None) -> None:
         self.row, self.id, self.claim = row, row.id, row.claim
         self.origin = origin  # a SQLite store keeps one; the text does not
+        self.conditions: tuple[RowView, ...] = ()  # its WHEN lines
+        self.marks: tuple[str, ...] = ()  # such as "judged rejected"
 
     @property
     def is_derived(self) -> bool:
         return any(run.startswith("rule/") for run in self.row.provenance.runs)
 
+    @property
+    def caveats(self) -> list[str]:
+        """Its conditions, without their sources, and then its marks, as text to show beside it."""
+        claims = (condition.claim for condition in self.conditions)
+        return [*(c._replace(contexts=c.scope).body(CONDITION) for c in claims), *self.marks]
 
-def views_by_id(store: Store, rows: Iterable[Row]) -> dict[str, RowView]:
+
+def views_by_id(
+    store: Store, rows: Iterable[Row], sources: Iterable[MarkSource] = SOURCES
+) -> dict[str, RowView]:
+    """`store` is narrowed to what the reader may see, because it supplies conditions and marks."""
     by_id = {row.id: row for row in rows}
-    origins = store.origins(by_id)
-    return {id: RowView(row, origins.get(id)) for id, row in by_id.items()}
+    if not by_id:
+        return {}
+    found = _plain_views(store, by_id)
+    for source in sources:
+        for id, mark in source(store, by_id):
+            found[id].marks += (mark,)
+    if has_conditions(store):
+        edges = sorted(store.edges(parents=by_id, role=CONDITION))
+        conditions = _plain_views(store, store.get(edge.child for edge in edges))
+        for parent, _, child in edges:
+            found[parent].conditions += (conditions[child],)
+    return found
 
 
-def views(store: Store, rows: Collection[Row]) -> list[RowView]:
-    by_id = views_by_id(store, rows)
+def views(
+    store: Store, rows: Collection[Row], sources: Iterable[MarkSource] = SOURCES
+) -> list[RowView]:
+    by_id = views_by_id(store, rows, sources)
     return [by_id[row.id] for row in rows]
+
+
+def _plain_views(store: Store, rows: dict[str, Row]) -> dict[str, RowView]:
+    origins = store.origins(rows)
+    return {id: RowView(row, origins.get(id)) for id, row in rows.items()}

@@ -115,7 +115,7 @@ def command(
             f"note: {old.name} has commits that {new.name} lacks, whose rows show as removed;"
             f" to see only what {new.name} did, run: cave-git diff {old.name}...{new.name}"
         )
-    if exit_code and found.items:
+    if exit_code and (found.items or found.hidden_attention):
         output.fail()
 
 

@@ -5,11 +5,12 @@ import click
 from cave_git.app import hypotheses
 from cave_git.app.hypotheses import Member, QuestionsResult
 from cave_git.app.judge import RecordEvent
+from cave_git.app.results.marks import JUDGED
 from cave_git.app.source import Source
 from cave_git.cli import judgements, options, output, rows
 from cave_git.language import ids
 from cave_git.language.values import percent
-from cave_git.render.rows import named
+from cave_git.render.rows import caveats, named
 
 _EVENTS = {
     "question": ("asked", "closed"),
@@ -114,7 +115,8 @@ def _claim(result: QuestionsResult, id: str) -> str:
 def _standing(member: Member) -> str:
     confidence = member.claim.claim.conf if member.claim else 1
     said = ", ".join(filter(None, [member.status, "" if member.believed else "no longer believed"]))
-    return (f" @ {percent(confidence)}" if confidence < 1 else "") + (f" ({said})" if said else "")
+    text = (f" @ {percent(confidence)}" if confidence < 1 else "") + (f" ({said})" if said else "")
+    return text + (caveats(member.claim, but=(JUDGED,)) if member.claim else "")
 
 
 def _event(result: QuestionsResult, event: RecordEvent) -> str:

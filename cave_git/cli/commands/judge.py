@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from cave_git.app.judge import STATUSES, Judge, JudgementsResult, ListJudgements, RecordEvent
+from cave_git.app.results.marks import JUDGED
 from cave_git.app.source import Source
 from cave_git.cli import judgements, options, output, rows
 from cave_git.language import ids
@@ -56,7 +57,7 @@ def _show(result: JudgementsResult, *, history: bool) -> None:
     if not result.judgements:
         output.note("no claim is judged")
     for judgement in result.judgements:
-        output.say(labelled(judgement.claim), bold=True)
+        output.say(labelled(judgement.claim, but=(JUDGED,)), bold=True)
         output.say(f"  status: {judgement.status or 'none'}")
         for id in judgement.superseded_by:
             output.say(f"  superseded by: {named(result.successors[id])}")

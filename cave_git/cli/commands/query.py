@@ -6,6 +6,7 @@ from cave_git.app.query import Match, Query, QueryResult, Sql
 from cave_git.app.source import Source
 from cave_git.cli import options, output
 from cave_git.language import ids
+from cave_git.render.rows import caveats
 
 _JSON_PAGE = 100  # matches, as in other CAVE tools
 
@@ -78,19 +79,22 @@ def command(
 
 def _line(match: Match, show_ids: bool, at: str | None) -> str:
     bindings = "  ".join(f"?{name} = {value}" for name, value in match.bindings.items())
-    return (f"[{_ids(match)}] " if show_ids and match.rows else "") + (
-        bindings or _claims(match, at)
-    )
+    named = f"[{_ids(match)}] " if show_ids and match.rows else ""
+    return named + (bindings or _claims(match, at)) + caveats(*match.rows)
 
 
 def _cells(
     page: QueryResult, *, show_ids: bool, at: str | None
 ) -> tuple[list[str], list[list[Any]]]:
     header = ["id"] * show_ids + (page.variables or ["claim"])
-    return header, [
+    cells = [
         [_ids(match)] * show_ids + ([*match.bindings.values()] or [_claims(match, at)])
         for match in page.matches
     ]
+    said = [caveats(*match.rows).lstrip() for match in page.matches]
+    if not any(said):
+        return header, cells
+    return [*header, "caveats"], [[*row, text] for row, text in zip(cells, said, strict=True)]
 
 
 def _ids(match: Match) -> str:

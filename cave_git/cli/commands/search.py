@@ -1,5 +1,6 @@
 import click
 
+from cave_git.app.results.marks import CONDITION
 from cave_git.app.search import Mode, Search, SearchResult
 from cave_git.app.source import Source
 from cave_git.cli import options, output
@@ -74,7 +75,8 @@ def command(
 def _show(result: SearchResult, *, history: bool) -> None:
     for hit in result.hits:
         past = "retracted" if hit.claim.claim.conf == 0 else "superseded"
-        output.say(labelled(hit.claim) + ("" if hit.current else f"  ({past})"))
+        is_past = not hit.current and CONDITION not in hit.claim.marks
+        output.say(labelled(hit.claim) + (f"  ({past})" if is_past else ""))
     if not result.hits:
         output.note("no matches" + ("" if history else " in current beliefs; --all adds history"))
     elif result.total > len(result.hits):

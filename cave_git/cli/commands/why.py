@@ -2,13 +2,13 @@ from collections.abc import Iterator
 
 import click
 
-from cave_git.app.results.rows import RowView
+from cave_git.app.results import marks
 from cave_git.app.source import Source
 from cave_git.app.why import Lineage, Node, Why, WhyResult
 from cave_git.cli import options, output
 from cave_git.language import ids
-from cave_git.language.claim import GROUPED
-from cave_git.render.rows import labelled
+from cave_git.language.claim import CONDITION, GROUPED
+from cave_git.render.rows import with_standing
 
 _INDENTED = 20  # levels; deeper lines give their depth as a number
 _CITING = {"BECAUSE": "SUPPORTS", "VIA": "PRODUCED", "WHEN": "CONDITIONS", GROUPED: "UNDER"}
@@ -43,13 +43,14 @@ def _show(result: WhyResult) -> None:
 
 
 def _lines(found: Lineage) -> Iterator[str]:
-    yield _shown(found.row, found.standing)
+    yield with_standing(found.row, found.standing, but=(CONDITION, marks.JUDGED))
     if found.judged:
         yield f"judged {found.judged}; see: cave-git judge {ids.short(found.row.id)}"
     if found.cites.nodes:
         yield "rests on:"
         yield from (
-            _line(node, "WITH" if node.role == GROUPED else node.role) for node in found.cites.nodes
+            _line(node, "WITH" if node.role == GROUPED else node.role, lists_conditions=True)
+            for node in found.cites.nodes
         )
     else:
         yield "rests on no other row"
@@ -60,11 +61,10 @@ def _lines(found: Lineage) -> Iterator[str]:
         yield "cited by no row"
 
 
-def _line(node: Node, link: str) -> str:
+def _line(node: Node, link: str, *, lists_conditions: bool = False) -> str:
     indent = "  " * min(node.depth, _INDENTED) + f"({node.depth}) " * (node.depth > _INDENTED)
     more = "  (see above)" * node.repeated + "  …" * node.truncated
-    return f"{indent}{link} {_shown(node.row, node.standing)}{more}"
-
-
-def _shown(row: RowView, standing: str) -> str:
-    return labelled(row) + (f"  ({standing})" if standing != "current" else "")
+    said: tuple[str, ...] = (marks.CONDITION,) if link == CONDITION else ()
+    if lists_conditions and not node.truncated:
+        said += (CONDITION,)
+    return f"{indent}{link} {with_standing(node.row, node.standing, but=said)}{more}"

@@ -1,7 +1,7 @@
 """Actions: named writes, with preconditions, that happen whole or not at all."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from itertools import count
 from typing import NamedTuple, Unpack
 
@@ -9,7 +9,7 @@ from cave_git.engine.automation import hooks as hook_commands
 from cave_git.engine.automation.hooks import HookRun
 from cave_git.engine.query.facts import Names
 from cave_git.engine.query.join import Join, Solution, row_ids
-from cave_git.engine.query.matching import Matcher
+from cave_git.engine.query.matching import Matcher, passing_over
 from cave_git.engine.rules import declarations, effects
 from cave_git.engine.rules.declarations import ACTION, Declared
 from cave_git.engine.shapes import expects
@@ -44,6 +44,13 @@ class Acted(NamedTuple):
     rows: list[Row]
     unchanged: list[Claim]  # effects that were believed already
     hook: HookRun | None  # None if the action names none
+
+
+class _Reading(NamedTuple):
+    """How preconditions are matched."""
+
+    aliases: bool
+    rejected: Set[str]
 
 
 def catalogue(store: Store) -> tuple[list[StoredAction], list[Problem]]:
@@ -81,17 +88,18 @@ def execute(
     level: Level = UNLABELLED,
     *,
     aliases: bool,
+    rejected: Set[str],
     check: bool,
 ) -> Acted:
     """Insert the effects. The hook is left to `notify`, for when they are safely written.
 
-    `level` is the sensitivity of the terms.
+    `level` is the sensitivity of the terms. The `rejected` rows meet no precondition.
     """
-    action = stored.declared
+    action, reading = stored.declared, _Reading(aliases, rejected)
     _check_arguments(action, terms)
-    solution, values = _justified(store, action, terms, aliases=aliases)
+    solution, values = _justified(store, action, terms, reading)
     level = max(level, store.level(action.row.id))
-    while not _hold(store.narrowed(ceiling=level), action.body.premises, terms, aliases=aliases):
+    while not _hold(store.narrowed(ceiling=level), action.body.premises, terms, reading):
         level = Level(level + 1)  # or the effects would give away a premise
     written = (effects.raised(c, level) for c in _effects(store, action, {**terms, **values}))
     claims = {claim.key: claim for claim in written}.values()
@@ -148,30 +156,28 @@ def _check_arguments(action: Declared[Action], terms: Mapping[str, str]) -> None
 
 
 def _solutions(
-    store: Store, premises: Iterable[Premise], terms: Mapping[str, str], *, aliases: bool
+    store: Store, premises: Iterable[Premise], terms: Mapping[str, str], reading: _Reading
 ) -> tuple[Join, Iterator[Solution]]:
-    names = Names.of(store, aliased=aliases)
+    names = Names.of(store, aliased=reading.aliases)
     join = Join([premise.given(terms) for premise in premises], store.vocabulary, names)
-    return join, join.solutions(Matcher(store, names))
+    return join, join.solutions(Matcher(store, names, keeps=passing_over(reading.rejected)))
 
 
 def _hold(
-    store: Store, premises: Iterable[Premise], terms: Mapping[str, str], *, aliases: bool
+    store: Store, premises: Iterable[Premise], terms: Mapping[str, str], reading: _Reading
 ) -> bool:
-    return next(_solutions(store, premises, terms, aliases=aliases)[1], None) is not None
+    return next(_solutions(store, premises, terms, reading)[1], None) is not None
 
 
 def _justified(
-    store: Store, action: Declared[Action], terms: Mapping[str, str], *, aliases: bool
+    store: Store, action: Declared[Action], terms: Mapping[str, str], reading: _Reading
 ) -> tuple[Solution, dict[str, str]]:
     """The earliest solution of the premises, and the one value of each variable of the effects."""
     premises = action.body.premises
-    join, found = _solutions(store, premises, terms, aliases=aliases)
+    join, found = _solutions(store, premises, terms, reading)
     solutions = sorted(found)
     if not solutions:
-        last = next(
-            n for n in count() if not _hold(store, premises[: n + 1], terms, aliases=aliases)
-        )
+        last = next(n for n in count() if not _hold(store, premises[: n + 1], terms, reading))
         failed = template.in_prose(action.body.conditions[last], terms)
         message = f"{action.name} needs what is not believed: {failed}"
         raise CaveError(message, "nothing was written", code="unmet-precondition")

@@ -6,13 +6,13 @@ brings late still fires, and a clone knows from the text alone what has fired al
 """
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from typing import NamedTuple
 
 from cave_git.engine.query import paths
 from cave_git.engine.query.facts import WIDTH, Names
 from cave_git.engine.query.join import Join, Solution, row_ids
-from cave_git.engine.query.matching import Matcher
+from cave_git.engine.query.matching import Matcher, passing_over
 from cave_git.engine.rules.declarations import ACTION, AUTOMATION, RULE, Declared
 from cave_git.engine.rules.fact_tables import Table
 from cave_git.language import ids
@@ -29,10 +29,15 @@ class Firing(NamedTuple):
     level: Level  # of whatever its steps append
 
 
-def fire(store: Store, automation: Declared[Automation], *, aliases: bool) -> list[Firing]:
+def fire(
+    store: Store, automation: Declared[Automation], rejected: Set[str], *, aliases: bool
+) -> list[Firing]:
     """The solutions that have not fired yet. Inserts the watermark that says they now have."""
     join = Join(automation.body.premises, store.vocabulary, Names.of(store, aliased=aliases))
-    matcher, ledger = Matcher(store, join.names), _Ledger(store, automation)
+    matcher, ledger = (
+        Matcher(store, join.names, keeps=passing_over(rejected)),
+        _Ledger(store, automation),
+    )
     rows_of = _with_hops(join, matcher)
     due = sorted(s for s in join.solutions(matcher) if ledger.is_due(rows_of(s)))
     if not due:

@@ -9,7 +9,15 @@ nothing that they do not lead to. What one line alone shows is found by `languag
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
-from cave_git.engine.notes import declarations, retractions, secrets, shapes, values
+from cave_git.engine.notes import (
+    conditions,
+    declarations,
+    labels,
+    retractions,
+    secrets,
+    shapes,
+    values,
+)
 from cave_git.errors import Problem, Severity, refuse
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
@@ -31,6 +39,8 @@ TYPED: tuple[Subject, ...] = (
     *IMPORTED,
     retractions.empty,
     values.overwritten,
+    conditions.sharing_a_key,
+    labels.surprising,
 )
 #: For claims that an action or a template fills in, which no reader of lines has seen.
 FILLED_IN: tuple[Subject, ...] = (*TYPED, values.misread)

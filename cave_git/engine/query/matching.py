@@ -1,6 +1,6 @@
 """Matches one pattern: against the rows of a store, or against a claim that is not stored yet."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Set
 from dataclasses import dataclass, field
 
 from cave_git.engine.query.facts import ID, SUBJECT, TARGET, Bound, Fact, Names
@@ -49,6 +49,11 @@ class Matcher:
         return all(
             self.comparisons.holds(value, limit.operator, str(limit.value)) for limit in limits
         )
+
+
+def passing_over(ids: Set[str]) -> Callable[[str, str], bool] | None:
+    """What a `Matcher` keeps if it is not to find these rows."""
+    return (lambda id, _: id not in ids) if ids else None
 
 
 def fits(pattern: Pattern, claim: Claim, names: Names) -> bool:

@@ -31,13 +31,18 @@ class _Question(NamedTuple):
 
 
 class Resolver:
-    """Resolves the rows that a store shows now. It caches, so make another after inserting."""
+    """Resolves the rows that a store shows now. It caches, so make another after inserting.
+
+    Where a hidden row wins with another answer, the fact has no winner to show.
+    """
 
     def __init__(self, store: Store, *, aliases: bool = False) -> None:
         self._store = store
         self._names = Names.of(store, aliased=aliases)
         self._decided: dict[_Question, set[str]] = {}
         self.policy = source_policy.read(store)
+        whole = store.unrestricted()
+        self._whole = None if whole is store else Resolver(whole, aliases=aliases)
 
     def winners(self, rows: Iterable[Row]) -> Iterator[Row]:
         """Those of the rows that are believed and win their fact, in the order given."""
@@ -64,13 +69,29 @@ class Resolver:
     def _contested(self, keys: Iterable[str]) -> list[list[Candidate]]:
         candidates = map(self._candidates, set(map(self._question, keys)))
         contests = (ranked for ids in candidates if len(ids) > 1 for ranked in self._contests(ids))
-        contested = (ranked for ranked in contests if len(ranked) > 1)
+        contested = (
+            ranked
+            for ranked in contests
+            if len(ranked) > 1 and self._really_wins(ranked[0].row.id, ranked[0].row.claim.key)
+        )
         return sorted(contested, key=lambda ranked: ranked[0].row.claim.body())
 
     def _fact(self, claim: Claim) -> tuple[_Question, tuple[str, ...]]:
         return self._question(claim.key), claim.scope
 
     def wins(self, id: str, key: str) -> bool:
+        return self._wins_here(id, key) and self._really_wins(id, key)
+
+    def _really_wins(self, id: str, key: str) -> bool:
+        """Whether the row's answer is the one that wins when hidden rows count too."""
+        whole = self._whole
+        if whole is None or whole.wins(id, key):
+            return True
+        claim = self._store.get([id])[id].claim
+        winners = (ranked[0].row.claim for ranked in whole.contests_of([claim]))
+        return all((won.negated, won.value) == (claim.negated, claim.value) for won in winners)
+
+    def _wins_here(self, id: str, key: str) -> bool:
         question = self._question(key)
         if question not in self._decided:
             ids = self._candidates(question)

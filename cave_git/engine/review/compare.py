@@ -70,6 +70,8 @@ def verdicts(old: Store, new: Store, touched: Collection[Row]) -> Iterator[Verdi
         Verdict(ItemKind.VIOLATION, v) for identity, v in has.items() if identity not in had
     )
     gone = [v for identity, v in had.items() if identity not in has]
+    if new.unrestricted() is not new:  # one that is merely hidden now is not gone
+        gone = expects.not_in(new, gone)
     in_force = {shape[:4] for shape in after.expectations}
     members = {
         type: expects.instances(new, type, {v.entity for v in gone})

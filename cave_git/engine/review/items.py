@@ -1,10 +1,10 @@
 """A review as a value: what differs in belief between two versions, item by item."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from enum import StrEnum
 from fnmatch import fnmatchcase
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from cave_git.engine.review.series_changes import SeriesChange
 from cave_git.engine.shapes.expects import Violation
@@ -102,6 +102,8 @@ class Review(NamedTuple):
     complete: bool  # False if the ceiling hid a changed row. Not for publication.
     merge: bool = False
     filtered: bool = False
+    views: Mapping[str, Any] = {}  # what the caller's `view` made of each row, by id
+    hidden_attention: bool = False  # whether a merge needs a person for rows above the ceiling
 
     def counts(self) -> dict[ItemKind, int]:
         found = Counter(item.kind for item in self.items)
@@ -135,17 +137,23 @@ class Review(NamedTuple):
 
 def names(item: Item) -> set[str]:
     """The names that an item is about. A changed value is about the old name and the new."""
+    if isinstance(item, Verdict):
+        return {item.violation.entity}
+    return {name for row in rows_of(item) for name in names_in(row.claim)}
+
+
+def rows_of(item: Item, *, cited: bool = False) -> list[Row]:
+    """The rows that an item is about and, if `cited`, the older ones that are listed under them."""
     rows: Iterable[Row | None]
     match item:
-        case Setting():
-            return set()
-        case Verdict():
-            return {item.violation.entity}
+        case Setting() | Verdict():
+            rows = []
         case BeliefChange():
             moved = item.moved
-            rows = [moved.old, moved.new, item.via, *(q.row for q in moved.qualifiers if q.at_home)]
+            under = (q.row for q in moved.qualifiers if q.at_home or cited)
+            rows = [moved.old, moved.new, item.via, *under]
         case Rewrite():
             rows = [item.old, item.new, item.under[0] if item.under else None]
         case Dispute():
             rows = item.rows
-    return {name for row in rows if row for name in names_in(row.claim)}
+    return [row for row in rows if row]

@@ -8,7 +8,7 @@ watermark" would miss the older rows that a merge brings.
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from itertools import chain
 from typing import NamedTuple
 
@@ -45,31 +45,38 @@ class Derivation(NamedTuple):
     rules: int  # that are in force
 
 
-def pending(store: Store, options: Options | None = None) -> Derivation:
+def pending(
+    store: Store, options: Options | None = None, *, rejected: Set[str] = frozenset()
+) -> Derivation:
     """What `derive` would append. It only reads. Raises CaveError past a limit."""
-    run = _Run(store, options or Options())
+    run = _Run(store, rejected, options or Options())
     return run.outcome(list(run.plan().rows.values()))
 
 
-def derive(store: Store, options: Options | None = None) -> Derivation:
+def derive(
+    store: Store, options: Options | None = None, *, rejected: Set[str] = frozenset()
+) -> Derivation:
+    """Append what has changed. No rule reads the `rejected` rows, which are judged against."""
     rows: list[Row] = []
     while True:
-        new = _insert(store, _Run(store, options or Options()).plan())
+        run = _Run(store, rejected, options or Options())
+        new = _insert(store, run.plan())
         rows += new
+        rejected = {*rejected, *(row.id for row in new if not run.planned.is_premise(row.claim))}
         if not any(map(_respells, new)):
-            after = _Run(store, options or Options())
+            after = _Run(store, rejected, options or Options())
             after.mark(rows)
             return after.outcome(rows)
 
 
 class _Run:
-    def __init__(self, store: Store, options: Options) -> None:
+    def __init__(self, store: Store, rejected: Set[str], options: Options) -> None:
         aliases, self._full, min_conf, max_passes, max_rows = options
         self._store = store
-        self._book = Rulebook(store)
+        self._book = Rulebook(store, rejected)
         self._strata, self._problems = stratify(self._book.rules, store.vocabulary, aliases=aliases)
-        self._planned = PlannedStore(store)
-        self._evaluator = Evaluator(self._planned, min_conf, aliases, Limits(max_passes, max_rows))
+        self.planned = PlannedStore(store, rejected)
+        self._evaluator = Evaluator(self.planned, min_conf, aliases, Limits(max_passes, max_rows))
 
     def plan(self) -> Graph:
         book = self._book
@@ -80,7 +87,7 @@ class _Run:
                 believed = book.held(stratum.names)
                 if self._full or not self._is_marked(stratum, believed):
                     self._reconcile(stratum, believed)
-        return self._planned.graph
+        return self.planned.graph
 
     def outcome(self, rows: list[Row]) -> Derivation:
         return Derivation(rows, self._book.problems + self._problems, len(self._book.rules))
@@ -108,7 +115,7 @@ class _Run:
 
     def _state(self, stratum: Stratum, believed: Mapping[str, BelievedConclusion]) -> str:
         """A digest of everything that decides whether the stratum has anything to append."""
-        evaluator, labels = self._evaluator, self._planned.labels
+        evaluator, labels = self._evaluator, self.planned.labels
         inputs = list(evaluator.inputs(stratum))
         rows = chain((rule.row for rule in stratum.rules), believed.values(), *inputs)
         levels = sorted({(row[ID], labels[row[ID]]) for row in rows if row[ID] in labels})
@@ -124,7 +131,7 @@ class _Run:
         for stand_in, key, claim, rule, solution in self._evaluator.conclusions(stratum, own):
             if old := believed.get(key):
                 unproven.discard(old.id)
-                same_level = self._planned.level(old.id) == effects.sensitivity(claim)
+                same_level = self.planned.level(old.id) == effects.sensitivity(claim)
                 if same_level and effects.is_unchanged(claim, old.value, old.conf):
                     ids[stand_in] = old.id
                     continue
@@ -133,12 +140,12 @@ class _Run:
             ids[stand_in] = id = self._store.mint()
             premises = (ids.get(row, row) for row in row_ids(solution))
             edges = effects.lineage(id, premises, rule.row.id)
-            self._planned.plan(Row(id, claim), edges, after=old.id if old else None)
+            self.planned.plan(Row(id, claim), edges, after=old.id if old else None)
         self._retract(unproven, "premises no longer hold")
 
     def _restricted_series(self, stratum: Stratum) -> set[str]:
         """The keys of the stratum's series whose current row is above the default level."""
-        labels, stamps = self._planned.labels, [f"src:{name}" for name in stratum.names]
+        labels, stamps = self.planned.labels, [f"src:{name}" for name in stratum.names]
         current = (
             self._store.columns("key", "id", context=stamps, among="current") if labels else ()
         )
@@ -146,7 +153,7 @@ class _Run:
 
     def _retract(self, ids: set[str], reason: str) -> None:
         for id, row in self._book.retractions(ids, reason).items():
-            self._planned.plan(row, after=id)
+            self.planned.plan(row, after=id)
 
 
 def _insert(store: Store, plan: Graph) -> list[Row]:

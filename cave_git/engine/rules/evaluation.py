@@ -58,6 +58,7 @@ class Evaluator:
         Those lend a solution no confidence, so the fixpoint cannot settle them surest first.
         """
         limits, vocabulary = self.limits, self.planned.store.vocabulary
+        is_premise = self.planned.is_premise
         rules = [rule for rule in stratum.rules if rule.row.id not in hidden]
         hops: dict[Pattern, dict[tuple[str, str], Fact]] = {
             form: {} for form in stratum.reads if form.transitive
@@ -73,12 +74,15 @@ class Evaluator:
             passes, limits.rows = passes + 1, rows
             names = linked(given(Names(), LINKS) if self.aliases else [])
             facts = partial(given, names)
-            found = list(
-                Fixpoint(rules, facts, vocabulary, names, self.min_conf, limits).conclusions()
-            )
+            fixpoint = Fixpoint(rules, facts, vocabulary, names, self.min_conf, limits, is_premise)
+            found = list(fixpoint.conclusions())
             before = sum(map(len, hops.values()))
             for form, known in hops.items():
-                new = (fact_of(c.id, c.claim) for c in found if fits(form, c.claim, names))
+                new = (
+                    fact_of(c.id, c.claim)
+                    for c in found
+                    if is_premise(c.claim) and fits(form, c.claim, names)
+                )
                 known.update(((fact[SUBJECT], fact[TARGET]), fact) for fact in new)
             if sum(map(len, hops.values())) == before:
                 return found

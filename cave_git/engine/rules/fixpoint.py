@@ -102,11 +102,13 @@ class Fixpoint:
         names: Names,
         min_conf: float,
         limits: Limits,
+        is_premise: Callable[[Claim], bool],
     ) -> None:
         self._vocabulary = vocabulary
         self._names = names
         self._floor = max(min_conf, 1 / _CERTAIN)
         self._limits = limits
+        self._is_premise = is_premise
         self._prepared = [_PreparedRule(rule, vocabulary, names) for rule in rules]
         self._readers: dict[Pattern, list[tuple[_PreparedRule, int]]] = defaultdict(
             list
@@ -128,6 +130,7 @@ class Fixpoint:
         while self._strengths:
             settled = list(self._settle(-heapq.heappop(self._strengths)))
             yield from settled
+            settled = [c for c in settled if self._is_premise(c.claim)]
             news = {
                 form: [fact_of(c.id, c.claim) for c in settled if fits(form, c.claim, self._names)]
                 for form in self._readers

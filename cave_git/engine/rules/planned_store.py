@@ -1,10 +1,11 @@
 """The store as it will be once some planned rows are appended. The store itself is only read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 
 from cave_git.engine.query import aliases
 from cave_git.engine.query.facts import ID, SUBJECT, TARGET, Fact, Names, fact_of
 from cave_git.engine.query.matching import Matcher, fits
+from cave_git.language.claim import Claim
 from cave_git.language.query import Pattern
 from cave_git.language.sensitivity import UNLABELLED, Level, level_of
 from cave_git.store.store import Store
@@ -12,7 +13,7 @@ from cave_git.text.graph import Edge, Graph, Row
 
 
 class PlannedStore:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, rejected: Set[str]) -> None:
         self.store = store
         self.graph = Graph()
         self.labels = {
@@ -20,6 +21,14 @@ class PlannedStore:
         }
         # Rules do not read watermarks, or one could keep itself going.
         self._left_out = store.ids(attribute="derive-watermark")
+        # A judgement holds for as long as the value does, so for a new confidence too.
+        judged = list(store.columns("id", "key", "value", id=rejected, among="believed"))
+        self._left_out.update(id for id, _, _ in judged)
+        self._rejected = {(key, value) for _, key, value in judged}
+
+    def is_premise(self, claim: Claim) -> bool:
+        """Whether rules may read a conclusion, which they may unless it is judged against."""
+        return not self._rejected or (claim.key, claim.value) not in self._rejected
 
     def plan(self, row: Row, edges: Iterable[Edge] = (), *, after: str | None) -> None:
         """Plan a row. `after` is the id of the believed row that it supersedes, if any."""
@@ -37,7 +46,11 @@ class PlannedStore:
     def facts(self, form: Pattern, names: Names) -> list[Fact]:
         """The facts that fit a pattern and will be believed."""
         stored = Matcher(self.store, names)(form, {})
-        planned = (row for row in self.graph.rows.values() if row.claim.conf > 0)
+        planned = (
+            row
+            for row in self.graph.rows.values()
+            if row.claim.conf > 0 and self.is_premise(row.claim)
+        )
         return [
             *(fact for fact in stored if fact[ID] not in self._left_out),
             *(fact_of(id, claim) for id, claim, _ in planned if fits(form, claim, names)),

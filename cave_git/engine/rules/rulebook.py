@@ -1,7 +1,7 @@
 """The rules of a store, and the conclusions that each of them holds."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from typing import NamedTuple
 
 from cave_git.engine import append
@@ -25,13 +25,14 @@ class BelievedConclusion(NamedTuple):
 
 
 class Rulebook:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, rejected: Set[str] = frozenset()) -> None:
+        """A declaration that is among the `rejected` rows counts as withdrawn."""
         self._store = store
         self.rules: list[Declared[Rule]] = []  # those in force, the oldest first
         self.problems: list[Problem] = []
         self._believed: dict[str, list[Row]] = defaultdict(list)  # declarations, by rule
         self._subjects: dict[str, set[str]] = defaultdict(set)  # that ever declared each rule
-        current = {row.id for row in declarations.rows(store, RULE, "believed")}
+        current = {row.id for row in declarations.rows(store, RULE, "believed")} - rejected
         for row in declarations.rows(store, RULE):
             self._read(row, believed=row.id in current)
 

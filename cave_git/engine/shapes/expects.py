@@ -83,7 +83,7 @@ def expectations(store: Store) -> list[Expectation]:
 
 
 def check(store: Store, entities: Collection[str] | None = None) -> Report:
-    """Check every instance, or only these entities."""
+    """Check every instance, or only these entities. A hidden value is not a missing one."""
     shapes = expectations(store)
     members = {type: instances(store, type, entities) for type in {s.type for s in shapes}}
     violations = []
@@ -96,12 +96,21 @@ def check(store: Store, entities: Collection[str] | None = None) -> Report:
             if not values or too_many or (shape.unit and units != {shape.unit}):
                 listing = tuple(sorted(units, key=lambda unit: unit or ""))
                 violations.append(Violation(entity, via, shape, len(values), listing, membership))
+    if violations and (whole := store.unrestricted()) is not store:
+        violations = _borne_out(whole, violations)
     return Report(
         shapes,
         sorted(violations, key=lambda violation: violation.identity),
         len({entity for of_type in members.values() for entity in of_type}),
         sum(len(members[shape.type]) for shape in shapes),
     )
+
+
+def _borne_out(whole: Store, violations: list[Violation]) -> list[Violation]:
+    """Those of the violations that are of the same kind when hidden rows count too."""
+    real = check(whole, {violation.entity for violation in violations}).violations
+    kinds = {(violation.identity, violation.problem().code) for violation in real}
+    return [v for v in violations if (v.identity, v.problem().code) in kinds]
 
 
 def affected(rows: Iterable[Row]) -> set[str] | None:
@@ -115,10 +124,11 @@ def affected(rows: Iterable[Row]) -> set[str] | None:
 
 
 def not_in(store: Store, violations: list[Violation]) -> list[Violation]:
-    """Those of the violations that this store does not have."""
+    """Those of the violations that this store does not have, even among its hidden rows."""
     if not violations:
         return []
-    had = {v.identity for v in check(store, {v.entity for v in violations}).violations}
+    entities = {violation.entity for violation in violations}
+    had = {v.identity for v in check(store.unrestricted(), entities).violations}
     return [violation for violation in violations if violation.identity not in had]
 
 

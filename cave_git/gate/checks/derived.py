@@ -21,9 +21,10 @@ class FullyDerived(Check):
         # The rule engine is slow to import, and most teams' commits do not need it.
         from cave_git.engine.rules.derive import pending
         from cave_git.engine.rules.rulebook import Rulebook
+        from cave_git.interpret.judgements import rejected
 
         try:
-            derivation = pending(candidate.store)
+            derivation = pending(candidate.store, rejected=rejected(candidate.store))
         except CaveError as error:
             yield _finding(f"the rules cannot be checked: {error.message}", error.problem())
             return

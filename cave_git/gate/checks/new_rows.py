@@ -9,7 +9,7 @@ from cave_git.gate.checks.base import Check
 from cave_git.gate.finding import Finding, FindingKind
 from cave_git.language import ids
 from cave_git.language.periods import DAY
-from cave_git.language.sensitivity import level_of
+from cave_git.language.sensitivity import UNLABELLED, Level
 from cave_git.text.reader import RUN_FMT
 
 _SET_CLOCK = f"set the clock right, delete the ;@ line above and {RUN_FMT}"
@@ -25,13 +25,14 @@ class AcceptableRows(Check):
         newest = filter(None, (store.newest() for store in candidate.parent_stores))
         horizon = max([ids.now(), *map(ids.milliseconds, newest)]) + DAY
         ceiling, is_committed = candidate.settings.max_sensitivity, bool(candidate.version.commit)
-        for id, claim, _ in candidate.new_rows:
+        levels = candidate.store.labels.levels() if ceiling < Level.RESTRICTED else {}
+        for id, _, _ in candidate.new_rows:
             if ids.milliseconds(id) > horizon:
                 message = f"the id is dated {ids.timestamp(id)}, which would outrank all until then"
                 hint = _REWRITE if is_committed else _SET_CLOCK
                 problem = Problem(message, hint, code="future-id")
                 yield Finding(FindingKind.FUTURE, problem, (id,), id)
-            if (level := level_of(claim.tags)) > ceiling:
+            if (level := levels.get(id, UNLABELLED)) > ceiling:
                 message = f"the row is {level}, and max-sensitivity is {ceiling}"
                 hint = _REWRITE if is_committed else _DELETE
                 problem = Problem(message, hint, code="too-sensitive")

@@ -1,0 +1,48 @@
+"""What a reader must know about a row beyond its own words, wherever it is shown.
+
+Each source of marks is a function of the store and the rows that are shown, listed in `SOURCES`.
+It asks about all of them at once, and reads nothing that they do not lead to.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import TypeAlias
+
+from cave_git.interpret import judgements
+from cave_git.store.queries import has_conditions
+from cave_git.store.store import Store
+from cave_git.text.graph import Row
+
+#: Yields the id of a row with each mark that it has. Marks are released, so never reword one.
+MarkSource: TypeAlias = Callable[[Store, Mapping[str, Row]], Iterator[tuple[str, str]]]
+
+CONDITION = "condition"
+JUDGED = "judged"  # and then the status
+DUE = "due for derive"
+
+
+def conditions(store: Store, rows: Mapping[str, Row]) -> Iterator[tuple[str, str]]:
+    if has_conditions(store):
+        yield from ((id, CONDITION) for id in store.ids(id=rows, condition=True))
+
+
+def judged(store: Store, rows: Mapping[str, Row]) -> Iterator[tuple[str, str]]:
+    """A status that a hidden record has changed is left out, and so is the hidden one."""
+    found = judgements.statuses(store, rows)
+    if found and (whole := store.unrestricted()) is not store:
+        found = dict(found.items() & judgements.statuses(whole, found).items())
+    yield from ((id, f"{JUDGED} {status}") for id, status in found.items())
+
+
+def due(store: Store, rows: Mapping[str, Row]) -> Iterator[tuple[str, str]]:
+    """Hidden rows count, or a conclusion would be marked merely because it cites one."""
+    if ids := [id for id, row in rows.items() if "src:rule/" in " ".join(row.claim.contexts)]:
+        from cave_git.engine.rules import due  # most results hold no conclusion
+
+        whole = store.unrestricted()
+        yield from ((id, DUE) for id in due.due(whole, ids, partial(judgements.rejected, whole)))
+
+
+SOURCES: tuple[MarkSource, ...] = (conditions, judged, due)
+#: For rows that were written a moment ago, whose premises cannot have moved.
+OF_NEW_ROWS: tuple[MarkSource, ...] = (conditions, judged)

@@ -1,0 +1,137 @@
+"""A label protects what a person would think it does, and `add` says where it cannot."""
+
+import pytest
+
+from cave_git.app.append import Add
+from cave_git.app.source import open_repository
+from cave_git.language.sensitivity import Level
+from cave_git.text.intake import Input
+from cave_git.web.site import Site
+from tests.support import annotate
+
+SECRET = "#sensitivity:restricted"
+
+
+def site(repo):
+    return Site(open_repository(repo.path).up_to(Level.INTERNAL))
+
+
+def notes(repo, *lines):
+    result = repo.cave("add", "--json", input="\n".join(lines)).json("append")
+    return [(problem["line"], problem["code"]) for problem in result["problems"]]
+
+
+@pytest.mark.parametrize("store", [[], ["--db", "store.db"]])
+def test_what_is_under_a_hidden_claim_or_after_it_is_hidden(repo, store):
+    lines = [
+        f"case HAS risk: high {SECRET}",
+        "  BECAUSE ann HAS illness: flu #sensitivity:public",
+        "    WHEN winter",
+        "  bob IS witness",
+        "case HAS risk: low",
+        "ann HAS illness: flu @ 0%",
+        "api IS service",
+        "  BECAUSE api IS old #sensitivity:public",
+    ]
+    repo.cave("add", *store, input="\n".join(lines))
+    assert repo.cave("export", *store, "--max-sensitivity", "public").out == ""
+    repo.cave("add", *store, "-c", "case HAS risk: none #sensitivity:internal")
+    repo.cave("add", *store, "-c", "case HAS risk: over")
+    assert [line.partition(" @")[0] for line in repo.cave("export", *store).lines] == [
+        "api IS service",
+        "  BECAUSE api IS old",
+        "case HAS risk: none",
+        "case HAS risk: over",
+    ]
+
+
+def test_a_current_export_spells_out_an_inherited_label(repo):
+    repo.add(f"ann HAS pay: 1 {SECRET}", "ann HAS pay: 2")
+    assert repo.cave("export", "--current", "--max-sensitivity", "restricted").lines == [
+        f"ann HAS pay: 2 @src:cli {SECRET}"
+    ]
+
+
+def test_search_forgets_a_row_that_an_older_label_comes_to_hide(repo):
+    repo.text = annotate("2 ann HAS pay: high\n3 bob HAS pay: high")
+    assert len(repo.cave("search", "high").lines) == 2
+    repo.text = annotate(f"1 ann HAS pay: low {SECRET}\n2 ann HAS pay: high\n3 bob HAS pay: high")
+    assert repo.cave("search", "high", "--json").json("search")["total"] == 1
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ([f"SPIES REVERSE SPIED-BY {SECRET}"], [(1, "label-on-verb")]),
+        (["a IS b", f"  WHEN c {SECRET}"], [(2, "label-on-condition")]),
+        ([f"a IS b {SECRET}", f"  WHEN c {SECRET}", "  BECAUSE d"], []),
+        ([f"a IS b {SECRET}", f"  USES c {SECRET}", "  USES d"], [(3, "label-not-continued")]),
+        ([f"a IS b {SECRET}", "a USES d"], []),
+        ([f"a HAS b: 1 {SECRET}", "a HAS b: 1 @ 50%"], [(2, "label-inherited")]),
+        (["c IS d", f"a IS b {SECRET}", "  BECAUSE c IS d"], [(3, "label-hides-series")]),
+    ],
+)
+def test_add_says_where_a_label_surprises(repo, lines, expected):
+    assert [found for found in notes(repo, *lines) if found[1].startswith("label")] == expected
+
+
+def test_a_hidden_owner_is_no_violation(repo):
+    repo.add("service EXPECTS owner", "api IS service", "db IS service")
+    repo.save()
+    repo.add(f"api HAS owner: red {SECRET}", "web IS service", f"web HAS owner: red {SECRET}")
+    page = site(repo).answer("/").text
+    assert "db has no owner" in page
+    assert "api has no owner" not in page
+    assert "new violation" not in repo.cave("diff", "--format", "markdown").out
+
+
+def test_a_loser_does_not_win_because_the_winner_is_hidden(repo):
+    repo.add("api HAS owner: red @src:wiki @ 40%", f"api HAS owner: blue {SECRET}")
+    repo.add("db HAS owner: red @src:wiki @ 40%", f"db HAS owner: red {SECRET}")
+    repo.write("t.md", "```cave-q\n?s HAS owner: ?t\n```\n")
+    assert repo.cave("report", "t.md", "--resolve").lines[:2] == ["- ?s = db  ?t = red [^c1]", ""]
+
+
+def test_a_merge_preview_admits_that_a_hidden_belief_diverges(repo):
+    repo.record(f"ann HAS pay: 1 {SECRET}")
+    repo.branch("topic")
+    repo.record("ann HAS pay: 2")
+    repo.switch("main")
+    preview = ["diff", "--merge", "topic", "--max-sensitivity", "internal", "--exit-code"]
+    assert "nothing needs a person" in repo.cave(*preview).out
+    repo.record("ann HAS pay: 3")
+    for form in ("text", "markdown", "html"):
+        shown = repo.cave(*preview, "--format", form, status=1).out
+        assert "need a person" in shown
+        assert "nothing needs" not in shown
+        assert "HAS" not in shown
+    assert repo.cave(*preview, "--json", status=1).json("diff")["hiddenAttention"]
+
+
+@pytest.mark.parametrize("revision", [":/{}", "HEAD^{{/{}}}", "HEAD^{{/{}}}..HEAD"])
+def test_no_revision_confirms_a_commit_message(repo, revision):
+    repo.save("layoffs")
+    for target in ("/?rev=", "/review?old=", "/revisions?rev="):
+        right, wrong = (
+            site(repo).answer(target + revision.format(w)) for w in ("layoffs", "other")
+        )
+        assert right.status == wrong.status == 400
+        assert right.text.replace("layoffs", "other") == wrong.text
+    repo.cave("query", "?a IS ?b", "--rev", ":/layoffs")
+
+
+def test_an_error_quotes_its_line_while_nothing_can_be_hidden(repo):
+    repo.text = "api IS typed-by-hand\n"
+    assert "typed-by-hand" in repo.cave("export", status=1).err
+    repo.text += f"ann IS ill {SECRET}\n"
+    assert "typed-by-hand" not in (error := repo.cave("export", status=1).err)
+    assert "knowledge.cave:2:" in error
+    assert "ann IS ill" in repo.cave("check", status=1).err
+
+
+def test_a_dry_run_does_not_confirm_a_guess_at_a_hidden_claim(repo):
+    repo.add(f"ann IS ill {SECRET}")
+    source = open_repository(repo.path).up_to(Level.INTERNAL)
+    for name in ("ann", "bob"):
+        result = Add([Input.of("guess", f"{name} IS ill @src:cli")], dry_run=True).run(source)
+        assert (len(result.rows), result.hidden, result.problems) == (1, 0, [])

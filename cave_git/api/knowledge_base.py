@@ -51,9 +51,12 @@ class KnowledgeBase:
         resolve: bool = False,
         as_of: str | None = None,
         at: str | None = None,
+        timeout: float | None = None,
     ) -> list[Match]:
         """Every match of a CAVE-Q query, among current beliefs or with `history` among all rows."""
-        result = Query(text, history, aliases, resolve, as_of, at).run(self._source)
+        result = Query(text, history, aliases, resolve, as_of, at, timeout=timeout).run(
+            self._source
+        )
         return [
             Match(bindings=match.bindings, beliefs=tuple(values.beliefs(match.rows)))
             for match in result.matches

@@ -5,10 +5,12 @@ from typing import Literal
 from msgspec.structs import asdict
 
 from cave_git.app.base import Data, Request, Result
+from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.results.rows import RowView, views_by_id
 from cave_git.app.source import Source
 from cave_git.engine.query import answers
-from cave_git.language.query import parse_query
+from cave_git.engine.resolution.resolver import Resolver
+from cave_git.language import query as language
 from cave_git.store.store import Store
 from cave_git.store.user_sql import select
 
@@ -21,7 +23,7 @@ class ValueAt(Data):
 
 class Match(Data, tag_field="format", tag="cave.query-match"):
     version: Literal[1]
-    bindings: dict[str, str]
+    bindings: dict[str, str]  # by variable, or by aggregate as in count(?s); none for no value
     claim: RowView | None = None  # the row, if the match has exactly one
     claims: list[RowView] | None = None  # the rows in the order of the patterns, if it has several
     at: ValueAt | None = None  # with --at, the value of the row's trajectory at that time
@@ -29,6 +31,10 @@ class Match(Data, tag_field="format", tag="cave.query-match"):
     @property
     def rows(self) -> list[RowView]:
         return [self.claim] if self.claim else self.claims or []
+
+    @property
+    def spelt_bindings(self) -> str:
+        return "  ".join(f"{language.label(name)} = {text}" for name, text in self.bindings.items())
 
 
 class QueryResult(Result, kw_only=True):
@@ -40,6 +46,7 @@ class QueryResult(Result, kw_only=True):
     snapshot: str | None  # the newest row that the query could see
     next: str | None = None  # present if there are more matches: pass it to --cursor
     matches: list[Match]
+    notes: tuple[Diagnostic, ...] = ()  # with no match, the words of the query that no claim has
     variables: list[str]
     unit_clashes: list[tuple[str, str]]  # an example of each pair of units that did not compare
 
@@ -53,11 +60,12 @@ class Query(Request):
     at: str | None = None
     limit: int | None = None
     cursor: str | None = None
+    timeout: float | None = None  # in seconds; without one, the steps of the join are limited
     conditions: bool = False  # match them as if they were facts, as other CAVE tools do
 
     def run(self, source: Source) -> QueryResult:
         options = asdict(self)
-        parsed = parse_query(options.pop("text"))
+        parsed = language.parse_query(options.pop("text"))
         del options["conditions"]
 
         def answer(store: Store) -> QueryResult:
@@ -70,6 +78,7 @@ class Query(Request):
                 snapshot=page.snapshot,
                 next=page.next,
                 matches=[_match(match, by_id) for match in page.matches],
+                notes=() if _has_rows(page, parsed) else _unknown_words(store, parsed),
                 variables=parsed.variables,
                 unit_clashes=page.unit_clashes,
             )
@@ -92,9 +101,32 @@ class Sql(Request):
 
     statement: str
     limit: int | None = None
+    resolve: bool = False  # leave the beliefs that lose to others out of the views
+    timeout: float | None = None  # in seconds
 
     def run(self, source: Source) -> SqlResult:
-        return SqlResult(*source.read_all(lambda s: select(s, self.statement, limit=self.limit)))
+        def answer(store: Store) -> SqlResult:
+            contests = Resolver(store).contested() if self.resolve else []
+            losers = [loser.row.id for ranked in contests for loser in ranked[1:]]
+            found = select(
+                store, self.statement, limit=self.limit, timeout=self.timeout, losers=losers
+            )
+            return SqlResult(*found)
+
+        return source.read_all(answer)
+
+
+def _has_rows(page: answers.Page, query: language.Query) -> bool:
+    """A total of nothing, such as a count of 0, is as empty as no answer at all."""
+    if query.selection.aggregates:
+        return any({*match.bindings.values()} - {"0"} for match in page.matches)
+    return bool(page.matches)
+
+
+def _unknown_words(store: Store, query: language.Query) -> tuple[Diagnostic, ...]:
+    from cave_git.engine.query import unknown_words
+
+    return tuple(diagnostics(unknown_words.notes(store, query)))
 
 
 def _match(match: answers.Match, by_id: dict[str, RowView]) -> Match:

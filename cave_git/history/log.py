@@ -45,8 +45,11 @@ def _matching(store: Store, text: str, *, history: bool) -> list[Row]:
         if as_attribute or ":" in text.split()[-1]:
             return as_attribute
     if len(text.split()) != 1:
-        matches = query(store, parse_query(text), history=history).matches
+        parsed = parse_query(text)
+        matches = query(store, parsed, history=history).matches
         if matches and not matches[0].rows:
+            if parsed.selection.columns:
+                raise CaveError("SELECT gives values, and only rows have a history", "leave it out")
             raise CaveError("VERB+ joins names, and only rows have a history", "leave out the +")
         return [row for match in matches for row in match.rows]
     word = text.strip()

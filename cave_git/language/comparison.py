@@ -30,6 +30,14 @@ def value_key(text: str | None) -> Hashable:
     return exact(text), value.unit, value.approx
 
 
+def equality_key(text: str | None) -> Hashable:
+    """Give a key that is equal for any two values that `compare` may find equal, to hash them."""
+    if text is None:
+        return None
+    bare = unquote(text)
+    return number if (number := exact(bare)) is not None else _period(text) or bare
+
+
 def sort_key(text: str) -> tuple[int, str, Decimal | Period | str]:
     """Give any value a place: numbers by unit and size, then dates by time, then text."""
     if (number := exact(text)) is not None:

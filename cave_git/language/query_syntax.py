@@ -20,14 +20,19 @@ Words: TypeAlias = list[tuple[str, str]]  # each with the name of its terminal
 
 PATTERN_HINT = "write subject VERB object, with ?name or _ for what you do not know"
 FILTER_HINT = "write WHERE field op value; the fields are conf, tag, context, value and tx"
+SELECTION_HINT = (
+    "give each of these a line of its own:"
+    " SELECT ?t, count(?s) / WHERE count(?s) > 1 / ORDER BY count(?s) DESC / LIMIT 10"
+)
 
 _SLOT = rf'{LITERAL}|(?!NOT\b)[^ \t"`@#:]+'
+_VERB = rf"(?:{VERB}|\({VERB}(?:\|{VERB})*\))[+*]?"
 _OPERATOR = "[<>!]=|[<>=]"
 _SHORTCUTS: dict[str, list[tuple[tuple[str, ...], str]]] = {
     "premise": [
         (
             ("SLOT", "VERB", "NOT", "ATTRIBUTE", "SLOT", "CONTEXT", "TAG"),
-            rf"({_SLOT}) ({VERB}\+?|\?\w+|_)(?: (NOT))?(?: ([\w-]+:))?(?: ({_SLOT}))?"
+            rf"({_SLOT}) ({_VERB}|\?\w+|_)(?: (NOT))?(?: ([\w-]+:))?(?: ({_SLOT}))?"
             r"(?: (@[^ \t]+))?(?: (#[^ \t]+))?",
         ),
         (("SLOT", "OPERATOR", "SLOT", "SLOT"), rf"({_SLOT}) ({_OPERATOR}) ({_SLOT})(?: (\w+))?"),
@@ -80,7 +85,11 @@ def _misread(start: Start, text: str, offset: int, column: int) -> CaveError:
     hint = FILTER_HINT if start == "filter" else PATTERN_HINT
     if start == "premise" and re.match(r"\?[^ ]*[<>=]|\?[^ ]+ +[<>!=]+[^ ]", text):
         hint = "write a constraint with spaces, like ?n >= 5; the operators are = != < <= > >="
-    elif start == "premise" and re.fullmatch(r"[A-Za-z-]+\+?", word):
+    elif re.match(r"(?i)(?:select|order|limit|group|having)\b", text):
+        hint = SELECTION_HINT
+    elif re.search(r"(?i)^(?:unless|optional) | (?:not )?(?:in|matches) ", text):
+        hint = 'write UNLESS or OPTIONAL before a pattern, ?x IN (a, b) or ?x MATCHES "a*"'
+    elif start == "premise" and re.fullmatch(r"[A-Za-z-]+[+*]?", word):
         hint = f"a subject is one word, and a verb is in capitals: {word.upper()}"
     found = f"cannot read {word}" if word else "something is missing"
     return CaveError(f"{found} at {place}", hint, code="query-syntax", column=column + offset)

@@ -29,6 +29,12 @@ class Query(_Lookup):
     ?service HAS owner: ?team
     shop NEEDS+ ?x, ?x HAS latency: ?ms, ?ms > 200ms    (VERB+ is transitive; commas join)
     ?x CAUSE outage, then on a new line: WHERE conf >= 70%
+    ?s IS service, UNLESS ?s HAS owner: _    (absence; of several: UNLESS (?t IS team, ?t HAS x: _))
+    ?s (NEEDS|USES)+ db, OPTIONAL ?s HAS owner: ?t    (either verb; keeps those with no owner)
+    ?x IS ?t, ?t EXTENDS* service    (zero or more hops)
+    ?s HAS tier: ?n, ?n NOT IN (1, 2), ?s MATCHES "pay/*"    (also IN; a glob)
+    ?s HAS owner: ?t, SELECT ?t, count(?s), WHERE count(?s) > 1, ORDER BY count(?s) DESC, LIMIT 10
+    SELECT gives distinct rows. Its aggregates are count, sum, min, max and avg.
     """
 
     pattern: str
@@ -45,6 +51,7 @@ class Query(_Lookup):
         options = self.model_dump(exclude={"pattern", "all"})
         result = query.Query(self.pattern, self.all, **options).run(scope.source)
         lines = [_match(match) for match in result.matches] or ["no matches"]
+        lines += ["; ".join(filter(None, [note.message, note.hint])) for note in result.notes]
         if result.next:
             lines.append(f"… and more; pass cursor {result.next}")
         return "\n".join(lines)
@@ -138,6 +145,6 @@ class Diff(Tool):
 
 
 def _match(match: query.Match) -> str:
-    bindings = "  ".join(f"?{name} = {value}" for name, value in match.bindings.items())
     then = [f"at that time: {match.at.text}"] if match.at else []
-    return "\n  ".join(filter(None, [bindings, *map(labelled, match.rows), *then])) or "yes"
+    lines = [match.spelt_bindings, *map(labelled, match.rows), *then]
+    return "\n  ".join(filter(None, lines)) or "yes"

@@ -1,7 +1,7 @@
 """Finds the rows that fit one CAVE-Q pattern and its filters, through an index."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from cave_git.errors import CaveError
 from cave_git.language import ids
@@ -13,6 +13,12 @@ from cave_git.store.store import Column, Store
 from cave_git.store.tables import IN_LIST, listed
 
 MAX_TESTS = 2_000  # of one pattern, which keeps a statement within the limits of any SQLite
+
+WordKind: TypeAlias = Literal["name", "verb", "attribute"]
+
+_ESTIMATED = 5_000  # rows, past which `estimate` stops counting
+_WORD_COLUMNS = {"name": ("subject", "object", "value_text")}
+_NEIGHBOURS, _SAMPLED = 200, 10_000  # rows that `words_like` reads for each column
 
 
 def fitting(
@@ -27,7 +33,41 @@ def fitting(
 
     Values are only narrowed down here: the caller compares them exactly.
     """
-    _, verb, _, negated, attribute, target, contexts, tags, filters, metrics = pattern
+    where, more = _conditions(pattern, subjects, targets)
+    where["among"] = among
+    return store.sql(store.select_list(columns), where, *more, tail=("ORDER BY +c.id",))
+
+
+def estimate(
+    store: Store, pattern: Pattern, subjects: set[str] | None, targets: set[str] | None
+) -> int:
+    """Count the rows that fit, believed or not, but only up to a few thousand."""
+    where, more = _conditions(pattern._replace(filters=(), tags=()), subjects, targets)
+    return len(store.sql("1", where, *more, tail=("LIMIT ?", _ESTIMATED)).fetchall())
+
+
+def words_like(store: Store, kind: WordKind, word: str) -> set[str]:
+    """Find stored words among which to look for a misspelt one, at a cost that has a limit.
+
+    They are its neighbours in an index, and the words of the first rows that share a part with it.
+    """
+    third = max(len(word) // 3, 1)
+    parts = (word[:third], word[-third:]) if kind == "name" else ("", "")
+    found: set[tuple[str]] = set()
+    for column in _WORD_COLUMNS.get(kind, (kind,)):
+        for test, direction in (">", "ASC"), ("<", "DESC"):
+            tail = f"ORDER BY c.{column} {direction} LIMIT ?", _NEIGHBOURS
+            found.update(store.sql(f"c.{column}", {}, (f"c.{column} {test} ?", word), tail=tail))
+        first = set(store.sql(f"c.{column}", {}, tail=("ORDER BY c.id LIMIT ?", _SAMPLED)))
+        found.update(r for r in first if r[0] and any(p.lower() in r[0].lower() for p in parts))
+    return {text for (text,) in found}
+
+
+def _conditions(
+    pattern: Pattern, subjects: set[str] | None, targets: set[str] | None
+) -> tuple[Where, list[Condition]]:
+    verb, attribute, target = pattern.verb, pattern.attribute, pattern.target
+    contexts, tags, filters = pattern.contexts, pattern.tags, pattern.filters
     if len(contexts) + len(tags) + len(filters) > MAX_TESTS:
         message = f"a pattern has more than {MAX_TESTS:,} contexts, tags and filters"
         raise CaveError(message, "ask for fewer at a time", code="pattern-too-large")
@@ -35,10 +75,13 @@ def fitting(
     more: list[Condition] = []
     if attribute and target and is_term(target):
         more.append(_has_value(target, plus="" if subjects is None else "+"))
+    elif attribute and targets is not None and not any(map(is_scalar, targets)):
+        plus = "" if subjects is None else "+"
+        more.append((f"{plus}c.value_text {IN_LIST}", listed(targets)))
     elif target and not attribute:
         if not is_term(target):
-            is_metric = "+c.attribute IS NULL AND +c.value_text IS NOT NULL" if metrics else "0"
-            more.append((f"+c.object IS NOT NULL OR {is_metric}",))
+            is_metric = "+c.attribute IS NULL AND +c.value_text IS NOT NULL"
+            more.append((f"+c.object IS NOT NULL OR {is_metric if pattern.metrics else 0}",))
         if targets and any(map(is_scalar, targets)):
             more.append((f"coalesce(c.object, c.value_text) {IN_LIST}", listed(targets)))
         else:
@@ -48,8 +91,7 @@ def fitting(
     leads = all(wanted is None for wanted in where.values())
     more += [(has_entry("cave_tag", "key = ? AND value IS ?", leads=leads), *tag) for tag in tags]
     more += map(_passes, filters)
-    where |= Where(negated=negated, among=among)
-    return store.sql(store.select_list(columns), where, *more, tail=("ORDER BY +c.id",))
+    return where | Where(negated=pattern.negated), more
 
 
 def _has_value(text: str, plus: str) -> Condition:

@@ -1,16 +1,26 @@
-"""Runs the user's own SQL, over the standard CAVE tables and a view of the current rows."""
+"""Runs the user's own SQL, over the standard CAVE tables and views of the current rows."""
 
+import math
 import sqlite3
+from collections.abc import Collection
 from itertools import islice
 from typing import NamedTuple
 
 from cave_git.errors import CaveError
-from cave_git.store import filters
+from cave_git.store.deadline import enforcing
 from cave_git.store.sidecar import error_name
 from cave_git.store.store import Store
 
 #: What every store has, so that a statement means the same on the text and on a --db store.
-TABLES = ("current", "cave_claim", "cave_context", "cave_tag", "cave_edge", "cave_provenance")
+TABLES = (
+    "beliefs",
+    "current",
+    "cave_claim",
+    "cave_context",
+    "cave_tag",
+    "cave_edge",
+    "cave_provenance",
+)
 
 _STANDARD_COLUMNS = """id, tx, subject, verb, negated, object, attribute, value_text, value_num,
     value_unit, value_approx, delta_text, delta_num, delta_unit, sigma_level, conf, importance,
@@ -26,13 +36,26 @@ class Table(NamedTuple):
     more: bool
 
 
-def select(store: Store, statement: str, *, limit: int | None = None) -> Table:
-    """Run one statement, which can only read. It sees every row, however `store` is narrowed."""
+def select(
+    store: Store,
+    statement: str,
+    *,
+    limit: int | None = None,
+    timeout: float | None = None,
+    losers: Collection[str] = (),
+) -> Table:
+    """Run one statement, which can only read. It sees every row, however `store` is narrowed.
+
+    The views leave out the `losers`, which are the ids of beliefs that resolving overrules.
+    """
     connection = store.connection
+    connection.create_function("has_lost", 1, set(losers).__contains__)
     claims = f"SELECT {_STANDARD_COLUMNS} FROM main.cave_claim c"
+    wins = "NOT has_lost(c.id)" if losers else "1"
     views = {
         "cave_claim": claims,
-        "current": f"{claims} WHERE {filters.is_among(store.tables, 'current', None)}",
+        "current": f"{claims} WHERE {store.is_among('current')} AND {wins}",
+        "beliefs": f"{claims} WHERE {store.is_among('believed')} AND {wins}",
     }
     for name, query in views.items():
         connection.execute(f"CREATE TEMP VIEW {name} AS {query}")
@@ -47,15 +70,15 @@ def select(store: Store, statement: str, *, limit: int | None = None) -> Table:
         return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
 
     connection.set_authorizer(authorize)
-    connection.set_progress_handler(lambda: None, 100_000)  # lets Python see a Ctrl-C
     found = connection.cursor()
     try:
-        found.execute(statement)
-        if found.description is None:
-            raise CaveError("the SQL selects nothing", _HINT)
-        columns = [column[0] for column in found.description]
-        rows = [list(map(_cell, row)) for row in islice(found, limit)]
-        return Table(columns, rows, found.fetchone() is not None)
+        with enforcing(store, timeout or math.inf):  # even with no limit, Ctrl-C must get through
+            found.execute(statement)
+            if found.description is None:
+                raise CaveError("the SQL selects nothing", _HINT)
+            columns = [column[0] for column in found.description]
+            rows = [list(map(_cell, row)) for row in islice(found, limit)]
+            return Table(columns, rows, found.fetchone() is not None)
     except (sqlite3.Error, ValueError) as error:
         if error_name(error) in ("CORRUPT", "NOTADB", "IOERR"):  # a statement can fill the disk
             raise
@@ -64,7 +87,6 @@ def select(store: Store, statement: str, *, limit: int | None = None) -> Table:
     finally:
         found.close()
         connection.set_authorizer(None)
-        connection.set_progress_handler(None, 0)
         for name in views:
             connection.execute(f"DROP VIEW temp.{name}")
 

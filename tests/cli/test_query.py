@@ -127,3 +127,36 @@ def test_a_plain_query_does_not_load_the_grammar(repo):
     assert result.out == "?n = 7\n"
     assert "cave_git.engine.query.join" in result.err
     assert "lark" not in result.err
+
+
+def test_an_empty_answer_names_the_words_that_no_claim_has(repo):
+    repo.add("pay/ledger HAS owner: red", "pay/ledger NEEDS postgres")
+    asked = "ledger HAS ownr: _, ?s NEDS postgress, ?s NEEDED-BY zebra"
+    assert repo.cave("query", asked).err.splitlines() == [
+        "no matches",
+        *("note: no claim has the attribute ownr", "  hint: did you mean owner?"),
+        *("note: no claim has the name ledger", "  hint: did you mean pay/ledger?"),
+        *("note: no claim has the verb NEDS", "  hint: did you mean NEEDS?"),
+        *("note: no claim has the name postgress", "  hint: did you mean postgres?"),
+        "note: no claim has the name zebra",
+    ]
+    assert repo.cave("query", "postgres HAS owner: red").err == "no matches\n"
+
+
+def test_a_missing_value_is_an_empty_cell(repo):
+    repo.add("a NEEDS b", "b NEEDS c", "b HAS owner: red")
+    asked = "?s NEEDS ?x, OPTIONAL ?s HAS owner: ?t", "SELECT ?t, count(?x)"
+    assert repo.cave("query", *asked, "--format", "csv").lines == ["t,count(?x)", ",1", "red,1"]
+
+
+def test_the_beliefs_view_has_live_rows_and_honours_resolve(repo):
+    repo.add("a HAS n: 1 @src:x @ 50%", "a HAS n: 2 @src:y", "a HAS m: 3", "a HAS m: 3 @ 0%")
+    sql = "--sql", "SELECT value_text FROM beliefs ORDER BY 1", "--format", "csv"
+    assert repo.cave("query", *sql).lines[1:] == ["1", "2"]
+    assert repo.cave("query", *sql, "--resolve").lines[1:] == ["2"]
+
+
+def test_sql_stops_at_the_timeout(repo):
+    endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
+    refused = repo.cave("query", "--sql", endless, "--timeout", "0.05", status=1)
+    assert "stopped after 0.05 s" in refused.err

@@ -14,7 +14,7 @@ from cave_git.engine.query import valid_time
 from cave_git.engine.query.answers import Match, boundary, query
 from cave_git.errors import CaveError, InputError, Problem
 from cave_git.language.document import decode
-from cave_git.language.query import parse_query
+from cave_git.language.query import label, parse_query
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
 from cave_git.text.intake import Input
@@ -66,7 +66,7 @@ def render(
     if labels:
         body = body.rstrip("\n") + "\n\n" + filler.citations.definitions(commits)
     cited = [
-        Citation(label, views[row.id], (commits or {}).get(row.id)) for row, label in labels.items()
+        Citation(name, views[row.id], (commits or {}).get(row.id)) for row, name in labels.items()
     ]
     return Report(body, cited, filler.problems)
 
@@ -113,7 +113,7 @@ class _Filler:
         return "".join(fragment.filled(m.bindings, self.citations.markers(m.rows)) for m in matches)
 
     def _bullet(self, match: Match) -> str:
-        words = [f"?{name} = {markdown.value(text)}" for name, text in match.bindings.items()]
+        words = [f"{label(name)} = {markdown.value(text)}" for name, text in match.bindings.items()]
         if not words:
             words = [markdown.code(row.claim.lines()[-1]) for row in match.rows] or ["yes"]
             words += (
@@ -131,7 +131,7 @@ class _Filler:
             hint = "use _ for the others, or a cave-q block"
             self._fail(Problem(message, hint, code="splice-variables"), line, text)
             return _INVALID
-        if not matches:
+        if not any(match.bindings for match in matches):
             hint = "try it with cave-git query; rows above --max-sensitivity do not match here"
             self._fail(Problem("no match", hint, code="no-match"), line, text)
             return "*(no match)*"

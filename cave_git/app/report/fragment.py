@@ -25,7 +25,7 @@ class Fragment:
 
     def filled(self, bindings: Mapping[str, str], markers: str) -> str:
         def substituted(text: str) -> str:
-            return self._variable.sub(lambda match: bindings[match[1]], text)
+            return self._variable.sub(lambda match: bindings.get(match[1], ""), text)
 
         def copied(text: str) -> str:
             spaced = text if markers else text.replace(f" {_CITATION}", "")

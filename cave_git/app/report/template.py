@@ -11,7 +11,10 @@ from cave_git.app.report import markdown
 _LANGUAGE = "cave-q"
 _SPLICE = f"{_LANGUAGE}:"
 # Prose may start with "Where", too.
-_FILTER = re.compile(r"\s*(?:WHERE\b|(?i:where\s+(?:conf|tag|context|value|tx)\s*[<>!=]))")
+_MORE_QUERY = re.compile(
+    r"\s*(?:WHERE\b|(?i:where\s+(?:conf|tag|context|value|tx)\s*[<>!=])"
+    r"|(?:UNLESS|OPTIONAL|SELECT|ORDER BY)\s+(?:[?(]|\w+\(\?)|LIMIT\s+[0-9]+\s*$)"
+)
 
 
 class Block(NamedTuple):
@@ -56,7 +59,7 @@ def _block(token: Token, first: int, end: int, opening: str) -> Block:
     lines = token.content.split("\n")[:-1]
     pattern = next((n for n, line in enumerate(lines) if line.strip()[:1] not in ("", ";")), 0)
     after = next(
-        (n for n in range(pattern + 1, len(lines)) if not _FILTER.match(lines[n])), len(lines)
+        (n for n in range(pattern + 1, len(lines)) if not _MORE_QUERY.match(lines[n])), len(lines)
     )
     fragment = list(dropwhile(lambda line: not line.strip(), lines[after:]))
     prefix = opening.partition(token.markup)[0]

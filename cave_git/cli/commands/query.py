@@ -12,7 +12,7 @@ _JSON_PAGE = 100  # matches, as in other CAVE tools
 
 
 @click.command()
-@click.argument("lines", metavar="PATTERN [FILTER]...", nargs=-1)
+@click.argument("lines", metavar="PATTERN [LINE]...", nargs=-1)
 @click.option("--all", "history", is_flag=True, help="Match every row, not only current beliefs.")
 @click.option("--conditions", is_flag=True, help="Match WHEN lines as if they were facts.")
 @options.aliases
@@ -29,6 +29,12 @@ _JSON_PAGE = 100  # matches, as in other CAVE tools
     help=f"Stop after this many matches.  [default: none, or {_JSON_PAGE} with --json]",
 )
 @click.option("--cursor", metavar="CURSOR", help="Go on from where an earlier page stopped.")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    help="Stop after this long, and not after a number of steps.",
+)
 @options.reads
 @options.as_json
 def command(
@@ -47,14 +53,18 @@ def command(
     cave-git query '?service HAS owner: ?team'
     cave-git query '?x CAUSE outage' 'WHERE conf >= 70%'
     cave-git query 'shop NEEDS+ ?x, ?x HAS latency: ?ms, ?ms > 200ms'
-    cave-git query --sql 'SELECT verb, count(*) FROM current GROUP BY verb'
+    cave-git query '?s IS service, UNLESS ?s HAS owner: _'
+    cave-git query '?s HAS owner: ?t' 'SELECT ?t, count(?s)' 'ORDER BY count(?s) DESC' 'LIMIT 10'
+    cave-git query --sql 'SELECT verb, count(*) FROM beliefs GROUP BY verb'
     """
     if layout and as_json:
         raise click.UsageError("--format and --json exclude each other.")
     if sql is not None:
+        request = Sql(sql, limit, how.pop("resolve"), how.pop("timeout"))
         if lines or show_ids or any(how.values()):
-            raise click.UsageError("--sql goes only with --format, --json, --limit, --rev or --db.")
-        _select(source, Sql(sql, limit), layout, as_json)
+            others = "--format, --json, --limit, --resolve, --timeout, --rev or --db"
+            raise click.UsageError(f"--sql goes only with {others}.")
+        _select(source, request, layout, as_json)
         return
     if not lines:
         raise click.UsageError("Give a pattern, such as '?x USES ?y'.")
@@ -66,6 +76,7 @@ def command(
             output.say("\n".join(_line(match, show_ids, how["at"]) for match in page.matches))
         if not page.matches:
             output.note("no matches")
+        output.problems(page.notes)
 
     limit = limit or (_JSON_PAGE if as_json else None)
     page = Query("\n".join(lines), limit=limit, **how).run(source)
@@ -78,9 +89,8 @@ def command(
 
 
 def _line(match: Match, show_ids: bool, at: str | None) -> str:
-    bindings = "  ".join(f"?{name} = {value}" for name, value in match.bindings.items())
     named = f"[{_ids(match)}] " if show_ids and match.rows else ""
-    return named + (bindings or _claims(match, at)) + caveats(*match.rows)
+    return named + (match.spelt_bindings or _claims(match, at)) + caveats(*match.rows)
 
 
 def _cells(
@@ -88,7 +98,8 @@ def _cells(
 ) -> tuple[list[str], list[list[Any]]]:
     header = ["id"] * show_ids + (page.variables or ["claim"])
     cells = [
-        [_ids(match)] * show_ids + ([*match.bindings.values()] or [_claims(match, at)])
+        [_ids(match)] * show_ids
+        + ([match.bindings.get(name, "") for name in page.variables] or [_claims(match, at)])
         for match in page.matches
     ]
     said = [caveats(*match.rows).lstrip() for match in page.matches]

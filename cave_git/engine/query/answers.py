@@ -1,23 +1,26 @@
 """Answers a CAVE-Q query, a page at a time."""
 
 import hashlib
-import heapq
 import json
 import re
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
 
-from cave_git.engine.query import lookup, valid_time
-from cave_git.engine.query.facts import TARGET, Bound, Fact, Finder, Names
-from cave_git.engine.query.join import Join, Solution, row_ids
+from cave_git.engine.query import lookup, selecting, valid_time
+from cave_git.engine.query.budget import Budget
+from cave_git.engine.query.facts import TARGET, Bound, Fact, Finder, Names, Solution
+from cave_git.engine.query.join import row_ids
 from cave_git.engine.query.matching import Matcher
+from cave_git.engine.query.plan import Plan
+from cave_git.engine.query.selecting import Answer
 from cave_git.engine.query.valid_time import Reading
 from cave_git.engine.resolution.resolver import Resolver
 from cave_git.errors import CaveError
 from cave_git.language import ids, periods
-from cave_git.language.query import Pattern, Query
+from cave_git.language.query import Constraint, Part, Pattern, Query
+from cave_git.store.deadline import enforcing
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
 
@@ -26,7 +29,7 @@ _CURSOR = re.compile(rf"({ids.PATTERN})\.([0-9]{{1,12}})\.([0-9a-f]+)")
 
 class Match(NamedTuple):
     bindings: dict[str, str]
-    rows: list[Row]  # one for each pattern; a path along VERB+ has none
+    rows: list[Row]  # one for each pattern; a path has none, and nor has an answer to SELECT
     at: Reading | None = None  # the value of the only row, if it is a trajectory
 
     @property
@@ -56,10 +59,11 @@ def query(
     at: str | None = None,
     limit: int | None = None,
     cursor: str | None = None,
+    timeout: float | None = None,
 ) -> Page:
     """Match current beliefs; with `history` every row; with `resolve` only the winners.
 
-    `as_of` and `at` are as the user typed them.
+    `as_of` and `at` are as the user typed them. `timeout` is in seconds.
     """
     if history and resolve:
         message = "resolving picks among current beliefs, and the history holds every row"
@@ -69,23 +73,49 @@ def query(
     question = repr((query, history, aliases, resolve, as_of, at))
     store, skipped = _resumed(store, question, cursor) if cursor is not None else (store, 0)
     instant = None if at is None else valid_time.instant(at)
-
-    join = Join(query.premises, store.vocabulary, Names.of(store, aliased=aliases))
-    wins = Resolver(store, aliases=aliases).wins if resolve else None
-    matcher = Matcher(store, join.names, history, wins, join.comparisons)
-    if instant is not None and any(pattern.transitive for pattern in join.patterns):
-        message = "VERB+ joins names, not rows, so it has no valid time"
-        raise CaveError(message, "leave out the time", cli_hint="leave out --at", code="timed-path")
-    find = matcher if instant is None else partial(_holding, matcher, instant)
     end = None if limit is None else skipped + limit
-    solutions = _first(join, find, None if end is None else end + 1)
 
-    page, snapshot = solutions[skipped:end], store.newest()
-    rows = store.get({id for solution in page for id in row_ids(solution)})
-    matches = [_match(join.bindings(s), [rows[id] for id in row_ids(s)], instant) for s in page]
-    more = end is not None and len(solutions) > end
+    with enforcing(store, timeout) as deadline:
+        query = _with_own_verbs(store, query)
+        names = Names.of(store, aliased=aliases)
+        wins = Resolver(store, aliases=aliases).wins if resolve else None
+        matcher = Matcher(store, names, history, wins)
+        plan = planned(query, matcher, Budget(deadline=deadline))
+        find = matcher if instant is None else partial(_holding, matcher, instant)
+        found = first_answers(store, query, plan, find, None if end is None else end + 1)
+
+    page, snapshot = found[skipped:end], store.newest()
+    used = [[] if query.selection.columns else row_ids(answer.solutions[0]) for answer in page]
+    rows = store.get({id for its in used for id in its})
+    matches = [
+        _match(answer.bindings, [rows[id] for id in its], instant)
+        for answer, its in zip(page, used, strict=True)
+    ]
+    more = end is not None and len(found) > end
     cursor = f"{snapshot}.{end}.{_checksum(store, question)}" if more else None
-    return Page(matches, snapshot, cursor, join.comparisons.failed)
+    return Page(matches, snapshot, cursor, plan.whole.comparisons.failed)
+
+
+def planned(query: Query, matcher: Matcher, budget: Budget | None = None) -> Plan:
+    """Plan a query over a matcher's store. The two then note failed comparisons in one place."""
+    vocabulary, size = matcher.store.vocabulary, cache(matcher.size)
+    plan = Plan(query.premises, vocabulary, matcher.names, budget=budget, size=size)
+    matcher.comparisons = plan.whole.comparisons
+    return plan
+
+
+def first_answers(
+    store: Store, query: Query, plan: Plan, find: Finder, count: int | None = None
+) -> list[Answer]:
+    """Give the answers in order, up to a count and to the query's own LIMIT."""
+    selection = query.selection
+    count = min((most for most in (count, selection.limit) if most is not None), default=None)
+    streams = count is not None and not selection.order and not selection.aggregates
+    if streams:
+        found: Iterable[Solution] = plan.in_order(find)
+    else:
+        found = plan.solutions(find) if selection.columns else sorted(plan.solutions(find))
+    return list(islice(selecting.answers(store, query, plan.whole, found, streams=streams), count))
 
 
 def boundary(text: str, store: Store | None = None) -> str:
@@ -104,11 +134,14 @@ def boundary(text: str, store: Store | None = None) -> str:
     raise CaveError(f"{text} is neither a time nor an id", hint, cli_hint=cli_hint, code="bad-time")
 
 
-def _first(join: Join, find: Finder, count: int | None) -> list[Solution]:
-    solutions = join.solutions(find)
-    if len(join.patterns) == 1:  # in order already
-        return list(islice(solutions, count))
-    return sorted(solutions) if count is None else heapq.nsmallest(count, solutions)
+def _with_own_verbs(store: Store, query: Query) -> Query:
+    """Read `?x MATCHES "a"` as a pattern if claims say just that, with MATCHES as their verb."""
+
+    def read(part: Part) -> Part:
+        pattern = part.as_pattern if isinstance(part, Constraint) else None
+        return pattern if pattern and store.has(verb=pattern.verb, object=pattern.target) else part
+
+    return query._replace(premises=tuple(map(read, query.premises)))
 
 
 def _holding(matcher: Matcher, instant: int, pattern: Pattern, bound: Bound) -> Iterator[Fact]:

@@ -3,8 +3,9 @@
 Facts are plain tuples, straight from SQLite, because a derivation handles millions of them.
 """
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
-from typing import Any, TypeAlias
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any, TypeAlias, TypeVar
 
 from cave_git.engine.query import aliases
 from cave_git.language.claim import Claim
@@ -16,11 +17,16 @@ Fact: TypeAlias = tuple[Any, ...]
 ID, CONF, SUBJECT, VERB, TARGET = range(5)
 WIDTH = 5
 
+#: One fact for each pattern, end to end. Solutions sort as their rows do: the earliest first.
+Solution: TypeAlias = tuple[Any, ...]
+
 #: For some fields, the texts that other patterns have bound.
 Bound: TypeAlias = Mapping[int, Collection[str]]
 
 #: Gives the facts that fit a pattern's terms. It may leave out those that `Bound` rules out.
 Finder: TypeAlias = Callable[[Pattern, Bound], Iterable[Fact]]
+
+T = TypeVar("T")
 
 
 class Names:
@@ -45,6 +51,14 @@ class Names:
         """The names that a slot can take, or None if it can take any."""
         names = [slot] if slot and is_term(slot) else bound
         return None if names is None else self.spellings(names)
+
+
+def batches(items: Iterator[T], most: int, *, first: int | None = None) -> Iterator[list[T]]:
+    """Cut items into lists. These grow from the `first` size, so that stopping early is cheap."""
+    size = first or most
+    while batch := list(islice(items, size)):
+        yield batch
+        size = min(size * 8, most)
 
 
 def fact_of(id: str, claim: Claim) -> Fact:

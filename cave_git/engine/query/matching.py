@@ -4,15 +4,17 @@ from collections.abc import Callable, Iterable, Set
 from dataclasses import dataclass, field
 
 from cave_git.engine.query.facts import ID, SUBJECT, TARGET, Bound, Fact, Names
+from cave_git.engine.query.verbs import branches
 from cave_git.language.claim import Claim
 from cave_git.language.comparison import Comparisons, value_key
 from cave_git.language.query import Filter, Pattern, is_term
 from cave_git.language.values import is_scalar
 from cave_git.store.filters import Among
-from cave_git.store.patterns import fitting
+from cave_git.store.patterns import estimate, fitting
 from cave_git.store.store import Column, Store
 
 _FACT: tuple[Column, ...] = ("id", "conf", "subject", "verb", "target")
+_HOPS_PER_PATH = 20
 
 
 @dataclass
@@ -44,6 +46,14 @@ class Matcher:
             wanted = value_key(pattern.target)
             found = (fact for fact in found if value_key(fact[TARGET]) == wanted)
         return found
+
+    def size(self, pattern: Pattern) -> int:
+        """Estimate how many facts fit. A path counts as many more than its first hops."""
+        total = 0
+        for one, _ in branches(pattern):
+            subjects, targets = (self.names.wanted(end, None) for end in (one.subject, one.target))
+            total += estimate(self.store, one, subjects, targets)
+        return total * _HOPS_PER_PATH if pattern.transitive else total
 
     def _is_within(self, value: str, limits: list[Filter]) -> bool:
         return all(

@@ -1,27 +1,35 @@
-"""Answers `VERB+`, by finding the pairs of names that one or more hops join.
+"""Answers `VERB+` and `VERB*`, by finding the pairs of names that some hops join.
 
 A search from each start visits each name once, so cycles and dense graphs cost names, not paths.
 Only the hops that can be reached from a known end are fetched.
 """
 
+import heapq
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import lru_cache
 
+from cave_git.engine.query.budget import Budget
 from cave_git.engine.query.facts import ID, SUBJECT, TARGET, Bound, Fact, Finder, Names
 from cave_git.engine.reachability import components, reachable
-from cave_git.language.query import WILDCARD, Pattern, variable
+from cave_git.language.query import WILDCARD, Pattern, is_term, variable
 
 
 def hop(pattern: Pattern) -> Pattern:
     """What a Finder is asked for the steps of a path. It is still marked as transitive."""
-    return pattern._replace(subject=WILDCARD, target=WILDCARD, metrics=False)
+    return pattern._replace(subject=WILDCARD, target=WILDCARD, metrics=False, reflexive=False)
 
 
-def find_paths(find: Finder, names: Names, pattern: Pattern, bound: Bound) -> Iterator[Fact]:
-    """Yield a fact for each path, sorted by its two ends. Paths are found lazily."""
+def find_paths(
+    find: Finder, names: Names, pattern: Pattern, bound: Bound, budget: Budget
+) -> Iterator[Fact]:
+    """Yield a fact for each path, lazily. They are sorted, unless several targets are bound."""
     seen = set()
-    for start, end in _pairs(find, names, pattern, bound):
+    pairs = _pairs(find, names, pattern, bound, budget)
+    if pattern.reflexive:
+        moving = (pair for pair in pairs if names.entity(pair[0]) != names.entity(pair[1]))
+        pairs = heapq.merge(moving, _standing(names, pattern, bound))
+    for start, end in pairs:
         if names.groups:  # the aliases of a term would each give the same bindings
             bindings = (variable(pattern.subject) and start, variable(pattern.target) and end)
             if bindings in seen:
@@ -40,7 +48,19 @@ def routes(find: Finder, names: Names, pattern: Pattern) -> Callable[[Fact], set
     return lambda path: hops(SUBJECT, path[SUBJECT]) & hops(TARGET, path[TARGET])
 
 
-def _pairs(find: Finder, names: Names, pattern: Pattern, bound: Bound) -> Iterable[tuple[str, str]]:
+def _standing(names: Names, pattern: Pattern, bound: Bound) -> list[tuple[str, str]]:
+    """The paths of no hop: one for each entity that both ends allow."""
+    ends = {SUBJECT: pattern.subject, TARGET: pattern.target}
+    wanted = (names.wanted(slot, bound.get(field)) for field, slot in ends.items())
+    allowed = set.intersection(*(each for each in wanted if each is not None))
+    terms = [end for end in ends.values() if end in allowed and is_term(end)]
+    chosen = {names.entity(name): name for name in [*sorted(allowed, reverse=True), *terms] if name}
+    return sorted((name, name) for name in chosen.values())
+
+
+def _pairs(
+    find: Finder, names: Names, pattern: Pattern, bound: Bound, budget: Budget
+) -> Iterable[tuple[str, str]]:
     starts = names.wanted(pattern.subject, bound.get(SUBJECT))
     ends = names.wanted(pattern.target, bound.get(TARGET))
     backward = ends is not None and (starts is None or len(ends) < len(starts))
@@ -58,11 +78,15 @@ def _pairs(find: Finder, names: Names, pattern: Pattern, bound: Bound) -> Iterab
 
     def reached(start: str) -> list[str]:
         found = reachable(following[start], onward)
+        budget.spend(len(found))
         return sorted(found if ends is None else found & ends)
 
     origins = sorted(following.keys() if starts is None else starts & following.keys())
     pairs = ((start, end) for start in origins for end in reached(start))
-    return sorted((end, start) for start, end in pairs) if backward else pairs
+    if not backward:
+        return pairs
+    turned = ((end, start) for start, end in pairs)
+    return turned if len(bound.get(TARGET, ())) > 1 else sorted(turned)
 
 
 def _hops_from(

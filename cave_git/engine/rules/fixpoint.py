@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import NamedTuple
 
+from cave_git.engine.query.budget import Budget
 from cave_git.engine.query.facts import CONF, ID, WIDTH, Bound, Fact, Names, fact_of
 from cave_git.engine.query.join import Join, Solution
 from cave_git.engine.query.matching import fits
@@ -29,6 +30,7 @@ MAX_PASSES = 100_000
 MAX_ROWS = 500_000
 SOLUTIONS_PER_ROW = 20
 
+_FREE_STEPS = 1_000_000  # of a join, however few rows are allowed
 _CERTAIN = 10_000  # a derived confidence is a whole number of hundredths of a percent
 
 
@@ -58,6 +60,11 @@ class Limits:
                 code="too-many-passes",
             )
 
+    def budget(self, rule: Declared[Rule]) -> Budget:
+        """Limit a rule's join, whose constraints may reject all that it tries."""
+        steps = _FREE_STEPS + 2 * self.max_rows * SOLUTIONS_PER_ROW
+        return Budget(steps, lambda: self.exceeded(rule))
+
     def exceeded(self, rule: Declared[Rule]) -> CaveError:
         what = f"{self.max_rows:,} conclusions"
         if self.rows <= self.max_rows:
@@ -74,9 +81,11 @@ class Limits:
 class _PreparedRule:
     """A rule, ready to turn solutions into claims."""
 
-    def __init__(self, rule: Declared[Rule], vocabulary: Vocabulary, names: Names) -> None:
+    def __init__(
+        self, rule: Declared[Rule], vocabulary: Vocabulary, names: Names, limits: Limits
+    ) -> None:
         self.rule = rule
-        self.join = Join(rule.body.premises, vocabulary, names)
+        self.join = Join(rule.body.premises, vocabulary, names, budget=limits.budget(rule))
         self.template = rule.body.conclusion.stamped(rule.name, always=True)
         self.variables = variables(template.slots(self.template))
         positions = [self.join.position(name) for name in self.variables]
@@ -109,7 +118,7 @@ class Fixpoint:
         self._floor = max(min_conf, 1 / _CERTAIN)
         self._limits = limits
         self._is_premise = is_premise
-        self._prepared = [_PreparedRule(rule, vocabulary, names) for rule in rules]
+        self._prepared = [_PreparedRule(rule, vocabulary, names, limits) for rule in rules]
         self._readers: dict[Pattern, list[tuple[_PreparedRule, int]]] = defaultdict(
             list
         )  # by shape

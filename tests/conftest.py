@@ -57,3 +57,13 @@ def _pristine(tmp_path_factory):
 def repo(_pristine, tmp_path):
     """A repository after `cave-git init` and a first commit."""
     return _pristine.copy(tmp_path / "repo")
+
+
+@pytest.fixture
+def plain(tmp_path):
+    """A repository with a commit, that cave-git has not touched."""
+    repo = Repo(tmp_path / "plain")
+    repo.write("README", "")
+    repo.git("init")
+    repo.save()
+    return repo

@@ -1,8 +1,10 @@
 """Setting a clone up, and checking that it still is."""
 
+from cave_git import notices
 from cave_git.app.base import Data, Request, Result
 from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.source import Source
+from cave_git.git.active_hooks import JUJUTSU
 from cave_git.git.pathspecs import pasteable
 from cave_git.git.settings import LAYOUTS as LAYOUTS
 from cave_git.setup import installation
@@ -31,6 +33,7 @@ class Init(Request):
             tasks = installation.uninstall(repository)
         else:
             tasks = installation.install(repository, self.textconv)
+            tasks += installation.unignore(repository, self.layout)
         if self.layout:
             tasks += installation.switch_layout(repository, self.layout)
         result = InitResult(self.dry_run, [task.description for task in tasks], None)
@@ -39,6 +42,8 @@ class Init(Request):
                 task.take()
             if tasks and repository.has_work_tree and not self.uninstall:
                 result.to_stage = pasteable(repository, installation.unstaged(repository))
+        if repository.is_under_jujutsu and not self.uninstall:
+            notices.give(JUJUTSU)
         return result
 
 

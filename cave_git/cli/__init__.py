@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from cave_git import release
+from cave_git import notices, release
 from cave_git.cli import output, stages
 from cave_git.errors import CaveError
 
@@ -49,7 +49,10 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> None:
         try:
-            with stages.shown(timings=lambda: _TIMINGS in ctx.meta):
+            with (
+                stages.shown(timings=lambda: _TIMINGS in ctx.meta),
+                notices.listening(lambda notice: output.problems([notice])),
+            ):
                 super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
@@ -116,4 +119,5 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
-    cli(prog_name="cave-git")
+    # On Windows, click would expand variables and globs, which claims may hold as plain text.
+    cli(prog_name="cave-git", windows_expand_args=False)

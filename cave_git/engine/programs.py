@@ -45,11 +45,11 @@ def run(
     limit: int = OUTPUT_LIMIT,
 ) -> Outcome:
     """Run a shell command with each `{name}` of `values` filled in. Other braces are left."""
-    script, variables = _filled(template, values)
     with tempfile.TemporaryFile() as source:  # unlike a pipe, it need not be read
         source.write(stdin.encode())
         source.seek(0)
         try:
+            script, variables = _filled(template, values)
             process = subprocess.Popen(
                 [*_SHELL, script],
                 bufsize=0,
@@ -139,6 +139,12 @@ if sys.platform == "win32":
     _SHELL = ("powershell.exe", "-NoLogo", "-NoProfile", "-NonInteractive", "-Command")
 
     def _word(variable: str, value: str) -> str:
+        """PowerShell 5.1 escapes nothing for a program, so some values would become several."""
+        if re.search(r'"|\s.*\\\Z', value, re.DOTALL):
+            cause = (
+                "PowerShell would split a value that holds a double quote or ends in a backslash"
+            )
+            raise ValueError(f"{cause}; have the program read it from standard input")
         return f"${{env:{variable}}}"
 
     def _kill_tree(pid: int) -> None:

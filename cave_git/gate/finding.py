@@ -18,6 +18,7 @@ class FindingKind(StrEnum):
     SECRET = "secret"
     UNDERIVED = "underived"
     DIVERGENCE = "divergence"
+    UNTRACKED = "untracked"
 
 
 class Finding(NamedTuple):

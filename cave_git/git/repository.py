@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 
 from cave_git import progress
 from cave_git.errors import CaveError
-from cave_git.git import settings
+from cave_git.git import discovery, settings
 from cave_git.git.command import Git
 from cave_git.git.settings import Settings
 from cave_git.store import scratch
@@ -53,23 +53,18 @@ NOTHING = Version("no commit", Snapshot())
 class Repository:
     git: Git  # runs at the top of the work tree, if there is one
     git_dir: Path  # of this work tree
+    common_dir: Path  # that all work trees share
+    hooks: Path  # wherever `core.hooksPath` puts them
     object_format: str
     has_work_tree: bool
 
     @classmethod
     def find(cls, start: Path | None = None) -> "Repository":
-        here = Git((start or Path.cwd()).resolve())
-        questions = "--absolute-git-dir --show-object-format --is-inside-work-tree --show-cdup"
-        try:
-            answers = here.text("rev-parse", *questions.split()).split("\n")
-        except CaveError as error:
-            if error.hint:  # git itself is missing
-                raise
-            hint = "run this inside a git repository; to start one: git init"
-            raise CaveError(error.message, hint, code="no-repository") from None
-        git_dir, object_format, inside, up = [*answers, ""][:4]
-        top = (here.directory / up).resolve()
-        return cls(Git(top), Path(git_dir), object_format, inside == "true")
+        return cls(*discovery.discover((start or Path.cwd()).resolve()))
+
+    @property
+    def is_under_jujutsu(self) -> bool:
+        return self.has_work_tree and (self.root / discovery.JUJUTSU).is_dir()
 
     @property
     def root(self) -> Path:
@@ -84,7 +79,7 @@ class Repository:
         return self.git_dir / "cave"
 
     def git_path(self, name: str) -> Path:
-        """Ask git where a file is: work trees share some, and `core.hooksPath` moves hooks."""
+        """Ask git where a file is: work trees share some, and keep others apart."""
         return self.git.directory / self.git.text("rev-parse", "--git-path", name)
 
     def is_in(self, *states: str) -> bool:

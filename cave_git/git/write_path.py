@@ -7,10 +7,10 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TypeVar
 
-from cave_git import files, progress
+from cave_git import files, notices, progress
 from cave_git.engine import notes
 from cave_git.errors import CaveError
-from cave_git.git import segments
+from cave_git.git import active_hooks, segments
 from cave_git.git.pathspecs import pasteable
 from cave_git.git.repository import KNOWLEDGE, SEGMENTS, Repository, Version
 from cave_git.store.scratch import Scratch
@@ -73,6 +73,8 @@ def edit(
                 with progress.stage("writing the text"):
                     for path, text in texts.items():
                         _replace(repository, version, path, text)
+                if texts and (notice := active_hooks.why_inactive(repository)):
+                    notices.give(notice)
                 return result
     raise CaveError(
         f"{KNOWLEDGE} keeps changing, so nothing was written",

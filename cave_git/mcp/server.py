@@ -8,13 +8,14 @@ from dataclasses import replace
 from typing import Any
 
 import anyio
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import NotificationOptions, Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 from pydantic import ValidationError
 
-from cave_git import release
-from cave_git.errors import CaveError, InputError
+from cave_git import notices, release
+from cave_git.errors import CaveError, InputError, Problem
 from cave_git.mcp import action_tools, read_tools, write_tools
 from cave_git.mcp.tool import Scope, Tool, explained, listing
 
@@ -59,8 +60,11 @@ class Toolbox:
     def call(self, name: str, arguments: dict[str, Any], actor: str) -> str:
         tools = action_tools.tools(self.scope) if name.startswith(action_tools.PREFIX) else TOOLS
         if (tool := self._allowed(tools).get(name)) is None:
-            raise CaveError(f"{name} is not served here", "list the tools again")
-        return tool.model_validate(arguments).run(replace(self.scope, actor=actor))
+            raise MCPError(types.INVALID_PARAMS, f"{name} is not served here; list the tools again")
+        noticed: list[Problem] = []
+        with notices.listening(noticed.append):
+            text = tool.model_validate(arguments).run(replace(self.scope, actor=actor))
+        return "\n".join([text, *(f"note: {explained(notice)}" for notice in noticed)])
 
     def _allowed(self, tools: dict[str, type[Tool]]) -> dict[str, type[Tool]]:
         return {
@@ -80,6 +84,7 @@ def serve(toolbox: Toolbox, actor: str | None = None) -> None:
 async def _serve(toolbox: Toolbox, actor: str | None) -> None:
     one_at_a_time = anyio.CapacityLimiter(1)  # so that calls take effect in the order sent
     announced: list[types.Tool] | None = None
+    subscriptions = InMemorySubscriptionBus()
 
     async def described() -> list[types.Tool]:
         tools = await anyio.to_thread.run_sync(toolbox.tools, limiter=one_at_a_time)
@@ -99,7 +104,8 @@ async def _serve(toolbox: Toolbox, actor: str | None) -> None:
         except (CaveError, ValidationError, OSError) as error:
             return _result(_explained(error), failed=True)
         if announced is not None and announced != await described():
-            await context.session.send_tool_list_changed()
+            await subscriptions.publish(ToolsListChanged())  # since protocol 2026-07-28
+            await context.session.send_tool_list_changed()  # before it
         return _result(text, failed=False)
 
     server = Server(
@@ -108,6 +114,7 @@ async def _serve(toolbox: Toolbox, actor: str | None) -> None:
         instructions=_INSTRUCTIONS.format(ceiling=toolbox.scope.source.ceiling),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_subscriptions_listen=ListenHandler(subscriptions),
     )
     options = server.create_initialization_options(NotificationOptions(tools_changed=True))
     async with stdio_server() as (incoming, outgoing):

@@ -6,12 +6,15 @@ import sqlite3
 import subprocess
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
-from cave_git.errors import CaveError, InputError, Problem
+from cave_git.errors import CaveError, InputError, Problem, Severity
+from cave_git.git.active_hooks import JUJUTSU
 from cave_git.git.repository import KNOWLEDGE, Repository, Version
 from cave_git.git.write_path import existing
 from cave_git.setup import installation
+from cave_git.setup.tasks import SetupTask
 from cave_git.store import audit
 from cave_git.wording import count, shortened
 
@@ -31,15 +34,33 @@ def examine(repository: Repository, *, thorough: bool = False) -> list[Check]:
     for task in installation.install(repository):
         # Another installation than this one will do, so `cave.python` is tried, and not compared.
         if not (task.part == "driver" and " cave.*" in task.description):
-            problem = Problem(f"yet to {task.description}", _INIT, code="not-set-up")
-            undone[task.part].append(problem)
+            undone[task.part].append(_undone(task, "not-set-up"))
+    ignored = [_undone(task, "ignored") for task in installation.unignore(repository)]
+    driver = [*_interpreter(repository), *undone["driver"]]
+    hooks = list(_switched_off(repository)) or undone["hooks"]
+    if repository.is_under_jujutsu:
+        driver += _jujutsu_merges(version)
+        hooks.append(JUJUTSU._replace(severity=Severity.ERROR))
     return [
-        Check("knowledge", list(_knowledge(repository, version))),
-        Check("driver", [*_interpreter(repository), *undone["driver"]]),
+        Check("knowledge", [*_knowledge(repository, version), *ignored]),
+        Check("driver", driver),
         Check("attributes", undone["attributes"] or list(_overridden(repository))),
-        Check("hooks", list(_switched_off(repository)) or undone["hooks"]),
+        Check("hooks", hooks),
         _scratch(repository, version, thorough=thorough),
     ]
+
+
+def _undone(task: SetupTask, code: str) -> Problem:
+    return Problem(f"yet to {task.description}", _INIT, code=code)
+
+
+def _jujutsu_merges(version: Version) -> Iterator[Problem]:
+    with suppress(InputError):
+        if version.settings.layout == "segments":
+            return
+    message = f"Jujutsu runs no merge driver, so changes that both add to {KNOWLEDGE} conflict"
+    hint = "run: cave-git init --layout segments; or after each conflict: cave-git repair"
+    yield Problem(message, hint, code="jujutsu-driver")
 
 
 def _knowledge(repository: Repository, version: Version) -> Iterator[Problem]:
@@ -79,7 +100,7 @@ def _overridden(repository: Repository) -> Iterator[Problem]:
 
 
 def _switched_off(repository: Repository) -> Iterator[Problem]:
-    folder = repository.git_path("hooks")
+    folder = repository.hooks
     if folder.exists() and not folder.is_dir():
         message = f"core.hooksPath is {folder}, which switches hooks off"
         hint = f"unset core.hooksPath, or point it at a folder; then {_INIT}"

@@ -1,7 +1,7 @@
 """Adds our lines to git's hooks and takes them out again, leaving other people's in working order.
 
-Our lines go inside an existing shell script, because hook managers find their configuration
-from the script's own name and folder. Any other program is renamed, and run after them.
+Our lines go inside an existing shell script, because it may find its configuration from its own
+name and folder. Any other program is renamed, and run after them.
 """
 
 import os
@@ -10,6 +10,7 @@ import stat
 from pathlib import Path
 
 from cave_git import files
+from cave_git.git.active_hooks import LEGACY, OUR_SCRIPT
 
 #: The hooks of a clone and of a bare repository, and the file in hooks/ with the lines of each.
 HOOKS = {
@@ -19,18 +20,24 @@ HOOKS = {
     "pre-push": "pre-push.sh",
 }
 SERVER_HOOKS = {"pre-receive": "pre-receive.sh"}
+SHEBANG = b"#!/bin/sh\n"
 
-_BLOCK = re.compile(rb"^# >>> cave-git\r?\n.*?^# <<< cave-git\r?\n", re.MULTILINE | re.DOTALL)
+_BLOCK = re.compile(rb"^ *# >>> cave-git\r?\n.*?^ *# <<< cave-git\r?\n", re.MULTILINE | re.DOTALL)
 _SHELL = re.compile(rb"#![^\n]*[/ ](?:ba|da|z|k)?sh\b[^\n]*\n")
 _KEPT = ".before-cave-git"
-_HOST = b"""#!/bin/sh
-# Made by cave-git init. A hook that was here before runs last.
-if [ -x "$0%b" ]; then exec "$0%b" "$@"; fi
-""" % (_KEPT.encode(), _KEPT.encode())
+
+
+def _host(kept: str) -> bytes:
+    rest = f' A hook that was here before runs last.\nif [ -x "{kept}" ]; then exec "{kept}" "$@"'
+    return SHEBANG + OUR_SCRIPT + f"{rest}; fi\n".encode()
+
+
+_HOST = _host(f"${{0%{LEGACY}}}{_KEPT}")
+_FIRST_HOST = _host(f"$0{_KEPT}")  # as 0.1.0 wrote it
 
 
 def is_installed(hook: Path) -> bool:
-    return _is_executable(hook) and _block(hook.name) in hook.read_bytes()
+    return _is_executable(hook) and block(hook.stem) in hook.read_bytes()
 
 
 def has_our_lines(hook: Path) -> bool:
@@ -38,21 +45,19 @@ def has_our_lines(hook: Path) -> bool:
 
 
 def install(hook: Path) -> None:
-    script = hook.read_bytes() if hook.is_file() else b""
+    script = without_block(hook.read_bytes()) if hook.is_file() else b""
+    script = script.replace(_FIRST_HOST, _HOST)
     can_host = has_our_lines(hook) or (_is_executable(hook) and not hook.is_symlink())
     if not (can_host and _SHELL.match(script)):
         if os.path.lexists(hook):
             hook.replace(_kept(hook))
         script = _HOST
-    shebang, _, rest = _BLOCK.sub(b"", script).partition(b"\n")
-    hook.parent.mkdir(parents=True, exist_ok=True)
-    files.replace(hook, shebang + b"\n" + _block(hook.name) + rest)
-    hook.chmod(hook.stat().st_mode | stat.S_IXUSR)
+    write(hook, with_block(script, block(hook.stem)))
 
 
 def uninstall(hook: Path) -> None:
-    script = _BLOCK.sub(b"", hook.read_bytes())
-    if script != _HOST:
+    script = without_block(hook.read_bytes())
+    if script not in (_HOST, _FIRST_HOST):
         files.replace(hook, script)
     elif os.path.lexists(_kept(hook)):
         _kept(hook).replace(hook)
@@ -60,13 +65,42 @@ def uninstall(hook: Path) -> None:
         hook.unlink()
 
 
-def _block(name: str) -> bytes:
-    lines = files.shipped(f"hooks/{(HOOKS | SERVER_HOOKS)[name]}").removeprefix("#!/bin/sh\n")
-    return f"# >>> cave-git\n{lines}# <<< cave-git\n".encode()
+def block(name: str, *, shared: bool = False, lfs: bool = True) -> bytes:
+    """Our lines for a hook. Those that are `shared` also work where `init` was not run."""
+    if name in SERVER_HOOKS:
+        parts = [SERVER_HOOKS[name]]
+    else:
+        parts = ["launch-shared.sh" if shared else "launch.sh", HOOKS[name]]
+    if lfs and name == "pre-push":
+        parts.append("lfs.sh")
+    lines = "".join(files.shipped(f"hooks/{part}") for part in parts)
+    return marked(lines.removeprefix(SHEBANG.decode())).encode()
+
+
+def marked(lines: str) -> str:
+    return f"# >>> cave-git\n{lines}# <<< cave-git\n"
+
+
+def with_block(script: bytes, lines: bytes) -> bytes:
+    """Put our lines first in a shell script, in place of any that an earlier `init` wrote."""
+    script = without_block(script)
+    start = script.find(b"\n") + 1 if script.startswith(b"#!") else 0
+    return script[:start] + lines + script[start:]
+
+
+def without_block(text: bytes) -> bytes:
+    return _BLOCK.sub(b"", text)
+
+
+def write(hook: Path, script: bytes) -> None:
+    hook.parent.mkdir(parents=True, exist_ok=True)
+    files.replace(hook, script)
+    hook.chmod(hook.stat().st_mode | stat.S_IXUSR)
 
 
 def _kept(hook: Path) -> Path:
-    return hook.with_name(hook.name + _KEPT)
+    """The name stays the same when a hook manager gives ours a suffix."""
+    return hook.with_suffix(_KEPT)
 
 
 def _is_executable(hook: Path) -> bool:

@@ -3,27 +3,26 @@
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from cave_git import files
+from cave_git.errors import InputError
 from cave_git.git import settings
-from cave_git.git.repository import KNOWLEDGE, Repository
-from cave_git.setup import hooks
+from cave_git.git.active_hooks import content
+from cave_git.git.repository import KNOWLEDGE, SEGMENTS, Repository
+from cave_git.setup import gate_tasks, managers
+from cave_git.setup.tasks import SetupTask, shown
 
 _ATTRIBUTES = ".gitattributes"
+_IGNORE = ".gitignore"
 
 # Shipped folders, each with a `config` and an `attributes` file.
 _DRIVER = "merge-driver"
 _TEXTCONV = "merge-driver/textconv"
-
-
-class SetupTask(NamedTuple):
-    description: str
-    take: Callable[[], object]
-    part: str = ""  # what it installs: knowledge, attributes, driver or hooks
 
 
 class _Line(NamedTuple):
@@ -37,10 +36,10 @@ class _Line(NamedTuple):
         return self.text.encode() in map(bytes.strip, self._content().splitlines())
 
     def set(self) -> None:
-        content = self._content()
-        separator = b"\n" if content and not content.endswith(b"\n") else b""
+        before = self._content()
+        separator = b"\n" if before and not before.endswith(b"\n") else b""
         self.file.parent.mkdir(parents=True, exist_ok=True)
-        files.replace(self.file, content + separator + f"{self.text}\n".encode())
+        files.replace(self.file, before + separator + f"{self.text}\n".encode())
 
     def unset(self) -> None:
         lines = self._content().splitlines(keepends=True)
@@ -61,7 +60,7 @@ def install(repository: Repository, textconv: bool = False) -> list[SetupTask]:
         if not knowledge.exists() and KNOWLEDGE not in repository.head().files:
             tasks.append(SetupTask(f"create {KNOWLEDGE}", knowledge.touch, "knowledge"))
     tasks += [
-        SetupTask(f"add {line.name} to {_shown(repository, line.file)}", line.set, "attributes")
+        SetupTask(f"add {line.name} to {shown(repository, line.file)}", line.set, "attributes")
         for line in _lines(repository, textconv=textconv)
         if not line.is_set()
     ]
@@ -71,27 +70,31 @@ def install(repository: Repository, textconv: bool = False) -> list[SetupTask]:
         for name, values in _config(repository, textconv=textconv).items()
         if not values.items() <= held.get(name, {}).items()
     ]
-    folder = repository.git_path("hooks")
-    if folder.exists() and not folder.is_dir():
-        off = f"leave the gate out, because core.hooksPath ({folder}) switches hooks off"
-        return [*tasks, SetupTask(off, lambda: None, "hooks")]
-    return tasks + [
-        SetupTask(
-            f"add the gate to {_shown(repository, hook)}", partial(hooks.install, hook), "hooks"
-        )
-        for hook in _hook_files(repository)
-        if not hooks.is_installed(hook)
-    ]
+    return [*tasks, *gate_tasks.install(repository, bare=_is_bare(repository))]
+
+
+def unignore(repository: Repository, layout: str | None = None) -> list[SetupTask]:
+    """List the tasks that show git the files of ours which a pattern such as `*.d` hides."""
+    if not repository.has_work_tree:
+        return []
+    root = repository.root
+    patterns = {KNOWLEDGE: [KNOWLEDGE]}
+    if layout or (root / settings.FILE).exists():
+        patterns[settings.FILE] = [settings.FILE]
+    if (layout or _layout(repository)) == "segments" or (root / SEGMENTS).is_dir():
+        patterns[f"{SEGMENTS}/new.cave"] = [f"{SEGMENTS}/", f"{SEGMENTS}/*.cave"]
+    ignored = (repository.git.optional("check-ignore", "--", *patterns) or "").splitlines()
+    tasks = []
+    for path in ignored:
+        name, exceptions = patterns[path][0], "\n".join(f"!/{one}" for one in patterns[path])
+        line = _Line(name, root / _IGNORE, exceptions)
+        description = f"add an exception to {_IGNORE}, because git ignores {name}"
+        tasks.append(SetupTask(description, line.set, "knowledge"))
+    return tasks
 
 
 def uninstall(repository: Repository) -> list[SetupTask]:
-    tasks = [
-        SetupTask(
-            f"remove the gate from {_shown(repository, hook)}", partial(hooks.uninstall, hook)
-        )
-        for hook in _hook_files(repository)
-        if hooks.has_our_lines(hook)
-    ]
+    tasks = list(gate_tasks.uninstall(repository))
     remove_section = partial(repository.git.run, "config", "--local", "--remove-section")
     held = _read_config(repository, "--local")
     tasks += [
@@ -100,7 +103,7 @@ def uninstall(repository: Repository) -> list[SetupTask]:
         if section in held
     ]
     tasks += [
-        SetupTask(f"remove {line.name} from {_shown(repository, line.file)}", line.unset)
+        SetupTask(f"remove {line.name} from {shown(repository, line.file)}", line.unset)
         for line in _lines(repository, textconv=True)
         if line.is_set()
     ]
@@ -109,10 +112,9 @@ def uninstall(repository: Repository) -> list[SetupTask]:
         is_empty = knowledge.is_file() and not knowledge.stat().st_size
         if is_empty and not repository.git.text("ls-files", "--", KNOWLEDGE):
             tasks.append(SetupTask(f"remove the empty {KNOWLEDGE}", knowledge.unlink))
-    common = repository.git_path("config").parent
-    name = repository.private.name
+    common, name = repository.common_dir, repository.private.name
     return tasks + [
-        SetupTask(f"remove {_shown(repository, folder)}", partial(shutil.rmtree, folder))
+        SetupTask(f"remove {shown(repository, folder)}", partial(shutil.rmtree, folder))
         for folder in [*common.glob(name), *common.glob(f"worktrees/*/{name}")]
     ]
 
@@ -130,8 +132,18 @@ def switch_layout(repository: Repository, layout: str) -> list[SetupTask]:
 
 def unstaged(repository: Repository) -> list[str]:
     """List the shared set-up files that have changes which a commit would leave out."""
-    shared = (KNOWLEDGE, _ATTRIBUTES, settings.FILE)
+    shared = [KNOWLEDGE, _ATTRIBUTES, settings.FILE]
+    shared += [shown(repository, file.path) for file in managers.shared_files(repository)]
+    if b"\n!/" in b"\n" + content(repository.root / _IGNORE):
+        shared.append(_IGNORE)
     return sorted(set(repository.git.entries("ls-files", "--others", "--modified", "--", *shared)))
+
+
+def _layout(repository: Repository) -> str | None:
+    """Settings that do not load are no reason to stop: `doctor` and the gate report them."""
+    with suppress(InputError):
+        return settings.parse(content(repository.root / settings.FILE)).layout
+    return None
 
 
 def _is_bare(repository: Repository) -> bool:
@@ -176,13 +188,3 @@ def _configure(repository: Repository, section: str, values: dict[str, str]) -> 
     # Git refuses to merge if a driver has a name and no command, so the command goes first.
     for name in sorted(values):
         repository.git.run("config", "--local", "--replace-all", f"{section}.{name}", values[name])
-
-
-def _hook_files(repository: Repository) -> list[Path]:
-    folder = repository.git_path("hooks")
-    return [folder / name for name in (hooks.SERVER_HOOKS if _is_bare(repository) else hooks.HOOKS)]
-
-
-def _shown(repository: Repository, path: Path) -> str:
-    top = repository.git.directory
-    return (path.relative_to(top) if path.is_relative_to(top) else path).as_posix()

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cave_git import progress
+from cave_git.store import sqlite
 from cave_git.store.index import Index, is_ours
 from cave_git.text.snapshot import Snapshot
 
@@ -80,5 +81,5 @@ def _records(connection: sqlite3.Connection, table: str) -> Iterator[tuple[Any, 
 
 def _opened(store: Path | None) -> closing[sqlite3.Connection]:
     """None gives an empty, temporary database. Opened read-only, a store would keep its WAL."""
-    uri = f"{store.as_uri()}?mode=rw" if store else ""
+    uri = sqlite.uri(store, "mode=rw") if store else ""
     return closing(sqlite3.connect(uri, isolation_level=None, uri=True))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from cave_git import files
 from cave_git.errors import CaveError
-from cave_git.store import schema
+from cave_git.store import schema, sqlite
 from cave_git.store.database import Database, is_database
 from cave_git.store.sidecar import error_name
 from cave_git.store.store import Store
@@ -129,7 +129,7 @@ def _checked(path: Path, name: str, hint: str, expected: str | None = None) -> V
     if not is_database(path):
         raise CaveError(f"{name}: not a SQLite store", "name a file that cave-git backup wrote")
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)) as db:
+        with closing(sqlite3.connect(sqlite.uri(path.resolve(), "immutable=1"), uri=True)) as db:
             (verdict,) = db.execute("PRAGMA integrity_check(1)").fetchone()
             if verdict != "ok":
                 raise sqlite3.DatabaseError(verdict.splitlines()[-1])

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from cave_git.errors import CaveError
-from cave_git.store import schema, tables
+from cave_git.store import schema, sqlite, tables
 from cave_git.store.sidecar import error_name
 from cave_git.store.store import Store
 from cave_git.text.append import require_readable
@@ -57,6 +57,7 @@ class Database:
 
     @contextmanager
     def _open(self, *, keep: bool) -> Iterator[sqlite3.Connection]:
+        sqlite.check_version()
         name = str(self.path)
         if self.path.suffix == ".cave" and not is_database(self.path):
             raise _failure(f"{name}: this names text, not a store", "NOTADB")

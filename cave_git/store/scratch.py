@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 from cave_git.errors import InputError
+from cave_git.store import sqlite
 from cave_git.store.index import Index, is_ours
 from cave_git.store.sidecar import error_name, is_damage, is_sealed, seal
 from cave_git.text.snapshot import Snapshot
@@ -99,7 +100,7 @@ class Scratch:
             return None
         self._cleanup.callback(seal, newest)  # runs once the connection has closed
         with suppress(sqlite3.DatabaseError):
-            if is_ours(connection := self._connect(f"{newest.as_uri()}?mode=rw")):
+            if is_ours(connection := self._connect(sqlite.uri(newest, "mode=rw"))):
                 connection.execute("PRAGMA synchronous = NORMAL")
                 return connection
         return None
@@ -152,6 +153,7 @@ def run(directory: Path, work: Callable[[Scratch], T], others: Others = tuple) -
     Damage can also look like an ordinary SQL error, such as a missing table. The store is to blame
     for one of those only if a fresh index does not give an error too.
     """
+    sqlite.check_version()
     try:
         with ExitStack() as cleanup:
             return work(Scratch(directory, cleanup, others))

@@ -21,7 +21,7 @@ def using(path: Path, work: Callable[[sqlite3.Connection], T]) -> T | None:
         path.parent.mkdir(parents=True, exist_ok=True)
         if not is_sealed(path):
             path.unlink(missing_ok=True)
-        with closing(sqlite3.connect(path, _BUSY_WAIT)) as connection, connection:
+        with closing(sqlite3.connect(path, timeout=_BUSY_WAIT)) as connection, connection:
             return work(connection)
     except (OSError, sqlite3.DatabaseError) as error:
         if isinstance(error, OSError) or is_damage(error) or str(error).startswith(_ALTERED):

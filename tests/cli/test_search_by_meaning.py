@@ -1,8 +1,10 @@
+import json
 import shutil
 import sys
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import mkdtemp
 
 import pytest
 
@@ -133,6 +135,67 @@ def test_a_model_in_a_folder(ask, repo):
         by_first_token["hits"][0]["score"] != ask("--semantic", "word " * 2000)["hits"][0]["score"]
     )
     assert len(list((repo.path / ".git/cave/vectors").iterdir())) == 2
+
+
+@pytest.fixture
+def model_with(embedding, folder):
+    """Loads the model from a folder that has these other files."""
+    from huggingface_hub import hf_hub_download
+
+    def model_with(files):
+        place = Path(mkdtemp(dir=folder.path))
+        for file in ("tokenizer.json", "onnx/model.onnx"):
+            source = hf_hub_download(MODEL, file, local_files_only=True)
+            (place / Path(file).name).symlink_to(source)
+        for name, settings in files.items():
+            folder.write(place / name, json.dumps(settings))
+        return embedding.load(str(place))
+
+    return model_with
+
+
+@pytest.mark.parametrize(
+    ("mode", "flag", "weights"),
+    [
+        ("cls", "cls_token", [1, 0, 0, 0]),
+        ("lasttoken", "lasttoken", [0, 0, 0, 1]),
+        ("mean", "mean_tokens", [1, 1, 1, 1]),
+        ("weightedmean", "weightedmean_tokens", [1, 2, 3, 4]),
+    ],
+)
+def test_tokens_are_pooled_as_the_model_says(model_with, mode, flag, weights):
+    import numpy as np
+
+    for settings in ({"pooling_mode": mode}, {f"pooling_mode_{flag}": True}):
+        model = model_with({"1_Pooling/config.json": settings})
+        ids = np.array([model._tokenizer.encode("red apple").ids])
+        inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        expected = weights @ model._session.run(None, inputs)[0][0]
+        assert model.embed("red apple") == pytest.approx(
+            expected / np.linalg.norm(expected), abs=1e-6
+        )
+
+
+def test_an_unknown_pooling_mode_is_refused(model_with):
+    with pytest.raises(CaveError, match="the pooling mode median is not one of"):
+        model_with({"1_Pooling/config.json": {"pooling_mode": "median"}})
+
+
+def test_a_text_is_cut_at_the_length_that_the_model_states(model_with):
+    def reads(model, tokens):
+        """Two more tokens stand around the words."""
+        one, other = (model.embed("word " * (tokens - 3) + last) for last in ("red", "blue"))
+        return (one != other).any()
+
+    tokenizer = {"tokenizer_config.json": {"model_max_length": 512}}
+    models = {
+        128: model_with({"tokenizer_config.json": {"model_max_length": 1e30}}),
+        256: model_with(tokenizer | {"sentence_bert_config.json": {"max_seq_length": 256}}),
+        512: model_with(tokenizer),
+    }
+    for length, model in models.items():
+        assert reads(model, length) and not reads(model, length + 1)
+    assert len({model.digest for model in models.values()}) == 3
 
 
 def test_wrong_usage(repo, embedding):

@@ -28,9 +28,23 @@ def test_a_pack_passes_once_its_new_file_is_added(segmented):
     assert blame(segmented, f"{base}..") == []
 
 
-def test_a_commit_that_leaves_new_rows_out_is_told_so(segmented):
+def test_a_commit_of_everything_is_refused_if_it_would_leave_new_rows_out(segmented):
+    segmented.write("code.py", "one")
+    segmented.save()
+    segmented.write("code.py", "two")
     segmented.add("db IS store")
-    told = segmented.git("commit", "--allow-empty", "-am", "Add the db").err
+    refused = segmented.git("commit", "-am", "Add the db", status=1).err
+    assert "rows are not in the commit\n  hint: run: git add knowledge.d\n" in refused
+    segmented.git("add", "knowledge.d")
+    assert segmented.git("commit", "-am", "Add the db").err == ""
+
+
+@pytest.mark.parametrize("chosen", [[], ["code.py"]])
+def test_a_commit_of_chosen_files_is_only_told_of_new_rows(segmented, chosen):
+    segmented.add("db IS store")
+    segmented.write("code.py", "")
+    segmented.git("add", "code.py")
+    told = segmented.git("commit", "-m", "Code alone", *chosen).err
     assert ".cave: note: git does not track this file" in told
 
 

@@ -11,16 +11,6 @@ SHELL_HOOK = "#!/bin/sh\necho shell >> .git/ran\n"
 PYTHON_HOOK = f"#!{sys.executable}\nopen('.git/ran', 'a').write('python\\n')\n"
 
 
-@pytest.fixture
-def plain(tmp_path):
-    """A repository with a commit, that cave-git has not touched."""
-    repo = Repo(tmp_path / "plain")
-    repo.write("README", "")
-    repo.git("init")
-    repo.save()
-    return repo
-
-
 def everything(repo):
     """The content and mode of each file, in the work tree and in the git dir."""
     paths = (path for path in repo.path.rglob("*") if path.is_file() and path.name != "index")

@@ -14,7 +14,9 @@ from tests.support import CAVE_GIT
 
 mcp = pytest.importorskip("mcp")
 
+import anyio  # noqa: E402
 from anyio.from_thread import start_blocking_portal  # noqa: E402
+from mcp.shared.subscriptions import ToolsListChanged  # noqa: E402
 
 from cave_git.mcp.server import Toolbox  # noqa: E402
 from cave_git.mcp.tool import Scope  # noqa: E402
@@ -41,6 +43,14 @@ class Agent:
         [content] = result.content
         assert result.is_error == failed, content.text
         return content.text
+
+    def serves(self, tool, **arguments):
+        try:
+            self(tool, **arguments)
+        except mcp.MCPError as error:
+            assert (error.code, "not served" in error.message) == (-32602, True)
+            return False
+        return True
 
 
 @contextmanager
@@ -113,7 +123,7 @@ def test_an_agent_works_on_its_branch_and_the_gate_takes_the_result(repo):
         before = repo.text
         assert agent("cave_add", text="a IS b\nc USES d @ 90", failed=True).startswith("text:2: ")
         assert "colour: Extra inputs" in agent("cave_about", entity="a", colour=1, failed=True)
-        assert "not served" in agent("cave_sync", failed=True)
+        assert not agent.serves("cave_sync")
         assert agent("cave_add", text="a IS b", dryRun=True).startswith("would add 1 row")
         assert repo.text == before
     assert "api HAS owner: team-red @src:wiki" in repo.claims()
@@ -142,8 +152,23 @@ def test_an_action_declared_meanwhile_becomes_a_tool_that_runs_its_hook(repo):
         assert agent("act_deploy", name="api", json="$(date) x") == "nothing changed"
         assert "web IS service" in agent("act_deploy", name="web", json="2", failed=True)
         assert "rows are written" in agent("act_deploy", name="api", json="3", failed=True)
-        assert "not served" in agent("cave_query", pattern="?a IS ?b", failed=True)
+        assert not agent.serves("cave_query", pattern="?a IS ?b")
     assert repo.claims()[-1] == "api HAS version: 3 @src:action/deploy"
+
+
+def test_a_client_that_subscribes_hears_of_a_new_action(repo):
+    async def next_event(subscription):
+        with anyio.fail_after(120):
+            return await anext(subscription)
+
+    with connect(repo) as agent:
+        assert "act_deploy" not in agent.tools()
+        listening = agent.client.listen(tools_list_changed=True)
+        with agent.portal.wrap_async_context_manager(listening) as subscription:
+            agent("cave_add", text=DEPLOY)
+            assert agent.portal.call(next_event, subscription) == ToolsListChanged()
+        assert "act_deploy" in agent.tools()
+        assert agent.heard == ["notifications/tools/list_changed"]
 
 
 def test_a_read_only_server_over_a_store_has_no_writer_and_no_diff(folder):
@@ -152,8 +177,8 @@ def test_a_read_only_server_over_a_store_has_no_writer_and_no_diff(folder):
         tools = agent.tools()
         assert tools.keys() == READERS - {"cave_diff"}
         assert all(tool.annotations.read_only_hint for tool in tools.values())
-        assert "not served" in agent("cave_add", text="a IS b", failed=True)
-        assert "not served" in agent("act_deploy", name="api", json="1", failed=True)
+        assert not agent.serves("cave_add", text="a IS b")
+        assert not agent.serves("act_deploy", name="api", json="1")
         assert plain(agent("cave_about", entity="api")) == ["api IS service"]
 
 

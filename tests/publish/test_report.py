@@ -225,6 +225,21 @@ def test_a_value_stays_text_wherever_it_lands(repo, fragment, html):
     assert "<b>" not in rendered
 
 
+@pytest.mark.parametrize(
+    ("stored", "written"),
+    [
+        ("ask @ada.", "ask `@ada`."),
+        ("(@org/team_a@b) *", "(`@org/team_a@b`) \\*"),
+        ("#12, !3, GH-4 and org/repo#5", "`#12`, `!3`, `GH-4` and `org/repo#5`"),
+        ("ada@example.com, C#9, @ 90%", "ada@example.com, C#9, @ 90%"),
+        ("https://example.com/@ada/a#12", "https://example.com/@ada/a#12"),
+    ],
+)
+def test_a_value_mentions_nobody_and_refers_to_no_issue(repo, stored, written):
+    repo.text = annotate(f'1 a HAS note: "{stored}"')
+    assert body(repo, "`cave-q: a HAS note: ?v`\n") == f'"{written}"[^c1]\n'
+
+
 def test_a_value_starts_no_block_and_acts_on_no_terminal(repo):
     repo.text = annotate('1 a HAS v: >x\n2 b HAS v: 1. x\n3 c HAS v: `a*b`\n4 d HAS v: "\x1b[2J"')
     text = body(repo, block("_ HAS v: ?v", "?v[^?]", ""))

@@ -806,7 +806,7 @@ def mcp(s):
         agent.call("act_deploy", service="api", version="1.4.2")
         agent.call("act_deploy", service="api", version="1.4.2")
         agent.call("act_deploy", service="nobody", version="1.4.2")
-        agent.call("nonsense")
+        agent.call_unknown("nonsense")
     s.fails("mcp --tools nonsense", "mcp -C missing")
 
 
@@ -818,11 +818,11 @@ def mcp_options(s):
     with s.mcp("-C . --read-only --max-sensitivity restricted") as agent:
         agent.tools(schemas=False)
         agent.call("cave_about", entity="vault")
-        agent.call("cave_add", text="a IS b")
+        agent.call_unknown("cave_add", text="a IS b")
     with s.mcp("--db work.db --src bot --tools cave_add,cave_export") as agent:
         agent.call("cave_add", text="a IS b")
         agent.call("cave_export")
-        agent.call("cave_check")
+        agent.call_unknown("cave_check")
 
 
 @scenario

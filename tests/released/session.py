@@ -241,17 +241,22 @@ class Agent:
         self._session.keep(f"{self._label}: {tool} {label or arguments}", result)
         return text
 
+    def call_unknown(self, tool, **arguments):
+        """Of a tool that is not served, it is kept which protocol error comes back."""
+        error = self._ask("tools/call", "error", name=tool, arguments=arguments)
+        self._session.keep(f"{self._label}: {tool} {arguments}", {"code": error["code"]})
+
     def _send(self, **message):
         self._process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}) + "\n")
         self._process.stdin.flush()
 
-    def _ask(self, method, **params):
+    def _ask(self, method, expected="result", **params):
         self._requests += 1
         self._send(id=self._requests, method=method, params=params)
         for line in self._process.stdout:
             if (reply := json.loads(line)).get("id") == self._requests:
-                assert "result" in reply, f"{method} {params}: {reply}"
-                return reply["result"]
+                assert expected in reply, f"{method} {params}: {reply}"
+                return reply[expected]
         raise AssertionError(f"{self._label}: no answer to {method} {params}")
 
 

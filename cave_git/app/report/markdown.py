@@ -6,7 +6,7 @@ is tagged with its number, and looked for in the tokens.
 
 import html
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -23,6 +23,11 @@ _SPECIAL = re.compile(
     r"|(?<![^\W_])_|_(?![^\W_])"  # but not inside a word
     r"|(?<=\S)[~$]|[~$](?![0-9])"  # but not at the start of a number
     r"|^(?=[#>])|^[-+=](?=[-= ]|$)|(?<=[0-9])[.)](?= )"  # where the text starts a line
+)
+#: What GitHub or GitLab would make a mention or a reference of. Only code prevents that.
+_REFERENCE = re.compile(
+    r"\w+://\S*"  # an address, which is passed over
+    r"|(?<![^\W_])(?P<live>(?:@\w|GH-[0-9]|(?:[\w.-]+/[\w.-]+)?[#!][0-9])(?:[\w./@#!-]*\w)?)"
 )
 _ENTITIES = re.compile(r"<|&(?=#?\w+;)")
 
@@ -51,15 +56,32 @@ def places(text: str, offsets: Sequence[int]) -> list[Place]:
 
 
 def escaped(text: str) -> str:
+    return _without_references(inert(text), _escaped, code_span)
+
+
+def _escaped(text: str) -> str:
     """Entities, where a backslash would do nothing should the text land in HTML."""
-    text = _SPECIAL.sub(lambda match: f"\\{match[0]}", inert(text))
+    text = _SPECIAL.sub(lambda match: f"\\{match[0]}", text)
     return _ENTITIES.sub(lambda match: html.escape(match[0]), text)
+
+
+def _without_references(
+    text: str, plain: Callable[[str], str], as_code: Callable[[str], str]
+) -> str:
+    parts, done = [], 0
+    for found in _REFERENCE.finditer(text):
+        if found["live"]:
+            parts += [plain(text[done : found.start()]), as_code(found[0])]
+            done = found.end()
+    return "".join(parts) + plain(text[done:])
 
 
 def value(text: str, kind: str = "text") -> str:
     """A stored term or value, as it must be written in this kind of place."""
     if kind == "fence":
         return inert(text)
+    if kind == "html_block":
+        return _without_references(inert(text), html.escape, "<code>{}</code>".format)
     if kind != "text":
         return html.escape(inert(text))
     is_code = term_kind(text) == "code" and unquote(text).strip() and "|" not in text

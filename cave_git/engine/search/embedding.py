@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,25 +19,47 @@ Vector: TypeAlias = NDArray[np.float32]
 _WEIGHTS = ("onnx/model.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
 _POOLING = "1_Pooling/config.json"
-_TOKENS = 512  # that are read of a text, unless the tokenizer has its own limit
+_TOKENIZER_CONFIG = "tokenizer_config.json"
+
+#: Where a model says how many tokens it reads of a text. The first that does is right.
+_LENGTHS = {"sentence_bert_config.json": "max_seq_length", _TOKENIZER_CONFIG: "model_max_length"}
+_NO_LENGTH = 10**9  # a tokenizer that has no limit states a larger number
+_TOKENS = 512  # that are read if the model says nothing
+
+#: How the vectors of a text's tokens become one, by the names of sentence-transformers.
+_POOLS: dict[str, Callable[[Vector], Vector]] = {
+    "cls": lambda tokens: tokens[0],
+    "max": lambda tokens: tokens.max(axis=0),
+    "mean": lambda tokens: tokens.mean(axis=0),
+    "mean_sqrt_len_tokens": lambda tokens: tokens.sum(axis=0) / len(tokens) ** 0.5,
+    "weightedmean": lambda tokens: np.average(tokens, 0, np.arange(1, len(tokens) + 1)),
+    "lasttoken": lambda tokens: tokens[-1],
+}
+_OLDER_NAMES = {
+    "cls_token": "cls",
+    "max_tokens": "max",
+    "mean_tokens": "mean",
+    "weightedmean_tokens": "weightedmean",
+}
 
 
 class Model:
-    def __init__(self, weights: Path, tokenizer: Path, pooling: Path | None) -> None:
+    def __init__(self, weights: Path, tokenizer: Path, find: Callable[[str], Path | None]) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it reads this as it loads
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # callers run one text on each core
         self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+        self._pooling = _pooling(_settings(find(_POOLING)))
         specification = Tokenizer.from_file(tokenizer)
         specification.padding = None
-        specification.truncation = specification.truncation or Truncation(max_length=_TOKENS)
+        own = specification.truncation.max_length if specification.truncation else _TOKENS
+        length = _stated_length(find) or own
+        specification.truncation = Truncation(max_length=length)
         self._tokenizer = specification.compile()
-        settings = json.loads(pooling.read_bytes()) if pooling else {}
-        self._first_token_only = bool(settings.get("pooling_mode_cls_token"))
         self.size = len(self.embed("word"))
-        self.digest = _digest([weights, tokenizer, *filter(None, [pooling])])
+        self.digest = _digest([weights, tokenizer], f"{length} {self._pooling}")
 
     def embed(self, text: str) -> Vector:
         """A text's unit vector. Texts are never batched, as that could change the last bits."""
@@ -49,7 +71,7 @@ class Model:
         }
         inputs = {i.name: np.array([offered[i.name]], np.int64) for i in self._session.get_inputs()}
         tokens = self._session.run(None, inputs)[0][0]
-        pooled = tokens[0] if self._first_token_only else tokens.mean(axis=0)
+        pooled = np.concatenate([_POOLS[mode](tokens) for mode in self._pooling])
         return np.asarray(pooled / np.linalg.norm(pooled), np.float32)
 
 
@@ -57,7 +79,7 @@ def load(name: str) -> Model:
     """Load a model from the folder of that name, or from Hugging Face, which is asked only once."""
     with progress.stage("loading the model"):
         find = _in_folder(Path(name)) if Path(name).is_dir() else _on_hub(name)
-        pooling, tokenizer = find(_POOLING), find(_TOKENIZER)
+        tokenizer = find(_TOKENIZER)
         weights = tokenizer and next(filter(None, map(find, _WEIGHTS)), None)
         if not tokenizer or not weights:
             raise CaveError(
@@ -66,12 +88,32 @@ def load(name: str) -> Model:
                 " such as Xenova/all-MiniLM-L6-v2",
             )
         try:
-            return Model(weights, tokenizer, pooling)
+            return Model(weights, tokenizer, find)
         except Exception as error:  # neither library has a narrower base class
             raise CaveError(
                 f"{name}: not a usable sentence embedding model: {error}",
                 "download it again, or name another",
             ) from error
+
+
+def _settings(path: Path | None) -> dict[str, Any]:
+    return json.loads(path.read_bytes()) if path else {}
+
+
+def _stated_length(find: Callable[[str], Path | None]) -> int | None:
+    stated = [_settings(find(file)).get(key) for file, key in _LENGTHS.items()]
+    return next((int(length) for length in stated if length and length < _NO_LENGTH), None)
+
+
+def _pooling(settings: dict[str, Any]) -> list[str]:
+    """Read `pooling_mode`, which is a name or several, or else the older flag for each mode."""
+    flags = (key for key, on in settings.items() if on and key.startswith("pooling_mode_"))
+    older = (flag.removeprefix("pooling_mode_") for flag in flags)
+    stated = settings.get("pooling_mode") or [_OLDER_NAMES.get(name, name) for name in older]
+    modes = [stated] if isinstance(stated, str) else stated or ["mean"]
+    if unknown := set(modes) - _POOLS.keys():
+        raise ValueError(f"the pooling mode {min(unknown)} is not one of: {', '.join(_POOLS)}")
+    return modes
 
 
 def _in_folder(folder: Path) -> Callable[[str], Path | None]:
@@ -87,12 +129,14 @@ def _on_hub(name: str) -> Callable[[str], Path | None]:
         except (OSError, ValueError):
             return None
 
-    downloaded = any(find(file, offline=True) for file in _WEIGHTS)
+    # The tokenizer's settings are fetched last, so with them the download is whole.
+    has_weights = any(find(file, offline=True) for file in _WEIGHTS)
+    downloaded = has_weights and find(_TOKENIZER_CONFIG, offline=True) is not None
     return lambda file: find(file, offline=downloaded)
 
 
-def _digest(files: list[Path]) -> str:
-    digest = hashlib.sha256()
+def _digest(files: list[Path], settings: str) -> str:
+    digest = hashlib.sha256(settings.encode())
     for path in files:
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())

@@ -1,0 +1,84 @@
+"""Plans where the gate goes: into a hook manager's configuration, or into git's own hooks.
+
+A hook that no manager has taken gets our lines even if one is configured. So the gate is active
+at once, whether or not the manager has been installed in this work tree.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import product
+from pathlib import Path
+
+from cave_git.git import active_hooks
+from cave_git.git.active_hooks import LEGACY, Manager
+from cave_git.git.repository import Repository
+from cave_git.setup import hooks, managers
+from cave_git.setup.tasks import SetupTask, shown
+
+_SUFFIXES = ("", LEGACY, ".old")  # that pre-commit and lefthook give a hook whose place they take
+
+
+def install(repository: Repository, *, bare: bool) -> Iterator[SetupTask]:
+    shared = managers.shared_files(repository)
+    for file in shared:
+        name = shown(repository, file.path)
+        if file.installed is None:
+            advice = f"{file.by_hand} in {name} by hand, or else {file.manager} can drop the gate"
+            yield SetupTask(advice, lambda: None, "hooks")
+        elif not file.is_installed:
+            yield SetupTask(f"add the gate to {name}, for {file.manager}", file.install, "hooks")
+
+    folder = repository.hooks
+    if folder.exists() and not folder.is_dir():
+        off = f"leave the gate out, because core.hooksPath ({folder}) switches hooks off"
+        yield SetupTask(off, lambda: None, "hooks")
+        return
+    if active_hooks.is_husky_folder(folder) and not folder.exists():
+        make = partial(_make_ignored, folder)
+        yield SetupTask(f"create {shown(repository, folder)}, as husky would", make, "hooks")
+    configured = {file.manager for file in shared}
+    configured -= {file.manager for file in shared if file.installed is None}
+    for hook in (folder / name for name in (hooks.SERVER_HOOKS if bare else hooks.HOOKS)):
+        if all(hook != file.path for file in shared):  # before version 9, husky's are git's own
+            yield from _install_in(repository, hook, configured)
+
+
+def uninstall(repository: Repository) -> Iterator[SetupTask]:
+    shared = managers.shared_files(repository)
+    for file in shared:
+        if file.has_ours:
+            yield SetupTask(f"remove the gate from {shown(repository, file.path)}", file.uninstall)
+    folders = dict.fromkeys([repository.hooks, repository.common_dir / "hooks"])
+    for folder, name, suffix in product(folders, hooks.HOOKS | hooks.SERVER_HOOKS, _SUFFIXES):
+        hook = folder / (name + suffix)
+        if hooks.has_our_lines(hook) and all(hook != file.path for file in shared):
+            yield _removal(repository, hook)
+            if hook.name == "pre-push" and (repository.common_dir / "lfs").is_dir():
+                update = partial(repository.git.call, "lfs", "update")
+                yield SetupTask("have Git LFS install its own hooks", update)
+
+
+def _install_in(
+    repository: Repository, hook: Path, configured: set[Manager]
+) -> Iterator[SetupTask]:
+    manager = active_hooks.generated_by(hook)
+    if manager is Manager.PRE_COMMIT or manager in configured:
+        if hooks.has_our_lines(hook):
+            yield _removal(repository, hook)._replace(part="hooks")
+        if manager is not Manager.PRE_COMMIT:
+            return
+        # The framework tells its own hooks of one pushed ref only, and this one of them all.
+        hook = hook.with_suffix(LEGACY)
+    if not hooks.is_installed(hook):
+        add = partial(hooks.install, hook)
+        yield SetupTask(f"add the gate to {shown(repository, hook)}", add, "hooks")
+
+
+def _removal(repository: Repository, hook: Path) -> SetupTask:
+    remove = partial(hooks.uninstall, hook)
+    return SetupTask(f"remove the gate from {shown(repository, hook)}", remove)
+
+
+def _make_ignored(folder: Path) -> None:
+    folder.mkdir(parents=True)
+    (folder / ".gitignore").write_text("*")

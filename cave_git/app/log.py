@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from cave_git.app.base import Data, Request, Result
 from cave_git.app.results.rows import RowView, views
+from cave_git.app.results.sources import SourcePlace, source_places
 from cave_git.app.source import Source
 from cave_git.engine.lineage import Standing, standings
 from cave_git.errors import CaveError
@@ -27,6 +28,7 @@ class Entry(Data):
     row: RowView
     standing: Standing
     commit: Commit | None  # null for a row that no commit has
+    source: SourcePlace | None = None  # the record, if a declared source owns this belief
 
 
 class LogResult(Result):
@@ -87,4 +89,7 @@ def commits(source: Source, store: Store, rows: Collection[Row]) -> dict[str, Co
 
 def _entries(source: Source, store: Store, rows: list[Row]) -> list[Entry]:
     standing, brought = standings(store, rows), commits(source, store, rows)
-    return [Entry(row, standing[row.id], brought.get(row.id)) for row in views(store, rows)]
+    places = source_places(store, [id for id, now in standing.items() if now == "current"])
+    return [
+        Entry(r, standing[r.id], brought.get(r.id), places.get(r.id)) for r in views(store, rows)
+    ]

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import ClassVar, Self, TypeVar
 
@@ -11,7 +12,9 @@ from cave_git.errors import CaveError, InputError, NotFoundError
 from cave_git.git import write_path
 from cave_git.git.repository import KNOWLEDGE, Repository, Version
 from cave_git.language.sensitivity import Level
+from cave_git.sources import places
 from cave_git.store.database import Database
+from cave_git.store.scratch import Scratch
 from cave_git.store.store import Store
 
 T = TypeVar("T")
@@ -26,6 +29,7 @@ class Source(ABC):
     ceiling: Level = Level.RESTRICTED  # no result shows a row above it
     revision: str | None = None  # None is the work tree, or a SQLite store as it is now
     prelude: bool = True  # whether the standard inverse verbs are declared
+    supposing: Callable[[Store], object] | None = None  # inserts rows that only `read` sees
 
     def __post_init__(self) -> None:
         check_revision(self.revision or "", self.ceiling)
@@ -63,6 +67,13 @@ class Source(ABC):
 
     def read(self, work: Callable[[Store], T]) -> T:
         """Give `work` the rows up to the ceiling."""
+        if suppose := self.supposing:
+
+            def supposed(store: Store) -> T:
+                suppose(store)
+                return work(self.visible(store))
+
+            return self.write(supposed, dry_run=True)
         return self.read_all(lambda store: work(self.visible(store)))
 
     def state(self) -> object:
@@ -120,10 +131,15 @@ class RepositorySource(Source):
         return self.repository.private
 
     def read_all(self, work: Callable[[Store], T]) -> T:
-        files, keep = self.version().files, self._keep_index or self.revision is None
+        version, keep = self.version(), self._keep_index or self.revision is None
+
+        def indexed(scratch: Scratch) -> Store:
+            index = scratch.at(version.files, keep=keep)
+            index.source_locator = partial(places.locate, self.repository, version)
+            return index
 
         def run(work: Callable[[Store], T]) -> T:
-            return self.repository.indexing(lambda scratch: work(scratch.at(files, keep=keep)))
+            return self.repository.indexing(lambda scratch: work(indexed(scratch)))
 
         return self._guarded(run, work)
 

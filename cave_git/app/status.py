@@ -3,9 +3,11 @@
 from cave_git.app.base import Request, Result
 from cave_git.app.gate import Finding, findings
 from cave_git.app.results.rows import RowView
+from cave_git.app.results.sources import SourceState
 from cave_git.app.source import Source
 from cave_git.gate.status import status
 from cave_git.git.pathspecs import pasteable
+from cave_git.git.repository import KNOWLEDGE
 from cave_git.setup import installation
 
 
@@ -21,6 +23,7 @@ class StatusResult(Result):
     readable: bool  # if not, the findings say why
     to_stage: str  # the unstaged files, as arguments of git add
     is_set_up: bool
+    out_of_step: list[SourceState] | None = None  # the declared sources that are, if any
 
     @property
     def failed(self) -> bool:
@@ -39,4 +42,14 @@ class Status(Request):
             changes is not None,
             pasteable(repository, unstaged),
             not installation.install(repository),
+            _out_of_step(source) if changes is not None else None,
         )
+
+
+def _out_of_step(source: Source) -> list[SourceState] | None:
+    version = source.repository.work_tree()
+    if KNOWLEDGE not in version.files or not version.sources:
+        return None
+    from cave_git.app.connect import SourceStates  # slow to import
+
+    return [state for state in SourceStates().run(source) if not state.is_in_step] or None

@@ -2,6 +2,7 @@
 
 from cave_git.app.base import Data, Request, Result
 from cave_git.app.results.rows import RowView, views_by_id
+from cave_git.app.results.sources import SourcePlace, source_places
 from cave_git.app.source import Source
 from cave_git.engine import lineage
 from cave_git.engine.lineage import Standing
@@ -19,6 +20,7 @@ class Node(Data):
     standing: Standing
     repeated: bool  # what is below it is listed at an earlier node
     truncated: bool  # what is below it is beyond --depth
+    source: SourcePlace | None = None  # the record, if a declared source owns the row
 
 
 class Tree(Data):
@@ -34,6 +36,7 @@ class Lineage(Data):
     cites: Tree
     cited_by: Tree
     judged: str | None = None  # the status that judge has given the claim
+    source: SourcePlace | None = None  # the record, if a declared source owns the row
 
 
 class WhyResult(Result):
@@ -57,10 +60,13 @@ class Why(Request):
     def trace(self, store: Store, row: Row) -> Lineage:
         _, standing, *trees = lineage.lineage(store, row, depth=self.depth, limit=self.limit)
         by_id = views_by_id(store, [row, *(node.row for tree in trees for node in tree.nodes)])
-        cites, cited_by = (
-            Tree([Node(n.depth, n.role, by_id[n.row.id], *n[3:]) for n in nodes], complete)
-            for nodes, complete in trees
-        )
+        places = source_places(store, by_id)
+
+        def shown(node: lineage.Node) -> Node:
+            depth, role, (id, _, _), standing, repeated, truncated = node
+            return Node(depth, role, by_id[id], standing, repeated, truncated, places.get(id))
+
+        cites, cited_by = (Tree([*map(shown, nodes)], complete) for nodes, complete in trees)
         judgements = Judgements(store, (STATUS, SUPERSESSION))
         judged = judgements.status(judgements.head(row.id))
-        return Lineage(by_id[row.id], standing, cites, cited_by, judged)
+        return Lineage(by_id[row.id], standing, cites, cited_by, judged, places.get(row.id))

@@ -37,6 +37,12 @@ resolve = click.option(
 )
 as_of = click.option("--as-of", metavar="TIME|ID", help="Answer from what was recorded by then.")
 at = click.option("--at", metavar="TIME", help="Match only claims that hold at this time.")
+rev = click.option(
+    "--rev",
+    metavar="REV",
+    help="Read this commit, not the work tree.",
+    shell_complete=completion.revisions,
+)
 out = click.option(
     "--out",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -83,12 +89,6 @@ def writes(command: Command) -> Command:
 
 def reads(command: Command) -> Command:
     """As `writes`, and the source may be a revision."""
-    rev = click.option(
-        "--rev",
-        metavar="REV",
-        help="Read this commit, not the work tree.",
-        shell_complete=completion.revisions,
-    )
     return rev(writes(command))
 
 

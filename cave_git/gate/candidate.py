@@ -1,20 +1,23 @@
 """A version that asks to pass the gate, with its parents. Only what a check asks for is read."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from cave_git.errors import InputError, Problem
 from cave_git.gate.finding import Finding
 from cave_git.git import changes
 from cave_git.git.changes import Changes
 from cave_git.git.repository import KNOWLEDGE, Repository, Version
-from cave_git.git.settings import Settings
+from cave_git.git.settings import Settings, SourceEntry
 from cave_git.store.index import Index
 from cave_git.store.scratch import Scratch
 from cave_git.text.graph import Row
+
+if TYPE_CHECKING:
+    from cave_git.sources.pending import Connector
 
 
 class Stage(Enum):
@@ -81,6 +84,40 @@ class Candidate:
         absent = [{row.id for row in added} for added in others]
         return [row for row in first if all(row.id in ids for ids in absent)]
 
+    @cached_property
+    def connected(self) -> "Candidate":
+        """The same candidate, with it and its parents as they would be after `connect`."""
+        if not self.has_sources_to_judge or self.syntax_problems:
+            return self
+        from cave_git.gate.connecting import judged
+
+        connector, base = self.connector, self.base_sources
+        parents = [connector.connected(v, judged(connector, v, base)) for v in self.parent_versions]
+        stated = judged(connector, self.version, base)
+        version = connector.connected(self.version, stated, after=parents[0])
+        return replace(self, version=version, parent_versions=parents)
+
+    @cached_property
+    def has_sources_to_judge(self) -> bool:
+        """Sources are slow to import, so nothing of them is loaded unless some are declared."""
+        versions = [self.version, *self.parent_versions]
+        settings = {
+            version.settings_file.digest: version
+            for version in reversed(versions)
+            if version.settings_file
+        }
+        if not (self.base_sources or any(version.sources for version in settings.values())):
+            return False
+        from cave_git.gate.connecting import differ
+
+        return self.is_changed or differ(self.connector, self.version, self.parent_versions)
+
+    @cached_property
+    def connector(self) -> "Connector":
+        from cave_git.sources.pending import Connector
+
+        return Connector(self.repository, self.scratch)
+
     def located(self, findings: Iterable[Finding]) -> Iterator[Finding]:
         """Place each finding at its row. One with no row and no place goes to the first line."""
         files, findings = self.version.files, list(findings)
@@ -92,6 +129,10 @@ class Candidate:
             elif not problem.path:
                 problem = problem.at(KNOWLEDGE, 1, problem.text)
             yield finding._replace(problem=problem)
+
+    @property
+    def base_sources(self) -> Sequence[SourceEntry]:
+        return self.base_settings.source if self.base_settings else ()
 
     @cached_property
     def _reading(self) -> Index | InputError:

@@ -17,6 +17,8 @@ class FindingKind(StrEnum):
     SENSITIVITY = "sensitivity"
     SECRET = "secret"
     UNDERIVED = "underived"
+    SOURCE = "source"
+    UNCONNECTED = "unconnected"
     DIVERGENCE = "divergence"
     UNTRACKED = "untracked"
 

@@ -104,7 +104,12 @@ def _commits_to_check(repository: Repository, range: Range, history: Collection[
 
     `git rev-list -- PATH` would not do: it passes over a merge that drops what one side added.
     """
-    paths = (*PATHS, settings.FILE)
+    paths = [*PATHS, settings.FILE]
+    ends = [repository.at(commit) for commit in (range.base, range.tip) if commit]
+    if any(version.sources for version in ends):
+        from cave_git.gate.connecting import pathspecs
+
+        paths += pathspecs(repository, ends)
     if repository.git.text("ls-tree", range.tip, "--", KNOWLEDGE).startswith(SYMLINK):
         return list(history)  # a symlink: the text changes under another path
     options = ("--stdin", "-m", "-r", "-s", "--root", "--no-renames")

@@ -5,16 +5,17 @@ import os
 import posixpath
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from cave_git import progress
-from cave_git.errors import CaveError
+from cave_git.errors import CaveError, InputError
 from cave_git.git import discovery, settings
 from cave_git.git.command import Git
-from cave_git.git.settings import Settings
+from cave_git.git.settings import Settings, SourceEntry
 from cave_git.store import scratch
 from cave_git.text.snapshot import File, Snapshot
 
@@ -27,6 +28,7 @@ REBASING = ("rebase-merge", "rebase-apply")  # states, for `Repository.is_in`
 
 _IN_SEGMENTS = re.compile(rf"{re.escape(SEGMENTS)}/[^./][^/]*\.cave")
 SYMLINK = "120000"
+WORK_TREE = "the work tree"  # the name of its version
 
 
 class UnmergedError(CaveError):
@@ -44,6 +46,14 @@ class Version(NamedTuple):
     @property
     def settings(self) -> Settings:
         return settings.parse(self.settings_file.data if self.settings_file else b"")
+
+    @property
+    def sources(self) -> tuple[SourceEntry, ...]:
+        """The declared sources. Settings that cannot be read declare none."""
+        if self.settings_file and b"source" in self.settings_file.data:
+            with suppress(InputError):
+                return self.settings.source
+        return ()
 
 
 NOTHING = Version("no commit", Snapshot())
@@ -136,7 +146,7 @@ class Repository:
                 break
         files |= {path: file for path, file in read.items() if file}
         snapshot = Snapshot(sorted(files.items()))
-        return Version("the work tree", snapshot, self._on_disk(settings.FILE))
+        return Version(WORK_TREE, snapshot, self._on_disk(settings.FILE))
 
     def parent(self, commit: str, number: int = 1) -> Version:
         """Read a parent from the commit object, because git hides those beyond a shallow clone."""

@@ -9,6 +9,11 @@ from cave_git.git.toml_tables import Entry
 from cave_git.language.sensitivity import Level
 
 Layout: TypeAlias = Literal["single", "segments"]
+Host: TypeAlias = Literal["github", "gitlab"]
+SourceFormat: TypeAlias = Literal[
+    "compose", "backstage", "codeowners", "cave",
+    "csv", "tsv", "json", "jsonl", "ndjson", "yaml", "toml", "sqlite",
+]  # fmt: skip
 
 FILE = ".cave.toml"
 LAYOUTS: tuple[str, ...] = get_args(Layout)
@@ -25,6 +30,22 @@ class InvariantEntry(Entry):
 
 
 @dataclass(frozen=True)
+class SourceEntry(Entry):
+    name: str
+    files: tuple[str, ...]  # globs, from the top
+    format: SourceFormat | None = None
+    host: Host | None = None
+    map: str | None = None
+    key: str | None = None
+    records: str | None = None
+    text: tuple[str, ...] = ()
+    delimiter: str | None = None
+    decimal: Literal[".", ","] | None = None
+    table: str | None = None
+    sql: str | None = None
+
+
+@dataclass(frozen=True)
 class Settings:
     """Each field is a setting, whose annotation says what it takes. See `toml_tables`."""
 
@@ -32,11 +53,15 @@ class Settings:
     max_sensitivity: Level = Level.RESTRICTED
     require_derived: bool = False
     forbid_secrets: bool = False
+    require_connected: bool = False
     layout: Layout = "single"
+    source: tuple[SourceEntry, ...] = ()
     invariant: tuple[InvariantEntry, ...] = ()
 
     def asks_more_than(self, other: "Settings") -> bool:
         """Whether a text that passed the gate under `other` may fail under these settings."""
+        if self.require_connected and not other.require_connected:
+            return True
         return self.require_derived and not other.require_derived
 
     def scalars(self) -> dict[str, str]:

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from enum import Enum
 from types import UnionType
-from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar, get_args, get_origin
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar, Union, get_args, get_origin
 
 from cave_git.errors import InputError, Problem
 from cave_git.language import typos
@@ -103,7 +103,7 @@ class _Reader:
 
     def value(self, kind: Any, given: Any, at: _Path) -> Any:
         origin, arguments = get_origin(kind), get_args(kind)
-        if origin is UnionType:
+        if origin in (UnionType, Union):  # the latter for `Literal[...] | None`
             return self.value(arguments[0], given, at)
         if choices := _choices(kind):
             if type(given) is type(next(iter(choices))) and given in choices:

@@ -45,10 +45,24 @@ def review(
     ceiling: Level = Level.RESTRICTED,
     view: View | None = None,
 ) -> Review:
-    """What changed in belief from `old` to `new`, as far as rows up to the ceiling show it."""
+    """What changed in belief from `old` to `new`, as far as rows up to the ceiling show it.
+
+    Each version is taken as it would be with its declared sources connected.
+    """
+
+    has_sources = bool(old.sources or new.sources)
 
     def work(scratch: Scratch) -> Review:
-        indexes = scratch.past(old.files), _index(scratch, new)
+        if not has_sources:
+            return compared(scratch.past(old.files), _index(scratch, new))
+        from cave_git.history import connected  # slow to import
+
+        _index(scratch, new)  # raises if its text cannot be read
+        before, after = connected.versions(repository, scratch, old, new)
+        found = compared(scratch.past(before.files), scratch.past(after.files))
+        return found._replace(items=connected.without_catching_up(found.items, before))
+
+    def compared(*indexes: Index) -> Review:
         changed = changes.between(*indexes)
         before, after = (index.narrowed(ceiling=ceiling) for index in indexes)
         added, removed = _shown(after, changed.added), _shown(before, changed.removed)
@@ -67,7 +81,7 @@ def review(
         found = _review(old, new, items, ceiling, complete=(added, removed, edited) == changed[:3])
         return found._replace(views=_views(view, after, items))
 
-    if not old.files.changed(new.files):
+    if not has_sources and not old.files.changed(new.files):
         return _review(old, new, list(_settings(old, new)), ceiling, complete=True)
     return repository.indexing(work)
 

@@ -21,6 +21,13 @@ _SHARING_ENDS = """c.rowid IN (
     ON found.subject = json_extract(ends.value, '$[0]')
     AND found.object IS json_extract(ends.value, '$[1]')
     AND found.attribute IS json_extract(ends.value, '$[2]'))"""
+# SQLite spells a claim that has one context and nothing else much faster than `raw_line` does.
+_IS_PLAIN = rf"""c.comment IS NULL AND c.delta_text IS NULL AND c.sigma_level = {DEFAULT_SIGMA}
+    AND c.tags = '[]' AND c.conf = 1 AND NOT c.importance AND NOT c.negated
+    AND c.subject NOT GLOB '[A-Z]*' AND c.contexts != '[]' AND c.contexts NOT GLOB '*[,\]*'"""
+_PLAIN_LINE = """c.subject || ' ' || c.verb || coalesce(' ' || c.attribute || ':', '')
+    || coalesce(' ' || coalesce(c.object, c.value_text), '')
+    || ' @' || substr(c.contexts, 3, length(c.contexts) - 4)"""
 
 
 class Kind(NamedTuple):
@@ -39,6 +46,7 @@ class Detail(NamedTuple):
 
 class CompactTables(Tables):
     contexts = "c.contexts"
+    line = f"CASE WHEN {_IS_PLAIN} THEN {_PLAIN_LINE} ELSE c.raw_line END"
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         super().__init__(connection)

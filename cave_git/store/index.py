@@ -44,7 +44,8 @@ class Index(Store):
         return file.text if file and file.is_loaded else self._stored(path)
 
     def locate(self, ids: Collection[str]) -> dict[str, tuple[str, int]]:
-        return self.snapshot.locate(ids)
+        in_sources = self.locate_in_sources(ids)
+        return self.snapshot.locate(set(ids) - in_sources.keys()) | in_sources
 
     def fingerprint(self) -> tuple[object, ...]:
         return tuple(sorted(file.digest for file in self.snapshot.values()))

@@ -1,10 +1,11 @@
 """The few reads that a filter cannot express, or that would be too slow through one."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 from cave_git.language.claim import CONDITION
 from cave_git.store.store import Store
 from cave_git.store.tables import IN_LIST, listed
+from cave_git.text.graph import Edge
 
 
 def beliefs_under(store: Store, key_starts: Iterable[tuple[object, ...]]) -> list[str]:
@@ -33,6 +34,34 @@ def values_of_two(store: Store) -> Iterable[tuple[str, str, str, str]]:
     pairs = """GROUP BY +c.attribute, trim(c.value_text, '"`')
         HAVING count(DISTINCT c.subject) = 2 ORDER BY 3, 4"""
     return store.sql(columns, {"among": "asserted"}, (is_text,), tail=(pairs,))
+
+
+def edges_within(store: Store, context: str) -> set[Edge]:
+    """The edges from a row to one that was written under it, where both have this context."""
+    found = store.connection.execute(
+        """SELECT parent_id, role, child_id FROM cave_context own
+            CROSS JOIN cave_edge ON parent_id = own.claim_id AND +child_id > +parent_id
+            WHERE EXISTS (SELECT 1 FROM cave_edge) AND own.context = ?1 AND EXISTS (
+                SELECT 1 FROM cave_context WHERE claim_id = child_id AND context = ?1)""",
+        [context],
+    )
+    return set(map(Edge._make, found))
+
+
+def contexts_under(store: Store, prefix: str) -> Iterator[str]:
+    """Yield what follows the prefix in each context that has no further slash.
+
+    It jumps through the index, so its cost follows the names and not the rows.
+    """
+    query = "SELECT (SELECT context FROM cave_context WHERE context > ? ORDER BY 1 LIMIT 1)"
+    after = prefix
+    while (found := store.connection.execute(query, [after]).fetchone()[0]) is not None:
+        if not found.startswith(prefix):
+            return
+        name, slash, _ = found.removeprefix(prefix).partition("/")
+        after = max(found, f"{prefix}{name}/\U0010ffff") if slash else found
+        if not slash:
+            yield name
 
 
 def has_conditions(store: Store) -> bool:

@@ -7,7 +7,7 @@ that is given a narrowed store cannot see, count or follow other rows, unless it
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from copy import copy
 from functools import cached_property
 from typing import Any, Literal, TypeAlias, Unpack
@@ -30,7 +30,9 @@ Column: TypeAlias = Literal[
     "target",  # the object, or else the value
     "contexts",  # as a JSON array
     "believed",
+    "line",  # as stored: in an index, the canonical line below any comment block
 ]  # fmt: skip
+Locator: TypeAlias = Callable[["Store", Collection[str]], dict[str, tuple[str, int]]]
 
 _COLUMNS = {
     "key": "c.claim_key",
@@ -58,6 +60,7 @@ class Store:
         self.as_of = as_of
         self.ceiling = ceiling
         self.added = Graph()  # by `insert`, so far
+        self.source_locator: Locator | None = None  # set by whoever knows the version's files
         self.tables = self._tables_type(connection)
         self.labels = Labels(self.tables)
         self._with_conditions = False
@@ -108,7 +111,11 @@ class Store:
         )
 
     def select_list(self, columns: Iterable[Column]) -> str:
-        spelt = _COLUMNS | {"contexts": self.tables.contexts, "believed": self.is_among("believed")}
+        spelt = _COLUMNS | {
+            "contexts": self.tables.contexts,
+            "line": self.tables.line,
+            "believed": self.is_among("believed"),
+        }
         return ", ".join(spelt.get(column, f"c.{column}") for column in columns)
 
     def sql(
@@ -198,8 +205,12 @@ class Store:
         }
 
     def locate(self, ids: Collection[str]) -> dict[str, tuple[str, int]]:
-        """The path and line of each of these rows, if the store is an index of a text."""
+        """The path and line at which to edit each of these rows, if the store indexes a text."""
         return {}
+
+    def locate_in_sources(self, ids: Collection[str]) -> dict[str, tuple[str, int]]:
+        """The path and line of the record, for those of these rows that a declared source owns."""
+        return self.source_locator(self, ids) if self.source_locator else {}
 
     def fingerprint(self) -> tuple[object, ...]:
         """A value that changes whenever the rows do. A database only grows, so its size will do."""

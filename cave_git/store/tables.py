@@ -51,6 +51,8 @@ class Tables:
 
     #: A row's contexts, as a JSON array.
     contexts = "json_extract(c.claim_key, '$[4]')"
+    #: A row's `raw_line`, in the quickest way to get it.
+    line = "c.raw_line"
 
     def row_columns(self) -> str:
         """The select list, over `cave_claim c`, whose results `to_row` takes."""

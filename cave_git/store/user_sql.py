@@ -26,7 +26,7 @@ _STANDARD_COLUMNS = """id, tx, subject, verb, negated, object, attribute, value_
     value_unit, value_approx, delta_text, delta_num, delta_unit, sigma_level, conf, importance,
     comment, raw_line, claim_key"""
 _BELOW = [f"scratch_{part}" for part in ("claim", "kind", "detail", "context", "tag")]
-_READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
+READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 _HINT = f"write one SELECT; the tables are {', '.join(TABLES)}"
 
 
@@ -66,7 +66,7 @@ def select(
     def authorize(action: int, table: str | None, column: str | None, *within: str | None) -> int:
         # The standard tables may be views, which read others. Counting those names no column.
         is_offered = table not in others or within[-1] in TABLES or (not column and table in _BELOW)
-        allowed = is_offered if action == sqlite3.SQLITE_READ else action in _READING
+        allowed = is_offered if action == sqlite3.SQLITE_READ else action in READING
         return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
 
     connection.set_authorizer(authorize)

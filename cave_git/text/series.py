@@ -8,8 +8,13 @@ from cave_git.language.claim import Claim
 from cave_git.language.comparison import value_key
 from cave_git.text.graph import Row
 
+IMPORT_DIGEST = "connect-digest"
+
 _BOOKKEEPING = frozenset(
-    {"derive-watermark", "automate-watermark", "derive-digest", "act-digest", "automate-digest"}
+    {
+        *("derive-watermark", "automate-watermark"),
+        *("derive-digest", "act-digest", "automate-digest", IMPORT_DIGEST),
+    }
 )
 
 
@@ -27,7 +32,7 @@ class Divergence(NamedTuple):
 
 
 def is_bookkeeping(claim: Claim) -> bool:
-    """Whether the rule, action or automation engine wrote this claim for its own use."""
+    """Whether a rule, an action, an automation or an import wrote this claim for its own use."""
     return claim.attribute in _BOOKKEEPING
 
 

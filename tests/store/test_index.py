@@ -5,6 +5,7 @@ from hypothesis import assume, given, reject
 from hypothesis import strategies as st
 
 from cave_git.errors import CaveError, InputError
+from cave_git.language.claim import Claim
 from cave_git.store.audit import COMPARED
 from cave_git.store.index import Index
 from cave_git.text import writer
@@ -106,3 +107,11 @@ def test_the_command_after_a_write_has_nothing_to_catch_up_on(repo):
     result = repo.cave("--timings", "query", "a USES ?x")
     assert "following the text" in result.err
     assert result.out != "?x = b\n"
+
+
+@given(graphs(), st.sampled_from([(), ("src:connect/s",), ('a"b',), ("a", "b")]))
+def test_the_quick_spelling_of_a_line_is_the_canonical_one(graph, contexts):
+    bare = [Claim(*row.claim[:6], contexts=contexts) for row in graph.rows.values()]
+    index = built(snapshot(writer.write(graph)))
+    index.append(bare)
+    assert dict(index.columns("id", "line")) == {row.id: str(row.claim) for row in index.rows()}

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from cave_git.app.base import Data
 from cave_git.app.results.rows import RowView, views
+from cave_git.app.results.sources import SourcePlace, source_places
 from cave_git.engine import lineage
 from cave_git.engine.lineage import Standing
 from cave_git.engine.resolution.resolver import Resolver
@@ -27,6 +28,7 @@ class Belief(Data):
     conditions: list[RowView]  # its WHEN lines
     time: str  # when it was recorded
     sources: list[Cited]
+    record: SourcePlace | None = None  # the line to edit, if a declared source owns the row
 
 
 class Beliefs(Data):
@@ -50,9 +52,16 @@ def beliefs(store: Store, rows: Collection[Row], total: int | None = None) -> Be
         for loser in losers
         if compare.is_contradiction([winner.row, loser.row])
     }
+    places = source_places(store, standings)
     items = [
         Belief(
-            r, standings[r.id], r.id in overruled, [*r.conditions], ids.timestamp(r.id), _cited(r)
+            r,
+            standings[r.id],
+            r.id in overruled,
+            [*r.conditions],
+            ids.timestamp(r.id),
+            _cited(r),
+            places.get(r.id),
         )
         for r in views(store, rows)
     ]

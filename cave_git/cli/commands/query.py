@@ -73,7 +73,7 @@ def command(
         if layout:
             _columns(layout, *_cells(page, show_ids=show_ids, at=how["at"]))
         elif page.matches:
-            output.say("\n".join(_line(match, show_ids, how["at"]) for match in page.matches))
+            output.say("\n".join(line(match, show_ids, how["at"]) for match in page.matches))
         if not page.matches:
             output.note("no matches")
         output.problems(page.notes)
@@ -88,7 +88,7 @@ def command(
         output.note(f"note: stopped after {shown}; for more, add --cursor {page.next}")
 
 
-def _line(match: Match, show_ids: bool, at: str | None) -> str:
+def line(match: Match, show_ids: bool, at: str | None) -> str:
     named = f"[{_ids(match)}] " if show_ids and match.rows else ""
     return named + (match.spelt_bindings or _claims(match, at)) + caveats(*match.rows)
 

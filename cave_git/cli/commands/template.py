@@ -8,11 +8,14 @@ from cave_git.cli import output
 
 @click.command()
 @click.argument("name", type=click.Choice(NAMES))
-def command(name: str) -> None:
+@click.option("--connect", is_flag=True, help="Add a job that commits connect and derive.")
+def command(name: str, connect: bool) -> None:
     """Print a CI workflow or a server hook that runs the gate.
 
     \b
     cave-git template github > .github/workflows/knowledge.yml
     cave-git template gitlab >> .gitlab-ci.yml
     """
-    output.data(Template(name).run(Path.cwd()).encode())
+    if connect and name == "pre-receive":
+        raise click.UsageError("--connect adds a CI job, so it goes with github or gitlab.")
+    output.data(Template(name, ("connect",) if connect else ()).run(Path.cwd()).encode())

@@ -44,6 +44,8 @@ def _show(result: WhyResult) -> None:
 
 def _lines(found: Lineage) -> Iterator[str]:
     yield with_standing(found.row, found.standing, but=(CONDITION, marks.JUDGED))
+    if found.source:
+        yield f"from {found.source}"
     if found.judged:
         yield f"judged {found.judged}; see: cave-git judge {ids.short(found.row.id)}"
     if found.cites.nodes:
@@ -64,6 +66,8 @@ def _lines(found: Lineage) -> Iterator[str]:
 def _line(node: Node, link: str, *, lists_conditions: bool = False) -> str:
     indent = "  " * min(node.depth, _INDENTED) + f"({node.depth}) " * (node.depth > _INDENTED)
     more = "  (see above)" * node.repeated + "  …" * node.truncated
+    if node.source:
+        more += f"  ({node.source})"
     said: tuple[str, ...] = (marks.CONDITION,) if link == CONDITION else ()
     if lists_conditions and not node.truncated:
         said += (CONDITION,)

@@ -14,6 +14,7 @@ from cave_git.store.filters import Among, far_end
 from cave_git.store.search import Scored, all_words, matching
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
+from cave_git.text.series import IMPORT_DIGEST
 
 LIMIT = 20
 
@@ -55,13 +56,15 @@ def search(
     """Search current beliefs, or with `history` every row. `raw` takes an FTS5 query."""
     among: Among = "all" if history else "believed"
     nearby = _around(store, near) if near else None
+    digests = store.ids(attribute=IMPORT_DIGEST)  # they repeat the key of every record
     arms = []
     if keywords:
         matches = matching(store, words if raw else all_words(words))
         kept = store.ids(id=[id for id, _ in matches if not nearby or id in nearby], among=among)
-        arms.append([match for match in matches if match.id in kept])
+        arms.append([match for match in matches if match.id in kept and match.id not in digests])
     if meaning:
-        arms.append(_best_first(meaning(words, store.rows(id=nearby, among=among, order=None))))
+        scores = meaning(words, store.rows(id=nearby, among=among, order=None))
+        arms.append(_best_first(scored for scored in scores if scored.id not in digests))
     best = (_fused(arms, max(5 * limit, 50)) if len(arms) > 1 else arms[0])[:limit]
     rows = store.get(scored.id for scored in best)
     believed = store.ids(id=rows, among="believed")

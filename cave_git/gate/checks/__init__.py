@@ -1,13 +1,23 @@
 """Every check of the gate, in the order in which their findings are shown."""
 
-from cave_git.gate.checks import append_only, derived, divergence, new_rows, settings, shapes, text
+from cave_git.gate.checks import (
+    append_only,
+    derived,
+    divergence,
+    new_rows,
+    settings,
+    shapes,
+    sources,
+    text,
+)
 
 CHECKS = (
     divergence.NoDivergence(),
     settings.ValidSettings(),
     text.ValidText(),
     append_only.AppendOnly(),
-    shapes.ShapesHold(),
+    sources.SourcesInStep(),
+    sources.WithSources(shapes.ShapesHold()),
     new_rows.AcceptableRows(),
     derived.FullyDerived(),
 )

@@ -1,0 +1,118 @@
+"""Bringing the declared sources in step, and asking which of them are not."""
+
+from collections.abc import Iterable, Sequence
+
+from cave_git import files
+from cave_git.app.append import visible_views
+from cave_git.app.base import Request, Result
+from cave_git.app.results.problems import Diagnostic, diagnostics
+from cave_git.app.results.rows import RowView, views
+from cave_git.app.results.sources import SourceState
+from cave_git.app.source import Source
+from cave_git.engine import notes
+from cave_git.errors import CaveError, NotFoundError, Problem, note
+from cave_git.git import settings
+from cave_git.git.repository import Version
+from cave_git.sources import reconcile
+from cave_git.sources.declared import Reader
+from cave_git.sources.reconcile import Gap
+from cave_git.store.store import Store
+
+
+class ConnectResult(Result):
+    """The output of connect --json."""
+
+    format = "cave-git.connect"
+    not_in_json = ("checked",)
+
+    dry_run: bool
+    sources: list[SourceState]
+    rows: list[RowView]  # retractions too
+    problems: list[Diagnostic]
+    discovered: dict[str, list[str]]  # the globs of each source that --discover declares
+    checked: bool = False
+
+    @property
+    def failed(self) -> bool:
+        is_refused = not all(problem.is_note for problem in self.problems)
+        return is_refused or (self.checked and not all(one.is_in_step for one in self.sources))
+
+
+class Connect(Request):
+    """Appends what the declared sources newly state, and retracts what they no longer do.
+
+    A source that cannot be read is left as it is, and the others go on.
+    """
+
+    names: Sequence[str] = ()  # by default, all of them
+    discover: bool = False  # first declare the known files that no source reads
+    check: bool = False  # write nothing, and fail if there is something to write
+    dry_run: bool = False
+
+    def run(self, source: Source) -> ConnectResult:
+        if not source.has_revisions:
+            hint = "name a file and a map to import into a SQLite store"
+            raise CaveError("only a repository declares sources", hint, code="no-repository")
+        version, found, passed_over = self._discovered(source, source.version())
+        stated = Reader(source.repository).read(version, version.settings.source)
+        writes = not (self.check or self.dry_run)
+
+        def work(store: Store) -> ConnectResult:
+            gaps = self._chosen(reconcile.gaps(store, stated))
+            graph, places = reconcile.closing(stated, gaps, store.mint)
+            rows = list(graph.rows.values())
+            problems = [*passed_over, *(problem for gap in gaps for problem in gap.problems)]
+            if self.check:
+                shown = [] if source.may_hide else views(store, rows)
+            else:
+                store.insert(graph)
+                problems += notes.on(source.visible(store), rows, places, notes.IMPORTED)
+                shown = visible_views(source, store, rows)
+            states = source_states(gaps)
+            return ConnectResult(
+                not writes, states, shown, diagnostics(problems), found, self.check
+            )
+
+        if self.check:
+            return source.read_all(work)
+        if found and writes and version.settings_file:
+            files.replace(source.repository.root / settings.FILE, version.settings_file.data)
+        return source.write(work, dry_run=self.dry_run)
+
+    def _discovered(
+        self, source: Source, version: Version
+    ) -> tuple[Version, dict[str, list[str]], list[Problem]]:
+        """Give the version with the new entries, their globs, and a note on each file left out."""
+        if not self.discover:
+            return version, {}, []
+        from cave_git.sources import discovery
+
+        entries, passed_over = discovery.discover(source.repository, version)
+        if entries:
+            old = version.settings_file.data if version.settings_file else b""
+            new = source.repository.file(discovery.with_entries(old, entries))
+            version = version._replace(settings_file=new)
+        message = "passed over, as it seems to be a test, an example or someone else's"
+        skipped = note(message, f"to read it, declare it in {settings.FILE}", code="not-discovered")
+        found = {entry.name: list(entry.files) for entry in entries}
+        return version, found, [skipped.at(path, 0) for path in passed_over]
+
+    def _chosen(self, gaps: list[Gap]) -> list[Gap]:
+        known = [gap.name for gap in gaps]
+        if unknown := [name for name in self.names if name not in known]:
+            hint = f"the sources are: {', '.join(known)}" if known else "declare one first"
+            raise NotFoundError(f"no source is named {unknown[0]}", hint, code="unknown-source")
+        return [gap for gap in gaps if not self.names or gap.name in self.names]
+
+
+class SourceStates(Request):
+    """Tells how far each declared source is from the beliefs. No ceiling applies to the counts."""
+
+    def run(self, source: Source) -> list[SourceState]:
+        version = source.version()
+        stated = Reader(source.repository).read(version, version.sources)
+        return source.read_all(lambda store: source_states(reconcile.gaps(store, stated)))
+
+
+def source_states(gaps: Iterable[Gap]) -> list[SourceState]:
+    return [SourceState(g.name, len(g.missing), len(g.stale), bool(g.errors)) for g in gaps]

@@ -1,0 +1,62 @@
+"""Telling who owns paths, as the repository's host decides it from CODEOWNERS."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from cave_git.app.base import Data, Request, Result
+from cave_git.app.results.problems import Diagnostic, diagnostics
+from cave_git.app.source import Source
+from cave_git.git import tree
+from cave_git.git.settings import Host as Host
+from cave_git.sources import owners
+
+
+class OwnerRule(Data):
+    pattern: str
+    line: int
+    owners: list[str]
+    section: str | None = None  # on GitLab, in lower case
+
+
+class Ownership(Data):
+    path: str  # from the top of the repository; a folder ends in /
+    owners: list[str]
+    rules: list[OwnerRule]  # the one that decides; on GitLab, one for each section that matches
+
+
+class OwnersResult(Result):
+    """The output of owners --json."""
+
+    format = "cave-git.owners"
+
+    file: str  # the CODEOWNERS file that the host reads
+    host: Host
+    paths: list[Ownership]
+    notes: list[Diagnostic]  # on the lines that the host skips
+
+
+class Owners(Request):
+    paths: Sequence[str]  # they need not exist
+    folder: Path | None = None  # that the paths start from; by default, the top
+    host: Host | None = None
+
+    def run(self, source: Source) -> OwnersResult:
+        repository = source.repository
+        at = source.revision
+        version = repository.work_tree() if at is None else repository.at(at)
+        file = owners.rules(repository, version, self.host)
+        found = []
+        for path in (self._from_top(repository.git.directory, path) for path in self.paths):
+            rules = [
+                OwnerRule(rule.pattern, rule.line, list(rule.owners), rule.section or None)
+                for rule in file.deciding(path)
+            ]
+            found.append(Ownership(path, file.owners(path), rules))
+        return OwnersResult(file.path, file.host, found, diagnostics(file.notes))
+
+    def _from_top(self, top: Path, given: str) -> str:
+        whole = (self.folder or top).resolve() / given
+        if not whole.is_relative_to(top):
+            raise tree.outside(f"{given} is")
+        path = tree.inside(whole.relative_to(top).as_posix())
+        return path + "/" if given.endswith("/") or whole.is_dir() else path

@@ -1,0 +1,145 @@
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from cave_git.app.connect import Connect, ConnectResult
+from cave_git.app.source import Source
+from cave_git.cli import options, output, rows
+from cave_git.errors import CaveError
+
+_FORMATS = ("csv", "tsv", "json", "jsonl", "ndjson", "yaml", "toml", "sqlite")
+_SETTLING = 0.2  # seconds
+
+
+@click.command()
+@click.argument("path", metavar="[SOURCE]", required=False, type=click.Path())
+@click.option("--discover", is_flag=True, help="First declare the known files that are found.")
+@click.option("--check", is_flag=True, help="Write nothing; exit 1 if a source is out of step.")
+@click.option("--name", help="Only this declared source; or what to call SOURCE.")
+@click.option("--map", type=click.Path(), help="The claims to write for each record of SOURCE.")
+@click.option("--key", metavar="FIELD", help="The field that tells records apart.")
+@click.option("--text", metavar="FIELD", multiple=True, help="Keep this field as text. Repeatable.")
+@click.option("--format", type=click.Choice(_FORMATS), help="By default, SOURCE's extension.")
+@click.option("--records", metavar="A.B", help="Where the records are in JSON, YAML or TOML.")
+@click.option("--delimiter", metavar="CHAR", help="What separates the cells of CSV.")
+@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark of CSV.")
+@click.option("--table", help="The SQLite table to read.")
+@click.option("--sql", metavar="SELECT", help="Select the records; a text file is `records`.")
+@click.option("--force", is_flag=True, help="Append even the records that are unchanged.")
+@click.option("--prune", is_flag=True, help="Retract the records that have left SOURCE.")
+@click.option("--query", metavar="PATTERN", help="Answer as if imported, and write nothing.")
+@click.option("--watch", is_flag=True, help="Import again whenever SOURCE or the map changes.")
+@options.reads
+@options.dry_run
+@options.as_json
+def command(
+    source: Source,
+    path: str | None,
+    discover: bool,
+    check: bool,
+    name: str | None,
+    dry_run: bool,
+    as_json: bool,
+    **for_file: Any,
+) -> None:
+    """Fill the knowledge from the files that a team keeps, and keep it in step with them.
+
+    Alone, it appends what the sources in .cave.toml newly state, and retracts what they no longer
+    do. With SOURCE, it imports that one file through a map.
+
+    \b
+    cave-git connect --discover
+    cave-git connect --check
+    cave-git connect teams.csv --map teams.map --key name
+    """
+    if source.revision is not None and not check:
+        raise click.UsageError("--rev goes with --check: a commit cannot be written to.")
+    if path is None:
+        if flag := next((flag for flag, value in for_file.items() if value), None):
+            raise click.UsageError(f"--{flag} goes with SOURCE.")
+        result = Connect([name] if name else [], discover, check, dry_run).run(source)
+        output.show(result, _show, as_json)
+    elif discover or check:
+        raise click.UsageError("--discover and --check are for declared sources, not for SOURCE.")
+    elif not for_file["map"]:
+        raise click.UsageError("SOURCE needs --map. For a format that needs none, use --discover.")
+    elif for_file.pop("watch"):
+        _watch(
+            [path, for_file["map"]],
+            lambda: _import(source, path, name, dry_run, as_json, **for_file),
+        )
+    else:
+        _import(source, path, name, dry_run, as_json, **for_file)
+
+
+def _import(
+    source: Source,
+    path: str,
+    name: str | None,
+    dry_run: bool,
+    as_json: bool,
+    map: str,
+    query: str | None,
+    **how: Any,
+) -> None:
+    from cave_git.app.connect_file import ConnectFile, Options
+    from cave_git.app.query import Query
+    from cave_git.cli.commands.query import line
+
+    reading = Options(*(how.pop(field) for field in Options._fields))
+    request = ConnectFile(path, options.read_files([map])[0], reading, name, dry_run=dry_run, **how)
+    if query is None:
+        output.show(request.run(source), _show, as_json)
+        return
+    answer, problems = request.ask(source, Query(query))
+    rows.notes(problems)
+    text = "\n".join(line(match, False, None) for match in answer.matches)
+    output.show(answer, lambda _: output.say(text) if text else output.note("no matches"), as_json)
+    if not all(problem.is_note for problem in problems):
+        output.fail()
+
+
+def _watch(paths: list[str], once: Callable[[], None]) -> None:
+    """Run when the files have changed, and have then stayed as they are for a moment."""
+    output.note("watching for changes; press Ctrl-C to stop")
+    done, seen = None, None
+    while True:
+        state = [file.stat().st_ctime_ns if file.exists() else 0 for file in map(Path, paths)]
+        if state == seen != done:
+            done = state
+            try:
+                once()
+            except CaveError as error:
+                output.problems(error.problems)
+        seen = state
+        time.sleep(_SETTLING)
+
+
+def _show(result: ConnectResult) -> None:
+    for name, globs in result.discovered.items():
+        output.say(
+            f"{'would declare' if result.dry_run else 'declared'} {name}: {', '.join(globs)}"
+        )
+    rows.notes(result.problems)
+    rows.show(result.rows, everything=result.dry_run and not result.checked)
+    for one in result.sources:
+        stated = output.count(one.stated, "claim")
+        if one.unreadable:
+            output.say(f"{one.name}: cannot be read, so it is left as it was")
+        elif one.is_in_step:
+            output.say(f"{one.name}: in step")
+        elif result.dry_run:
+            output.say(f"{one.name}: would add {stated} and retract {one.retracted:,}")
+        else:
+            output.say(f"{one.name}: added {stated} and retracted {one.retracted:,}")
+    if not result.sources:
+        output.say("no sources are declared")
+        hint = (
+            "--discover finds Compose, Backstage and CODEOWNERS files; a map reads any other data"
+        )
+        output.note(f"  hint: {hint}")
+    elif result.checked and any(one.stated or one.retracted for one in result.sources):
+        output.note("the knowledge is out of step; run: cave-git connect")

@@ -1,0 +1,40 @@
+"""Globs over paths from the top: `*`, `?` and `[a-z]` stay in one folder, and `**` spans any."""
+
+import re
+
+_PART = re.compile(r"(?:(?<=/)|^)\*\*(?:/|$)|\*|\\.|\[[!^]?[^\]/\[]+\]|.", re.DOTALL)
+_WILDCARD = re.compile(r"[*?\[\\]")
+
+
+def is_glob(text: str) -> bool:
+    return _WILDCARD.search(text) is not None
+
+
+def fixed_start(glob: str) -> str:
+    """The path that holds every match, which is "" for the top."""
+    wildcard = _WILDCARD.search(glob)
+    return glob[: wildcard.start()].rpartition("/")[0] if wildcard else glob
+
+
+def escaped(path: str) -> str:
+    return _WILDCARD.sub(r"\\\g<0>", path)
+
+
+def pattern(glob: str) -> re.Pattern[str]:
+    """Make the regular expression that matches, in full, the paths that the glob does."""
+    return re.compile("".join(map(_translated, _PART.findall(glob))), re.DOTALL)
+
+
+def _translated(part: str) -> str:
+    if part == "**/":
+        return "(?:[^/]+/)*"
+    if part == "**":
+        return ".+"
+    if part == "*":
+        return "[^/]*"
+    if part[0] == "[" and len(part) > 1:
+        negated = part[1] in "!^"
+        ranges = re.findall(r"(.)(?:-(.))?", part[1 + negated : -1], re.DOTALL)
+        members = "".join("-".join(map(re.escape, sorted([a, b or a]))) for a, b in ranges)
+        return f"(?!/)[{'^' * negated}{members}]" if members else re.escape(part)
+    return "[^/]" if part == "?" else re.escape(part[-1])

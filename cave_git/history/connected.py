@@ -1,0 +1,33 @@
+"""Lets a review see two versions with their declared sources connected."""
+
+from collections.abc import Sequence
+
+from cave_git.engine.review.items import BeliefChange, Item
+from cave_git.errors import InputError
+from cave_git.git.repository import Repository, Version
+from cave_git.sources.pending import Connector, pending_ids
+from cave_git.store.scratch import Scratch
+
+
+def versions(
+    repository: Repository, scratch: Scratch, old: Version, new: Version
+) -> tuple[Version, Version]:
+    """Raises InputError if a source has become unreadable, as the review would miss its edits."""
+    connector = Connector(repository, scratch)
+    if problems := connector.newly_unreadable(new, [old]):
+        prefix = f"{new.name}:" if new.commit else ""
+        raise InputError(problem._replace(path=prefix + problem.path) for problem in problems)
+    before = connector.connected(old, connector.stated(old))
+    return before, connector.connected(new, connector.stated(new), after=before)
+
+
+def without_catching_up(items: Sequence[Item], before: Version) -> list[Item]:
+    """Leave out the rows that only record what the old version's sources said already."""
+    pending = pending_ids(before)
+
+    def catches_up(item: Item) -> bool:
+        if not isinstance(item, BeliefChange) or item.moved.old is None:
+            return False
+        return item.moved.old.id in pending and item.moved.old.claim == item.moved.new.claim
+
+    return [item for item in items if not catches_up(item)]

@@ -1,0 +1,140 @@
+"""Gathers what the declared sources of a version state, reading only files that are not cached."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from cave_git import progress
+from cave_git.errors import CaveError, Problem, Severity
+from cave_git.git import globs, settings
+from cave_git.git.repository import Repository, Version, is_knowledge
+from cave_git.git.settings import SourceEntry
+from cave_git.git.tree import Tree, inside
+from cave_git.sources import cache, entries
+from cave_git.sources.cache import Cache, Reading
+
+if TYPE_CHECKING:
+    from cave_git.sources.parsing import Parser
+
+
+@dataclass
+class Stated:
+    """What one source states in one version. With a problem above a note, it counts for nothing."""
+
+    entry: SourceEntry
+    readings: list[Reading] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def is_readable(self) -> bool:
+        return all(problem.severity < Severity.WARNING for problem in self.problems)
+
+    @property
+    def paths(self) -> set[str]:
+        return {path for reading in self.readings for path in reading.digests}
+
+
+class Reader:
+    """Reads the sources of any versions of one repository."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self._caches: dict[str, Cache] = {}
+
+    @progress.stage("reading the sources")
+    def read(self, version: Version, declared: Sequence[SourceEntry]) -> list[Stated]:
+        tree = Tree(self._repository, version)
+        found = [Stated(entry, problems=entries.problems(entry, declared)) for entry in declared]
+        valid = [stated for stated in found if not stated.problems]
+        tree.expect(glob for stated in valid for glob in globs_of(stated.entry))
+        with tree.reading_many():
+            for stated in valid:
+                name = stated.entry.name
+                if name not in self._caches:
+                    self._caches[name] = Cache(self._repository.private, name)
+                _Gatherer(stated, tree, self._caches[name]).gather()
+                self._caches[name].save()
+        return found
+
+
+def globs_of(entry: SourceEntry) -> list[str]:
+    """The globs of a valid entry's files and of its map."""
+    return [*map(inside, entry.files), *([globs.escaped(inside(entry.map))] if entry.map else [])]
+
+
+class _Gatherer:
+    def __init__(self, stated: Stated, tree: Tree, known: Cache) -> None:
+        self._stated, self._entry, self._tree, self._cache = stated, stated.entry, tree, known
+        self._recipe = cache.recipe(
+            self._entry, self._entry.map and self._digest(inside(self._entry.map))
+        )
+
+    def gather(self) -> None:
+        entry, stated = self._entry, self._stated
+        named_at = settings.FILE, entry.place("files").line
+        paths = dict.fromkeys(
+            p for glob in entry.files for p in self._paths(inside(glob), named_at)
+        )
+        if not paths and not stated.problems:
+            stated.problems.append(_missing(" and ".join(entry.files), "matches no file", named_at))
+        pending = [*([()] if entry.map else []), *self._units(paths)]
+        for unit in pending:  # which grows, when a file points at others
+            reading = self._reading(unit)
+            stated.readings.append(reading)
+            stated.problems += reading.problems
+            if not unit and not stated.is_readable:
+                return  # each file would only repeat what is wrong with the map
+            for glob, place in reading.pointers:
+                new = [path for path in self._paths(glob, place) if path not in paths]
+                paths |= dict.fromkeys(new)
+                pending += self._units(new)
+
+    def _paths(self, glob: str, named_at: tuple[str, int]) -> Iterator[str]:
+        found = self._tree.matching(glob)
+        if not found and not globs.is_glob(glob):
+            self._stated.problems.append(_missing(glob, "is missing", named_at))
+        return (path for path in found if not is_knowledge(path))
+
+    def _units(self, paths: Iterable[str]) -> list[tuple[str, ...]]:
+        """Group the files that are read as one, and leave out those that their host ignores."""
+        if self._entry.format == "compose":
+            from cave_git.sources.formats import compose
+
+            return compose.applications(paths)
+        if self._entry.format == "codeowners" and paths:
+            from cave_git.sources.formats import codeowners
+
+            return [(codeowners.first(paths, self._entry.host),)]
+        return [(path,) for path in paths]
+
+    def _reading(self, unit: tuple[str, ...]) -> Reading:
+        key = "\0".join([self._recipe, *(f"{path}\0{self._digest(path)}" for path in unit)])
+        reading = self._cache.get(key)
+        if reading and all(self._digest(path) == was for path, was in reading.digests.items()):
+            return reading
+        reading = self._parser.read(unit)
+        if all(problem.severity < Severity.WARNING for problem in reading.problems):
+            self._cache.put(key, reading)
+        return reading
+
+    def _digest(self, path: str) -> str | None:
+        try:
+            file = self._tree.file(path)
+        except (CaveError, OSError):
+            return None  # the parser will say why
+        return file.digest if file else None
+
+    @cached_property
+    def _parser(self) -> "Parser":
+        from cave_git.sources.parsing import Parser
+
+        return Parser(self._entry, self._tree)
+
+
+def _missing(what: str, how: str, named_at: tuple[str, int]) -> Problem:
+    hint = (
+        "restore it, or delete the line or the entry that names it, to retract what it said;"
+        " a file that git ignores is not read"
+    )
+    return Problem(f"{what} {how}", hint, code="missing-source").at(*named_at)

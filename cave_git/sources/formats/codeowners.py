@@ -1,0 +1,151 @@
+"""Reads CODEOWNERS, and decides who owns a path, as GitHub or GitLab does."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+from cave_git.errors import Problem, note
+from cave_git.git import globs
+from cave_git.git.settings import Host
+from cave_git.sources import terms
+from cave_git.sources.formats.base import Findings, Place
+
+#: A host reads the first of these that exists.
+PATHS: dict[Host, tuple[str, ...]] = {
+    "github": (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"),
+    "gitlab": ("CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"),
+}
+
+_ANY_NAME = "\0"  # only a wildcard matches it
+_PATTERN = re.compile(r"((?:\\.?|[^\s\\])+)(.*)")
+_HEADING = re.compile(r"(?m)^[ \t]*\^?\[([^\]\n]+)\](?:\[[\d ]*\])?(?=\s|$)(.*)")
+_EMAIL = r"[^@\s]+@[^@\s]+\.[^@\s]+"
+_GITHUB_OWNER = re.compile(rf"@[\w-]+(?:/[\w.-]+)?|{_EMAIL}")
+_GITLAB_OWNER = re.compile(
+    r"(?<![\w@])(?:@@(?i:developer|maintainer|owner)s?\b|@[\w.-]*[\w-](?:/[\w.-]*[\w-])*)"
+    r"|[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
+)
+
+
+class Rule(NamedTuple):
+    pattern: str  # as written, but without the backslash before a space
+    owners: tuple[str, ...]
+    line: int
+    section: str = ""
+
+    @property
+    def excludes(self) -> bool:
+        return self.pattern.startswith("!")
+
+
+@dataclass
+class CodeOwners:
+    path: str
+    host: Host
+    sections: dict[str, dict[str, Rule]] = field(default_factory=dict)  # each in order of rank
+    notes: list[Problem] = field(default_factory=list)
+
+    def deciding(self, path: str) -> list[Rule]:
+        """The last rule that matches in each section. An exclusion holds wherever it stands.
+
+        Hosts give owners to files, so a folder, which ends in /, has those of a new file in it.
+        """
+        path = path.removeprefix("./") + _ANY_NAME if path.endswith("/") else path
+        found = []
+        for rules in self.sections.values():
+            matching = [r for r in rules.values() if _matcher(r.pattern, self.host).fullmatch(path)]
+            found += ([rule for rule in matching if rule.excludes] or matching)[-1:]
+        return found
+
+    def owners(self, path: str) -> list[str]:
+        return list(dict.fromkeys(name for rule in self.deciding(path) for name in rule.owners))
+
+
+def host_of(path: str, text: str) -> Host | None:
+    """Tell the host from where the file is, or from the sections that only GitLab has."""
+    if path.startswith(".github/"):
+        return "github"
+    return "gitlab" if path.startswith(".gitlab/") or _HEADING.search(text) else None
+
+
+def first(paths: Iterable[str], host: Host | None) -> str:
+    order = PATHS[host or "github"]
+    return min(paths, key=lambda path: order.index(path) if path in order else len(order))
+
+
+def parse(path: str, text: str, host: Host | None) -> CodeOwners:
+    parsed = CodeOwners(path, host or host_of(path, text) or "github")
+    lines = ((n, line.strip()) for n, line in enumerate(text.split("\n"), 1))
+    stated = [(n, line) for n, line in lines if line and not line.startswith("#")]
+    for rule in _gitlab(stated) if parsed.host == "gitlab" else _github(stated, parsed):
+        rules = parsed.sections.setdefault(rule.section, {})
+        rules.pop(rule.pattern, None)  # so that the later one takes the later rank
+        rules[rule.pattern] = rule
+    return parsed
+
+
+def read(path: str, host: Host | None, found: Findings) -> None:
+    """Each rule names the one above it, which keeps their order without numbering them."""
+    parsed = parse(path, found.text(path), host)
+    found.problems += parsed.notes
+    for section, rules in parsed.sections.items():
+        above = None
+        for rule in rules.values():
+            name = terms.prose(f"[{section}] {rule.pattern}" if section else rule.pattern)
+            claims = ["IS codeowners-rule", *(f"OWNED-BY {terms.prose(o)}" for o in rule.owners)]
+            if above:
+                claims.append(f"OUTRANKS {above}")
+            for claim in claims:
+                found.say(f"{name} {claim}", Place(path, rule.line))
+            above = name
+
+
+def _github(lines: Iterable[tuple[int, str]], parsed: CodeOwners) -> Iterator[Rule]:
+    for number, line in lines:
+        pattern, rest = _split(line)
+        owners = rest.partition("#")[0].split()
+        fault = next((f"{o} is no owner" for o in owners if not _GITHUB_OWNER.fullmatch(o)), None)
+        if re.search(r"^!|^\\#|(?<!\\)\[.*\]|\*\*\*", pattern):
+            fault = "its patterns have no !, [ ] or \\#"
+        if fault:
+            hint = 'mend the line, or for a GitLab file set host = "gitlab"'
+            skipped = note(f"GitHub skips this line: {fault}", hint, code="skipped-rule")
+            parsed.notes.append(skipped.at(parsed.path, number))
+        else:
+            yield Rule(pattern, tuple(dict.fromkeys(owners)), number)
+
+
+def _gitlab(lines: Iterable[tuple[int, str]]) -> Iterator[Rule]:
+    """GitLab has no comments at the end of a line, and passes over any word that is no owner."""
+    section, defaults = "", list[str]()
+    for number, line in lines:
+        if heading := _HEADING.fullmatch(line):
+            section, defaults = heading[1].strip().lower(), _GITLAB_OWNER.findall(heading[2])
+            continue
+        pattern, rest = _split(line)
+        owners = _GITLAB_OWNER.findall(rest) if rest.strip() else defaults
+        yield Rule(
+            pattern, () if pattern[0] == "!" else tuple(dict.fromkeys(owners)), number, section
+        )
+
+
+def _split(line: str) -> tuple[str, str]:
+    parts = _PATTERN.match(line)
+    assert parts is not None  # the line starts with no space
+    return re.sub(r"\\(\s)", r"\1", parts[1]), parts[2]
+
+
+@lru_cache(maxsize=8192)
+def _matcher(pattern: str, host: Host) -> re.Pattern[str]:
+    """GitLab matches at any depth unless a pattern starts with /; GitHub, unless it holds one."""
+    glob = pattern.removeprefix("!")
+    is_anchored = glob.startswith("/") if host == "gitlab" else "/" in glob.rstrip("/")
+    glob = glob.removeprefix("/") if is_anchored else f"**/{glob.removeprefix('/')}"
+    if not glob or glob.endswith("/"):
+        return globs.pattern(glob + "**")
+    if host == "gitlab":
+        return globs.pattern(re.sub(r"\*\*$", "*", glob))  # there only **/ spans folders
+    below = "" if glob.endswith("/*") else "(?:/.+)?"
+    return re.compile(globs.pattern(glob).pattern + below, re.DOTALL)

@@ -1,0 +1,209 @@
+"""Reads Docker Compose files: services, what they need, their images, ports and profiles.
+
+History is permanent, so no environment is read: not a service's, not the shell's, not `.env`.
+"""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from cave_git.errors import CaveError, InputError
+from cave_git.language.lexical import as_term
+from cave_git.sources import terms
+from cave_git.sources.formats.base import Findings, Place, mapping, misfit
+from cave_git.sources.readers.data import Fields, items_of, unreadable
+
+_SINGLE = ("image", "network_mode")  # a later file replaces these, and adds to the others
+_FIELDS = (*_SINGLE, "depends_on", "links", "volumes_from", "ports", "expose", "profiles")
+_REPLACING = ("!reset", "!override")
+_VARIABLE = re.compile(r"\$\{(\w+):?([-+?])((?:[^{}]|\{\w+\})*)\}")
+_PORT = re.compile(r"(?:(?:(.*):)?([^:]*):)?([^:/]+)(?:/(\w+))?")
+
+
+class _Value(NamedTuple):
+    text: str
+    place: Place
+    is_optional: bool = False
+
+
+#: The values of each field, by their text.
+_Service: TypeAlias = dict[str, dict[str, _Value]]
+
+
+def applications(paths: Iterable[str]) -> list[tuple[str, ...]]:
+    """Group files by folder. They merge in the order given, with override files last."""
+    by_folder = defaultdict(list)
+    for path in sorted(paths, key=lambda path: ".override." in posixpath.basename(path)):
+        by_folder[posixpath.dirname(path)].append(path)
+    return [tuple(group) for group in by_folder.values()]
+
+
+def read(paths: Sequence[str], found: Findings) -> None:
+    reader = _Reader(found)
+    for path in paths:
+        reader.merge(path, None)
+    if not reader.places:
+        hint = "a Compose file lists them under a top-level services:"
+        raise unreadable(paths[0], 1, "the file has no services", hint, "empty-source")
+    for name, place in reader.places.items():
+        try:
+            for claim, at in [("IS service", place), *_claims(reader.services[name])]:
+                found.say(f"{_service(name)} {claim}", at)
+        except CaveError as error:
+            raise misfit(error, f"a value of {name}", place) from None
+
+
+class _Reader:
+    def __init__(self, found: Findings) -> None:
+        self.services: dict[str, _Service] = {}
+        self.places: dict[str, Place] = {}
+        self._found = found
+        self._merged: set[str] = set()
+        self._documents: dict[str, list[Fields]] = {}
+
+    def merge(self, path: str, named_at: Place | None) -> None:
+        if path in self._merged:
+            return
+        self._merged.add(path)
+        for document in self._read(path, named_at):
+            for included, line in items_of(document.get("include"), document.line_of("include")):
+                named = included.get("path") if isinstance(included, Fields) else included
+                for one, _ in items_of(named, line):
+                    if other := self._found.beside(_expanded(str(one)), Place(path, line)):
+                        self.merge(other, Place(path, line))
+            services = _services(document, path)
+            for name in services:
+                tag = (services.tags or {}).get(name)
+                if tag in _REPLACING:
+                    self.services.pop(name, None)
+                    self.places.pop(name, None)
+                if tag != "!reset":
+                    self.places.setdefault(name, Place(path, services.line_of(name)))
+                    self._apply(self.services.setdefault(name, {}), services, name, path, ())
+
+    def _apply(
+        self, service: _Service, services: Fields, name: str, path: str, chain: tuple[Place, ...]
+    ) -> None:
+        """Merge one definition into a service. `chain` has the `extends` lines that led here."""
+        given = mapping(services[name], f"the service {name}", Place(path, services.line_of(name)))
+        if given.get("extends") is not None:
+            self._extend(service, given["extends"], Place(path, given.line_of("extends")), chain)
+        for field in _FIELDS:
+            if field not in given:
+                continue
+            tag, place = (given.tags or {}).get(field), Place(path, given.line_of(field))
+            if tag in _REPLACING or field in _SINGLE:
+                service.pop(field, None)
+            try:
+                values = [] if tag == "!reset" else list(_values(field, given[field], place))
+            except CaveError as error:
+                raise misfit(error, f"an item of {field}", place) from None
+            service.setdefault(field, {}).update({v.text: v for v in values if v.text})
+
+    def _extend(self, service: _Service, base: Any, at: Place, chain: tuple[Place, ...]) -> None:
+        name, file = (
+            (base.get("service"), base.get("file")) if isinstance(base, Fields) else (base, 0)
+        )
+        path = self._found.beside(_expanded(str(file)), at) if file else at.path
+        if path is None:
+            return
+        if at in chain:
+            raise _bad(at, f"{name} extends itself", "break the circle")
+        for document in self._read(path, at):
+            if str(name) in (services := _services(document, path)):
+                self._apply(service, services, str(name), path, (*chain, at))
+                return
+        raise _bad(at, f"{path} has no service {name} to extend", "check its name")
+
+    def _read(self, path: str, named_at: Place | None) -> list[Fields]:
+        if path not in self._documents:
+            documents = self._found.documents(path, named_at)
+            self._documents[path] = [mapping(one, "the file", Place(path, 1)) for one in documents]
+        return self._documents[path]
+
+
+def _services(document: Fields, path: str) -> Fields:
+    return mapping(document.get("services"), "services", Place(path, document.line_of("services")))
+
+
+def _values(field: str, given: Any, place: Place) -> Iterator[_Value]:
+    for item, line in items_of(given, place.line):
+        details = given[item] if isinstance(given, Fields) else None
+        is_optional = isinstance(details, Fields) and details.get("required") is False
+        if field == "ports" and isinstance(item, Fields):
+            parts = (terms.text_of(item.get(key)) for key in ("host_ip", "published", "target"))
+            item = f"{':'.join(parts)}/{item.get('protocol') or 'tcp'}"
+        text = _expanded(terms.text_of(item))
+        if field in ("ports", "expose") and text and not _PORT.fullmatch(text):
+            raise CaveError(f"is {text}, which is no port", code="bad-source")
+        yield _Value(text, Place(place.path, line), is_optional)
+
+
+def _claims(service: _Service) -> Iterator[tuple[str, Place]]:
+    def values(field: str) -> Iterable[_Value]:
+        return service.get(field, {}).values()
+
+    for image, place, _ in values("image"):
+        named, _, digest = image.partition("@")
+        repository, colon, tag = named.rpartition(":")
+        if not colon or "/" in tag:  # that colon is before a registry's port
+            repository, tag = named, ""
+        yield f"HAS image: {terms.term(repository)}", place
+        for attribute, value in (("image-tag", tag), ("image-digest", digest)):
+            if value:
+                yield f"HAS {attribute}: {terms.literal(value)}", place
+    needs = {text.partition(":")[0]: (place, False) for text, place, _ in values("links")}
+    for text, place, _ in values("volumes_from"):
+        if not text.startswith("container:"):
+            needs[text.partition(":")[0]] = place, False
+    for text, place, _ in values("network_mode"):
+        if text.startswith("service:"):
+            needs[text.removeprefix("service:")] = place, False
+    needs |= {text: (place, is_optional) for text, place, is_optional in values("depends_on")}
+    for name, (place, is_optional) in needs.items():
+        yield f"NEEDS {_service(name)}{' #optional' if is_optional else ''}", place
+    yield from _ports([*values("ports"), *values("expose")])
+    for text, place, _ in values("profiles"):
+        yield f"RUNS-IN {terms.name('profile/', text)}", place
+
+
+def _ports(mappings: Iterable[_Value]) -> Iterator[tuple[str, Place]]:
+    """A service exposes its container's ports, and publishes the host's."""
+    places: dict[str, Place] = {}
+    tags: dict[str, set[str]] = defaultdict(set)
+    for text, place, _ in mappings:
+        parts = _PORT.fullmatch(text)
+        assert parts is not None
+        address, published, target, protocol = parts.groups()
+        suffix = "" if protocol in (None, "tcp") else f"/{protocol}"
+        places.setdefault(f"EXPOSES {terms.name('port/', target + suffix)}", place)
+        if published:
+            claim = f"PUBLISHES {terms.name('port/', published + suffix)}"
+            places.setdefault(claim, place)
+            tags[claim].add(f"#to:{as_term(target)}")
+            if address:
+                tags[claim].add(f"#address:{as_term(address.strip('[]'))}")
+    return ((" ".join([claim, *sorted(tags[claim])]), at) for claim, at in places.items())
+
+
+def _service(name: str) -> str:
+    return terms.as_object(terms.term(name))
+
+
+def _expanded(text: str) -> str:
+    """Expand variables as if none were set. One that has no default stays as `${NAME}`."""
+    text, replaced = text.replace("$$", "\0"), 1
+    while replaced:
+        text, replaced = _VARIABLE.subn(_when_unset, text)
+    return text.replace("\0", "$")
+
+
+def _when_unset(variable: re.Match[str]) -> str:
+    name, operator, default = variable.groups()
+    return {"-": default, "+": "", "?": f"${{{name}}}"}[operator]
+
+
+def _bad(place: Place, message: str, hint: str) -> InputError:
+    return unreadable(*place, message, hint, "bad-source")

@@ -1,0 +1,232 @@
+"""A map: CAVE text in which `?field` stands for a field of each record.
+
+A block is an unindented line with everything up to the next. The blocks without variables are the
+prelude, which is stated once. The others are filled in for each record.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any, NamedTuple, TypeAlias
+
+from cave_git.errors import CaveError, InputError, Problem, note, refuse
+from cave_git.language import credentials
+from cave_git.language.document import decode
+from cave_git.language.lexical import split_comment, tokens
+from cave_git.language.verbs import QUALIFIER_WORDS
+from cave_git.sources import terms
+from cave_git.sources.readers import look_up
+from cave_git.sources.readers.data import Fields, Number, items_of
+
+#: A line of claim text, and the line of the file that it comes from.
+Line: TypeAlias = tuple[str, int]
+
+_VARIABLE = re.compile(r"(\w[\w./+-]*[/._-])?\?(.+)")
+_BEFORE_A_SUBJECT = {"@claim", "NOT", *QUALIFIER_WORDS}
+_DECIMAL_COMMA = re.compile(r"-?[0-9][0-9.]*,[0-9]+")
+
+
+class _Variable(NamedTuple):
+    position: int  # among the tokens of its line
+    prefix: str
+    field: str
+    part: str | None  # for `?list[].part`; it is empty for `?list[]`
+    is_subject: bool
+    is_text: bool
+
+    def __str__(self) -> str:
+        return self.field if self.part is None else f"{self.field}[].{self.part}".rstrip(".")
+
+    def written(self, value: Any) -> str:
+        if self.prefix:
+            return terms.name(self.prefix, value)
+        if self.is_text:
+            return terms.literal(value)
+        return terms.term(value, is_subject=self.is_subject)
+
+
+@dataclass
+class _Template:
+    """A line of the map, with the comments above it and the lines that are indented under it."""
+
+    text: str
+    number: int
+    comments: list[str]
+    variables: list[_Variable] = field(default_factory=list)
+    words: list[str] = field(default_factory=list)
+    ending: str = ""
+    below: list["_Template"] = field(default_factory=list)
+    after: list[str] = field(default_factory=list)  # blank lines, and comments on nothing
+
+    @property
+    def indent(self) -> str:
+        return self.text[: len(self.text) - len(self.text.lstrip(" \t"))]
+
+    def walk(self) -> Iterator["_Template"]:
+        yield self
+        for template in self.below:
+            yield from template.walk()
+
+
+class Map:
+    def __init__(self, path: str, data: bytes, text_fields: Collection[str] = ()) -> None:
+        self.path = path
+        self._text_fields = text_fields
+        self._problems: list[Problem] = []
+        self._templates: list[_Template] = []
+        self.prelude: list[Line] = []
+        self._parse(decode(path, data).replace("\r\n", "\n").split("\n"))
+        self._variables = [v for top in self._templates for t in top.walk() for v in t.variables]
+        known = {name for v in self._variables for name in (v.field, str(v))}
+        for name in sorted(set(text_fields) - known):
+            message = f"{name} is to be kept as text, but the map has no ?{name}"
+            self._refuse(0, message, "check its spelling", "unknown-field")
+        refuse(self._problems)
+
+    def fill(self, record: Fields) -> list[Line]:
+        """Write one record's claims. Raises CaveError if one of its values cannot be written."""
+        lines: list[Line] = []
+        for template in self._templates:
+            self._fill(template, record, {}, lines)
+        return lines
+
+    def check(self, path: str, records: Sequence[Fields], key: str | None) -> list[Problem]:
+        """Note what may be misread. Raises InputError if the records do not fit the map at all."""
+        wanted = dict.fromkeys(variable.field for variable in self._variables)
+        absent = [name for name in wanted if not _is_in_any(records, name)]
+        if not records or not wanted:
+            return []
+        hint = f"the first record has: {', '.join(records[0])}"
+        lacks_key = key is not None and not _is_in_any(records, key)
+        if lacks_key or len(absent) == len(wanted):
+            message = f"no record has the field {key if lacks_key else ' or '.join(absent)}"
+            raise InputError([Problem(message, hint, code="unknown-field").at(path, 1)])
+        notes = [
+            note(f"no record has the field {name}", hint, code="unknown-field").at(path, 1)
+            for name in absent
+        ]
+        plain = (v.field for v in self._variables if not (v.is_text or v.prefix))
+        return notes + [n for name in dict.fromkeys(plain) for n in _misread(path, records, name)]
+
+    def _fill(
+        self, template: _Template, record: Fields, chosen: dict[str, Line], lines: list[Line]
+    ) -> None:
+        """`chosen` has the item that each list is at, for the lines under one that repeats."""
+        for variable in template.variables:
+            if variable.part is not None and variable.field not in chosen:
+                for item in items_of(*look_up(record, variable.field)):
+                    self._fill(template, record, chosen | {variable.field: item}, lines)
+                return
+        text, line = template.text, record.line
+        if template.variables:
+            words = template.words.copy()
+            for variable in template.variables:
+                word, at = _filled(variable, record, chosen, words)
+                if not word:
+                    lines += [(text, line) for t in template.walk() for text in t.after]
+                    return
+                words[variable.position], line = word, at or line
+            text = template.indent + " ".join(words) + template.ending
+        lines += [(text, line) for text in (*template.comments, text, *template.after)]
+        for below in template.below:
+            self._fill(below, record, chosen, lines)
+
+    def _parse(self, lines: list[str]) -> None:
+        top = _Template("", 0, [])
+        stack, last, loose = [top], top, list[str]()
+        for number, line in enumerate(lines, 1):
+            if line.lstrip(" \t")[:1] in ("", ";"):
+                loose.append(line)
+                continue
+            comments = _touching(loose)
+            last.after, loose = loose[: len(loose) - len(comments)], []
+            last = self._template(line, number, comments)
+            while len(stack) > 1 and len(stack[-1].indent) >= len(last.indent):
+                stack.pop()
+            stack[-1].below.append(last)
+            stack.append(last)
+        last.after = loose
+        self.prelude = [(line, 1) for line in top.after]
+        for block in top.below:
+            if any(template.variables for template in block.walk()):
+                self._templates.append(block)
+            else:
+                for t in block.walk():
+                    self.prelude += [(line, t.number) for line in (*t.comments, t.text, *t.after)]
+
+    def _template(self, line: str, number: int, comments: list[str]) -> _Template:
+        body, comment = split_comment(line)
+        words = tokens(body)
+        template = _Template(line, number, comments, [], words, f" ; {comment}" if comment else "")
+        for position, word in enumerate(words):
+            if not (found := _VARIABLE.fullmatch(word)):
+                continue
+            name, brackets, part = found[2].partition("[]")
+            is_subject = _BEFORE_A_SUBJECT.issuperset(words[:position])
+            is_text = name in self._text_fields or found[2] in self._text_fields
+            of_item = part.removeprefix(".") if brackets else None
+            variable = _Variable(position, found[1] or "", name, of_item, is_subject, is_text)
+            template.variables.append(variable)
+            if word.endswith(":"):
+                hint = "write a line for each attribute"
+                self._refuse(number, f"{word} cannot name an attribute", hint, "misplaced-variable")
+            elif brackets and words[position - 1].endswith(":") and "[]" not in words[0]:
+                message = f"each item of {word} would replace the one before it"
+                hint = f"an attribute holds one value, so use a verb: {words[0]} USES {word}"
+                self._refuse(number, message, hint, "list-as-attribute")
+        return template
+
+    def _refuse(self, line: int, message: str, hint: str, code: str) -> None:
+        self._problems.append(Problem(message, hint, code=code).at(self.path, line))
+
+
+def finished(lines: Iterable[Line]) -> str:
+    """Join lines into the text that a digest is taken of."""
+    text = "\n".join([text for text, _ in lines]).rstrip()
+    return text and text + "\n"
+
+
+def _filled(variable: _Variable, record: Fields, chosen: dict[str, Line], words: list[str]) -> Line:
+    """Write one variable of a line, whose tokens are `words`. Gives the line of its value too."""
+    is_item = variable.part is not None
+    value, line = chosen[variable.field] if is_item else look_up(record, variable.field)
+    if variable.part:
+        value, _ = look_up(value, variable.part)
+    kind = isinstance(value, str) and credentials.kind_of(value, variable.part or variable.field)
+    if kind and f"#{credentials.NOT_A_SECRET}" not in words:
+        raise terms.secret(str(variable), kind)
+    try:
+        word = variable.written(value)
+    except CaveError as error:
+        raise CaveError(f"{variable} {error.message}", error.hint, code=error.code) from None
+    is_object = (
+        is_item and not variable.is_subject and not words[variable.position - 1].endswith(":")
+    )
+    return terms.as_object(word) if is_object else word, line
+
+
+def _touching(lines: list[str]) -> list[str]:
+    """The comments at the end of some comments and blank lines."""
+    runs = [list(run) for _, run in groupby(lines, lambda line: bool(line.strip()))]
+    return runs[-1] if runs and runs[-1][0].strip() else []
+
+
+def _is_in_any(records: Iterable[Fields], name: str) -> bool:
+    return any(name in record or look_up(record, name)[0] is not None for record in records)
+
+
+def _misread(path: str, records: Iterable[Fields], name: str) -> Iterator[Problem]:
+    """Note the first value of a field that is stored otherwise than its author may have meant."""
+    for record in records:
+        value, line = look_up(record, name)
+        if isinstance(value, Number) and re.fullmatch(r"[0-9]+\.[0-9]+0", value):
+            message = f"{name} is {value}, which is stored as the number {terms.term(value)}"
+            hint = "if its digits matter, list the field as text"
+            yield note(message, hint, code="digits-dropped").at(path, line)
+            return
+        if isinstance(value, str) and "," in value and _DECIMAL_COMMA.fullmatch(value):
+            message = f"{name} is {value}, which is stored as text, not as a number"
+            hint = "if the comma is a decimal mark, set decimal to a comma"
+            yield note(message, hint, code="number-as-text").at(path, line)
+            return

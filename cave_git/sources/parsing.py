@@ -1,0 +1,116 @@
+"""Reads the files of a declared source into statements. Only a miss in the cache imports this."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from cave_git.errors import CaveError, InputError, Problem
+from cave_git.git import settings
+from cave_git.git.settings import SourceEntry
+from cave_git.git.tree import Tree, inside
+from cave_git.language.verbs import KNOWN_VERBS
+from cave_git.language.vocabulary import Vocabulary, is_declaration
+from cave_git.sources import claims, readers, statements
+from cave_git.sources.cache import Reading
+from cave_git.sources.formats import backstage, codeowners, compose
+from cave_git.sources.formats.base import Findings, Place
+from cave_git.sources.mapping import Map
+from cave_git.sources.readers.data import Fields, Options, unreadable
+from cave_git.sources.stamps import STAMP
+
+_AT_ZERO = Problem(
+    "a source states what holds, so it has no claims at 0%",
+    "delete the line, and connect retracts it",
+    code="retraction-in-source",
+)
+
+
+class Parser:
+    def __init__(self, entry: SourceEntry, tree: Tree) -> None:
+        self._entry, self._tree = entry, tree
+
+    def read(self, paths: Sequence[str]) -> Reading:
+        """Read files that belong together. No paths stand for the prelude of the map."""
+        found = Findings(self._tree)
+        try:
+            self._find(paths, found)
+        except InputError as error:
+            return Reading(problems=error.problems)
+        reading = Reading([], found.problems, found.pointers, found.digests)
+        stamp, verbs = [STAMP + self._entry.name], set()
+        for path, lines in found.lines.items():
+            intake = claims.take(path, lines, stamp, Vocabulary(), statements.numbering())
+            reading.problems += intake.problems
+            declared = set()
+            for id, claim, _ in intake.graph.rows.values():
+                verbs.add(claim.verb)
+                if is_declaration(claim):
+                    declared.add(claim.key)
+                if claim.conf == 0:
+                    reading.problems.append(_AT_ZERO.at(*intake.places[id]))
+            stated = statements.of(intake.graph, intake.places)
+            reading.statements += stated
+            reading.declarations += [one for one in stated if one.key in declared]
+        reading.verbs = sorted(verbs - KNOWN_VERBS)
+        return reading
+
+    def _find(self, paths: Sequence[str], found: Findings) -> None:
+        if not paths:
+            found.lines[self._map.path] = self._map.prelude
+        elif self._entry.format == "compose":
+            compose.read(paths, found)
+        elif self._entry.format == "backstage":
+            backstage.read(paths[0], found)
+        elif self._entry.format == "codeowners":
+            codeowners.read(paths[0], self._entry.host, found)
+        elif self._entry.format == "cave":
+            _read_cave(paths[0], found)
+        else:
+            self._read_mapped(paths[0], found)
+
+    def _read_mapped(self, path: str, found: Findings) -> None:
+        entry = self._entry
+        options = Options(*(getattr(entry, name) for name in Options._fields))
+        records = readers.records(path, found.data(path), options)
+        found.problems += self._map.check(path, records, entry.key)
+        if entry.key is not None:
+            found.problems += _key_problems(path, records, entry.key)
+        lines = found.lines[path]
+        for record in records:
+            try:
+                lines += [*self._map.fill(record), ("", record.line)]
+            except CaveError as error:
+                found.problems.append(error.problem().at(path, record.line))
+
+    @cached_property
+    def _map(self) -> Map:
+        entry = self._entry
+        path, named_at = inside(entry.map or ""), Place(settings.FILE, entry.place("map").line)
+        return Map(path, Findings(self._tree).data(path, named_at), entry.text)
+
+
+def _read_cave(path: str, found: Findings) -> None:
+    for number, line in enumerate(found.text(path).split("\n"), 1):
+        if line.lstrip().startswith(";@ "):
+            message = "this file has ids, so it is an export or another knowledge file"
+            hint = "delete the ;@ lines, or take its rows as they are with: cave-git sync"
+            raise unreadable(path, number, message, hint, "ids-in-source")
+        found.say(line, Place(path, number))
+
+
+def _key_problems(path: str, records: Sequence[Fields], name: str) -> list[Problem]:
+    """A key is no part of any row. It promises that each record has one, and that none repeats."""
+    problems, lines = [], dict[str, int]()
+    for record in records:
+        key, _ = readers.look_up(record, name)
+        if not isinstance(key, str) or not key.strip():
+            problem = Problem(
+                f"this record has no {name}, which is its key", "fill it in", code="no-key"
+            )
+            problems.append(problem.at(path, record.line))
+        elif key.strip() in lines:
+            message = f"the key {key} is also on line {lines[key.strip()]}"
+            problem = Problem(message, "keep one record", code="repeated-record")
+            problems.append(problem.at(path, record.line))
+        else:
+            lines[key.strip()] = record.line
+    return problems

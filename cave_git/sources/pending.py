@@ -1,0 +1,107 @@
+"""Shows a version as it would be with its declared sources connected, and writes nothing.
+
+The rows that `connect` would append become one more file of the version, which exists only in
+memory. So the scratch store, the gate and the review treat them as they do any rows. Their ids
+follow from the text and not from the clock, so the same versions always give the same answer.
+"""
+
+import hashlib
+import re
+from collections.abc import Callable, Sequence
+from itertools import count
+
+from cave_git.errors import Problem
+from cave_git.git.repository import Repository, Version
+from cave_git.git.settings import SourceEntry
+from cave_git.language import ids
+from cave_git.sources import reconcile
+from cave_git.sources.declared import Reader, Stated
+from cave_git.store.index import Index
+from cave_git.store.scratch import Scratch
+from cave_git.store.store import Store
+from cave_git.text import writer
+from cave_git.text.snapshot import Snapshot
+
+_FOLDER = "(not connected yet)/"  # the start of the name of a file that is only in memory
+_SEQUENCES = 1 << 12  # ids in one millisecond
+
+
+class Connector:
+    """Works on committed or staged texts, so what it has read of one stays true."""
+
+    def __init__(self, repository: Repository, scratch: Scratch) -> None:
+        self._repository, self._scratch = repository, scratch
+        self._reader = Reader(repository)
+        self._stated: dict[tuple[object, ...], list[Stated]] = {}
+        self._beliefs: dict[tuple[object, ...], dict[str, str]] = {}
+
+    def stated(
+        self, version: Version, entries: Sequence[SourceEntry] | None = None
+    ) -> list[Stated]:
+        """What a version's files state, as read by its own entries or by those given."""
+        entries = version.sources if entries is None else entries
+        key = (version.commit or version.name, *entries)
+        if key not in self._stated:
+            self._stated[key] = self._reader.read(version, entries)
+        return self._stated[key]
+
+    def gaps(self, store: Index, sources: Sequence[Stated]) -> list[reconcile.Gap]:
+        return reconcile.gaps(store, sources, self._remembered_beliefs)
+
+    def errors(self, version: Version) -> list[Problem]:
+        """The reasons why any of a version's sources cannot be used."""
+        found = self.gaps(self._scratch.past(version.files), self.stated(version))
+        return [problem for gap in found for problem in gap.errors]
+
+    def newly_unreadable(self, version: Version, parents: Sequence[Version]) -> list[Problem]:
+        """Those of a version's errors that no parent has, on any line."""
+        errors = self.errors(version)
+        old = {(p.path, p.code) for parent in parents if errors for p in self.errors(parent)}
+        return [problem for problem in errors if (problem.path, problem.code) not in old]
+
+    def connected(
+        self, version: Version, sources: Sequence[Stated], *, after: Version | None = None
+    ) -> Version:
+        """Give the version with its pending rows.
+
+        It first takes those of the connected version `after`, so that comparing the two shows
+        what their files change, and no row as removed.
+        """
+        files = Snapshot(version.files | (_pending_files(after) if after else {}))
+        store = self._scratch.past(files)
+        found = self.gaps(store, sources)
+        if any(gap.size for gap in found):
+            graph, _ = reconcile.closing(sources, found, _minter(store, found))
+            file = self._repository.file(writer.write(graph))
+            files = Snapshot({**files, _FOLDER + file.digest: file})
+        return version._replace(files=files)
+
+    def _remembered_beliefs(self, store: Store, name: str) -> dict[str, str]:
+        key = (name, *store.fingerprint())
+        if key not in self._beliefs:
+            self._beliefs[key] = reconcile.beliefs(store, name)
+        return self._beliefs[key]
+
+
+def pending_ids(version: Version) -> set[str]:
+    texts = (file.data.decode() for file in _pending_files(version).values())
+    return {id for text in texts for id in re.findall(f"(?m)^ *;@ ({ids.PATTERN})", text)}
+
+
+def _pending_files(version: Version) -> Snapshot:
+    return Snapshot({p: file for p, file in version.files.items() if p.startswith(_FOLDER)})
+
+
+def _minter(store: Index, gaps: Sequence[reconcile.Gap]) -> Callable[[], str]:
+    """Give ids right after the store's newest, which differ for different gaps."""
+    newest = store.newest()
+    start = (ids.milliseconds(newest) + 1 if newest else 0) * _SEQUENCES
+    content = [[s.text for s in gap.missing] + [row.id for row in gap.stale] for gap in gaps]
+    seed, positions = hashlib.sha256(ascii(content).encode()).hexdigest(), count(start)
+
+    def mint() -> str:
+        ms, sequence = divmod(position := next(positions), _SEQUENCES)
+        tail = hashlib.sha256(f"{seed}{position}".encode()).hexdigest()
+        return f"{ids.floor(ms)}-7{sequence:03x}-8{tail[:3]}-{tail[3:15]}"
+
+    return mint

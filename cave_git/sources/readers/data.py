@@ -1,0 +1,68 @@
+"""What a reader gives: plain data that remembers the lines it was written on.
+
+A scalar is text, a `Number`, a boolean or None.
+"""
+
+from typing import Any, NamedTuple
+
+from cave_git.errors import InputError, Problem
+
+MAX_DEPTH = 100  # levels of nesting
+
+
+class Number(str):
+    """A number, in the digits that the file has."""
+
+
+class Fields(dict[str, Any]):
+    """A mapping. It starts on `line`, and `lines` has its keys' own where the format tells them."""
+
+    line = 0
+    last_line = 0  # only for formats whose records are cited by a span of lines
+    lines: dict[str, int] | None = None
+    tags: dict[str, str] | None = None  # of the values that have a YAML tag, such as !reset
+
+    def line_of(self, key: str) -> int:
+        return self.lines.get(key, self.line) if self.lines else self.line
+
+    def put(self, key: str, value: Any, line: int) -> None:
+        if self.lines is None:
+            self.lines = {}
+        self[key], self.lines[key] = value, line
+
+
+class Items(list[Any]):
+    """A list that knows the line of each item."""
+
+    def __init__(self) -> None:
+        self.lines: list[int] = []
+
+    def put(self, value: Any, line: int) -> None:
+        self.append(value)
+        self.lines.append(line)
+
+
+class Options(NamedTuple):
+    """How to find the records of a file. The format is by default that of its extension."""
+
+    format: str | None = None
+    records: str | None = None  # a dotted path
+    delimiter: str | None = None
+    decimal: str | None = None
+    table: str | None = None
+    sql: str | None = None
+
+
+def items_of(value: Any, line: int) -> list[tuple[Any, int]]:
+    """List a list's items, a mapping's keys or a lone scalar, each with its line."""
+    if isinstance(value, Items):
+        return list(zip(value, value.lines, strict=True))
+    if isinstance(value, Fields):
+        return [(key, value.line_of(key) or line) for key in value]
+    if isinstance(value, list):
+        return [(item, line) for item in value]
+    return [] if value is None else [(value, line)]
+
+
+def unreadable(path: str, line: int, message: str, hint: str, code: str) -> InputError:
+    return InputError([Problem(message, hint, code=code).at(path, line)])

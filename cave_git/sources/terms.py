@@ -1,0 +1,89 @@
+"""Writes a field's value as one term of a claim, so that no value can be read as syntax."""
+
+import math
+import re
+from functools import lru_cache
+
+from cave_git.errors import CaveError
+from cave_git.language.credentials import NOT_A_SECRET
+from cave_git.language.lexical import WHITESPACE, as_term, is_verb
+from cave_git.language.template import quoted
+from cave_git.language.values import is_scalar, plain
+from cave_git.sources.readers.data import Number
+
+_BARE = re.compile(r"[A-Za-z0-9][A-Za-z0-9._/+-]*")
+_NAME = re.compile(r"[\w][\w./+@-]*")
+_BREAKS = re.compile(r"[\r\n]+")
+_EXACT_INTEGERS = 2**53  # beyond this, other CAVE tools would round
+
+
+def text_of(value: object) -> str:
+    """Give a scalar as one line of text, which is empty if there is no value."""
+    if isinstance(value, str):
+        return _BREAKS.sub(" ", value).strip(WHITESPACE)
+    if value is None or isinstance(value, bool):
+        return "" if value is None else str(value).lower()
+    if isinstance(value, bytes):
+        raise CaveError("is a blob", "select it as text", code="not-a-scalar")
+    kind = "list" if isinstance(value, list) else "mapping"
+    hint = "put [] after the variable for a line for each item, or name one part: ?field.part"
+    raise CaveError(f"is a {kind}", hint, code="not-a-scalar")
+
+
+def term(value: object, *, is_subject: bool = False) -> str:
+    """Write a value bare if it is a name or, outside the subject, a number; otherwise quoted."""
+    if isinstance(value, Number):
+        return _number(value)
+    text = text_of(value)
+    return text and _word(text, is_subject)
+
+
+def as_object(written: str) -> str:
+    """Quote a term that would be read as a measurement, which replaces the one before it."""
+    return literal(written) if is_scalar(written) else written
+
+
+def name(prefix: str, value: object) -> str:
+    """Write a prefixed name, such as pkg/left-pad. Words are joined, as in any name."""
+    text = text_of(value)
+    joined = prefix + as_term(text)
+    return text and (joined if _NAME.fullmatch(joined) else literal(prefix + text))
+
+
+def literal(value: object) -> str:
+    """Write a value as text, whatever it looks like."""
+    text = text_of(value)
+    if '"' in text and "`" in text:
+        hint = "no literal can hold both, so use one kind"
+        raise CaveError('holds both " and `', hint, code="both-quotes")
+    return text and quoted(text)
+
+
+def prose(value: object) -> str:
+    """Write a description. Where it has both kinds of quote, its double quotes become single."""
+    text = text_of(value)
+    return literal(text.replace('"', "'") if "`" in text else text)
+
+
+def secret(what: str, kind: str) -> CaveError:
+    """Refuse a credential, without quoting it."""
+    hint = (
+        "history is permanent, so say where it is kept instead;"
+        f" a map or a .cave file can tag a false alarm #{NOT_A_SECRET}"
+    )
+    return CaveError(f"{what} seems to hold {kind}", hint, code="secret-in-source")
+
+
+@lru_cache(maxsize=4096)
+def _word(text: str, is_subject: bool) -> str:
+    is_bare = _BARE.fullmatch(text) and not is_verb(text)
+    return text if is_bare or (not is_subject and is_scalar(text)) else literal(text)
+
+
+def _number(digits: str) -> str:
+    number = float(digits)
+    if digits.lstrip("-").isdigit() and abs(number) >= _EXACT_INTEGERS:
+        return literal(digits)
+    if not math.isfinite(number):
+        raise CaveError(f"is {digits}, which is no finite number", "quote it", code="not-finite")
+    return plain(number or 0)

@@ -6,10 +6,10 @@ from typing import Literal
 from cave_git.app.base import Request, Result
 from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.source import Source
-from cave_git.gate import finding, pushes, ranges, staged
+from cave_git.gate import finding, picks, pushes, ranges, staged
 from cave_git.gate.finding import FindingKind
 
-Hook = Literal["pre-push", "pre-receive"]
+Hook = Literal["pre-push", "pre-receive", "prepare-commit-msg"]
 
 
 class Finding(Diagnostic, kw_only=True):
@@ -46,13 +46,13 @@ class Gate(Request):
 
     def run(self, source: Source) -> GateResult:
         repository = source.repository
-        if self.hook:
+        if self.hook in ("pre-push", "pre-receive"):
             read = pushes.sent if self.hook == "pre-push" else pushes.received
             asked = list(read(repository, self.hook_input.split("\n")))
         elif self.revisions:
             asked = [ranges.parse(repository, self.revisions)]
         else:
-            notes, found = staged.check(repository)
+            notes, found = (picks if self.hook else staged).check(repository)
             return GateResult(findings(found), diagnostics(notes))
         verdicts = {one.ref: ranges.check(repository, one) for one in asked}
         listed = [f for ref, verdict in verdicts.items() for f in findings(verdict.findings, ref)]

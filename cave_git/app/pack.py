@@ -23,6 +23,7 @@ class PackResult(Result):
     dry_run: bool
     folded: list[str]  # the files whose rows moved: deleted, or if knowledge.cave, emptied
     written: list[PackFile]
+    left: list[str]  # the files that stay, since git would take their pack for a rename
     to_stage: str  # as arguments of git add
 
 
@@ -32,6 +33,6 @@ class Pack(Request):
     dry_run: bool = False
 
     def run(self, source: Source) -> PackResult:
-        folded, sizes = pack.pack(source.repository, **asdict(self))
+        folded, sizes, left = pack.pack(source.repository, **asdict(self))
         written = [PackFile(*file) for file in sizes.items()]
-        return PackResult(self.dry_run, folded, written, pasteable(source.repository, PATHS))
+        return PackResult(self.dry_run, folded, written, left, pasteable(source.repository, PATHS))

@@ -23,16 +23,17 @@ class RepairResult(Result):
     """The output of repair --json."""
 
     format = "cave-git.repair"
-    not_in_json = ("merged", "to_stage")
+    not_in_json = ("merged", "to_stage", "needs_staging")
 
     dry_run: bool
-    files: list[str]  # that were rewritten
+    files: list[str]  # that were rewritten or deleted
     conflicts: list[str]  # the files that had markers, or that git holds as unmerged
     steps: list[RepairedRow]
     problems: list[Diagnostic]
     findings: list[Finding]  # what the gate would still say; a dry run does not ask it
     merged: list[str]  # the files that had markers
     to_stage: str  # as arguments of git add
+    needs_staging: bool
 
     @property
     def failed(self) -> bool:
@@ -46,16 +47,19 @@ class Repair(Request):
 
     def run(self, source: Source) -> RepairResult:
         repository = source.repository
-        (files, conflicted, steps, notes), unmerged = repair(
+        (files, conflicted, steps, notes), unmerged, deleted = repair(
             repository, revisions=self.revisions, retract=self.retract, dry_run=self.dry_run
         )
+        changed = sorted([*files, *deleted])
+        stages = not repository.is_under_jujutsu  # which has no index to add files to
         return RepairResult(
             self.dry_run,
-            sorted(files),
+            changed,
             sorted({*conflicted, *unmerged}),
             [RepairedRow(action, RowView(row), of) for action, row, of in steps],
             diagnostics(notes),
             [] if self.dry_run else findings(status(repository).findings),
             conflicted,
-            pasteable(repository, [*files, *unmerged]),
+            pasteable(repository, [*changed, *unmerged] if stages else changed),
+            stages,
         )

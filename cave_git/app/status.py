@@ -2,6 +2,7 @@
 
 from cave_git.app.base import Request, Result
 from cave_git.app.gate import Finding, findings
+from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.results.rows import RowView
 from cave_git.app.results.sources import SourceState
 from cave_git.app.source import Source
@@ -20,6 +21,7 @@ class StatusResult(Result):
     added: list[RowView]
     unstaged: list[str]
     findings: list[Finding]
+    notes: list[Diagnostic]
     readable: bool  # if not, the findings say why
     to_stage: str  # the unstaged files, as arguments of git add
     is_set_up: bool
@@ -33,12 +35,13 @@ class StatusResult(Result):
 class Status(Request):
     def run(self, source: Source) -> StatusResult:
         repository = source.repository
-        changes, unstaged, found = status(repository)
+        changes, unstaged, found, notes = status(repository)
         unstaged = sorted({*unstaged, *installation.unstaged(repository)})
         return StatusResult(
             list(map(RowView, changes.added if changes else [])),
             unstaged,
             findings(found),
+            diagnostics(notes),
             changes is not None,
             pasteable(repository, unstaged),
             not installation.install(repository),

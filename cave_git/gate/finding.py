@@ -21,6 +21,8 @@ class FindingKind(StrEnum):
     UNCONNECTED = "unconnected"
     DIVERGENCE = "divergence"
     UNTRACKED = "untracked"
+    REVERTED = "reverted"
+    UNPICKED = "unpicked"
 
 
 class Finding(NamedTuple):

@@ -1,8 +1,10 @@
 """Finds what is not committed yet, and what the gate would say if all of it were staged."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
-from cave_git.errors import InputError
+from cave_git.engine.notes import clock
+from cave_git.errors import InputError, Problem
 from cave_git.gate.finding import Finding
 from cave_git.gate.staged import check_version
 from cave_git.git import changes
@@ -16,6 +18,7 @@ class Status(NamedTuple):
     changes: Changes | None  # None if the text cannot be read; the findings say why
     unstaged: list[str]
     findings: list[Finding]
+    notes: list[Problem]
 
 
 def status(repository: Repository) -> Status:
@@ -27,16 +30,16 @@ def status(repository: Repository) -> Status:
     for path in files.keys() & files.changed(parents[0].files):
         files[path] = _as_staged(repository, files[path])
     version = version._replace(files=files)
-    try:
+    uncommitted = newest = None
+    with suppress(InputError):
         uncommitted = changes.compare(repository, parents[0], version)
-    except InputError:
-        uncommitted = None
+        newest = repository.indexing(lambda scratch: scratch.at(files, keep=True).newest())
     try:
         unstaged = files.changed(repository.staged().files)
     except UnmergedError:
         unstaged = sorted(files)
     _, findings = check_version(repository, version, parents)
-    return Status(uncommitted, unstaged, findings)
+    return Status(uncommitted, unstaged, findings, clock.notes_on_newest(newest))
 
 
 def _as_staged(repository: Repository, file: File) -> File:

@@ -6,7 +6,7 @@ union, the file must hold both sides between markers, or `git add` could drop on
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from cave_git.git import settings
 from cave_git.git.command import Git
 from cave_git.git.repository import REBASING, Repository, merging_heads
 from cave_git.text import merge
+from cave_git.text.graph import Row
 from cave_git.text.merge import Merge, Mode
 from cave_git.text.reader import RUN_REPAIR
 from cave_git.wording import count
@@ -68,11 +69,17 @@ def _merge_as_text(base: Path, ours: Path, theirs: Path) -> tuple[bytes, list[Pr
 def _merge(base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, list[Problem]]:
     mode, messages = Mode.UNION, []
     if not merging_heads() and (repository := _work_tree()):
+        if _is_packed(theirs):
+            return ours, []
         mode, change = Mode.PICK, merge.change(base, theirs)
         if change.removes and not (change.adds or repository.is_in(*REBASING)):
             return ours, [_REVERT]
         messages = [_KEPT] if change.removes else []
     result = merge.merge(base, ours, theirs, mode)
+    if result.returned and mode is Mode.PICK:
+        messages.append(merge.cited_note(result.returned))
+    elif result.returned and not (_is_packed(ours) or _is_packed(theirs)):
+        messages.append(_returned(result.returned))
     messages += _describe(result)
     return result.text, messages + (_on_divergence() if result.divergences else [])
 
@@ -86,11 +93,29 @@ def _work_tree() -> Repository | None:
     return repository if repository.has_work_tree else None
 
 
+def _settings() -> settings.Settings:
+    file = Path(settings.FILE)  # git runs a driver at the top of the work tree
+    return settings.parse(file.read_bytes() if file.exists() else b"")
+
+
+def _is_packed(side: bytes) -> bool:
+    """Whether `pack` has emptied this side, which moves its rows and deletes none."""
+    try:
+        return not side and _settings().layout == "segments"
+    except InputError:
+        return False
+
+
+def _returned(rows: Sequence[Row]) -> Problem:
+    message = f"this merge brings back {count(len(rows), 'row')} that one side had deleted"
+    hint = "cave-git repair retracts what a revert deleted; for other rows, use cave-git retract"
+    return note(message + merge.listed(rows), hint, code="deleted-rows-returned")
+
+
 def _on_divergence() -> list[Problem]:
     """The problems that stop a merge with diverged beliefs, if the settings ask for that."""
-    file = Path(settings.FILE)  # git runs a driver at the top of the work tree
     try:
-        policy = settings.parse(file.read_bytes() if file.exists() else b"").on_divergence
+        policy = _settings().on_divergence
     except InputError as error:
         message = "all rows are merged, but on-divergence cannot be read"
         hint = f"mend {settings.FILE}, git add and continue"

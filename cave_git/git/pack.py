@@ -1,11 +1,16 @@
-"""Folds segments into a few sealed files. Rows only move, so no belief and no history changes."""
+"""Folds segments into a few sealed files. Rows only move, so no belief and no history changes.
 
+Two branches may both delete a file, as after a squash or when both pack. Git merges that, unless it
+takes one deletion for a rename. So a committed file stays if it would make up most of a pack.
+"""
+
+from collections.abc import Callable
 from typing import NamedTuple
 
 from cave_git.errors import CaveError
 from cave_git.git.repository import KNOWLEDGE, SEGMENTS, Repository, Version
 from cave_git.git.write_path import edit, existing
-from cave_git.text.packing import packed
+from cave_git.text.packing import looks_renamed, packed
 
 MAX_BYTES = 8_000_000
 
@@ -15,6 +20,7 @@ _PACK = f"{SEGMENTS}/pack-"
 class Packed(NamedTuple):
     folded: list[str]
     written: dict[str, int]  # the size of each new file
+    left: list[str]  # the files that a pack would only have renamed
 
 
 def pack(
@@ -37,14 +43,37 @@ def pack(
             )
         vocabulary = repository.indexing(lambda scratch: scratch.at(files, keep=True).vocabulary)
         sources = [p for p in sorted(files) if everything or not p.startswith((_PACK, KNOWLEDGE))]
+        texts, left = _without_renames(
+            {path: files.text(path) for path in sources},
+            repository.head().files.keys() - {KNOWLEDGE},
+            lambda texts: packed(texts, vocabulary, max_bytes),
+        )
+        sources = [path for path in sources if path not in left]
         # Named by content: two clones that pack the same files make the same commit.
-        packs = {
-            f"{_PACK}{repository.file(text).digest[:16]}.cave": text
-            for text in packed({path: files.text(path) for path in sources}, vocabulary, max_bytes)
-        }
+        packs = {f"{_PACK}{repository.file(text).digest[:16]}.cave": text for text in texts}
         new = {path: text for path, text in packs.items() if files.text(path) != text}
         folded = [p for p in sources if p not in packs and (p != KNOWLEDGE or files.text(p))]
         emptied = {path: b"" if path == KNOWLEDGE else None for path in folded}
-        return Packed(folded, {path: len(text) for path, text in new.items()}), {**new, **emptied}
+        sizes = {path: len(text) for path, text in new.items()}
+        return Packed(folded, sizes, sorted(left)), {**new, **emptied}
 
     return edit(repository, change, dry_run=dry_run)
+
+
+def _without_renames(
+    sources: dict[str, bytes],
+    committed: set[str],
+    fold: Callable[[dict[str, bytes]], list[bytes]],
+) -> tuple[list[bytes], set[str]]:
+    """Fold what can be folded. Returns the packs, and the committed files that were left out."""
+    left: set[str] = set()
+    while True:
+        packs = fold({path: text for path, text in sources.items() if path not in left})
+        renamed = {
+            path
+            for path in committed.intersection(sources) - left
+            if any(looks_renamed(sources[path], text) for text in packs)
+        }
+        if not renamed:
+            return packs, left
+        left |= renamed

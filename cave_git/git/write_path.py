@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 from cave_git import files, notices, progress
@@ -59,7 +60,7 @@ def edit(
 
     None deletes a file. Files change in the order given, so name the one that gains a row before
     the one that loses it. Git and editors take no lock: if one changes a file meanwhile, `change`
-    is asked again.
+    is asked again. If one file cannot be written, those before it are put back.
     """
     if dry_run:
         return change(repository.work_tree())[0]
@@ -70,9 +71,7 @@ def edit(
             version = repository.work_tree()
             result, texts = change(version)
             with suppress(_ChangedMeanwhileError):
-                with progress.stage("writing the text"):
-                    for path, text in texts.items():
-                        _replace(repository, version, path, text)
+                _replace_all(repository, version, texts)
                 if texts and (notice := active_hooks.why_inactive(repository)):
                     notices.give(notice)
                 return result
@@ -83,24 +82,45 @@ def edit(
     )
 
 
-def _replace(repository: Repository, version: Version, path: str, text: bytes | None) -> None:
-    target = repository.root / path
-    expected = version.files[path].text if path in version.files else None
-
-    def check() -> None:
-        found = files.current(target)
-        if (found and blocks.normalised(found)) != expected:
-            raise _ChangedMeanwhileError
-
-    if expected is not None and not target.exists() and path in repository.work_tree().files:
+@progress.stage("writing the text")
+def _replace_all(
+    repository: Repository, version: Version, texts: Mapping[str, bytes | None]
+) -> None:
+    root = repository.root
+    absent = [path for path in texts if path in version.files and not (root / path).exists()]
+    if absent and (left_out := repository.work_tree().files.keys() & absent):
+        path = min(left_out)
         hint = f"run: git sparse-checkout add {path.partition('/')[0]}"
         raise CaveError(f"{path} is left out of this sparse checkout", hint, code="sparse-checkout")
-    if text is None:
+    old = {path: version.files[path].data if path in version.files else None for path in texts}
+    had_folder = (root / SEGMENTS).exists()
+    written = []
+    try:
+        for path, text in texts.items():
+            _replace(root / path, old[path], text)
+            written.append(path)
+    except (OSError, _ChangedMeanwhileError):
+        # Going backwards, and stopping at a failure, passes only states that hold every row.
+        with suppress(OSError, _ChangedMeanwhileError):
+            for path in reversed(written):
+                _replace(root / path, texts[path], old[path])
+            if not had_folder:
+                (root / SEGMENTS).rmdir()
+        raise
+
+
+def _replace(target: Path, old: bytes | None, new: bytes | None) -> None:
+    def check() -> None:
+        found = files.current(target)
+        if (found and blocks.normalised(found)) != (old and blocks.normalised(old)):
+            raise _ChangedMeanwhileError
+
+    if new is None:
         check()
         files.remove(target)
         return
     target.parent.mkdir(exist_ok=True)
-    with files.replacing(target, text):
+    with files.replacing(target, new):
         check()
 
 

@@ -15,7 +15,7 @@ from cave_git.language.vocabulary import is_declaration
 from cave_git.store.scratch import Scratch
 from cave_git.store.store import Store
 from cave_git.text.graph import Graph, Row
-from cave_git.text.series import is_bookkeeping, same_belief
+from cave_git.text.series import is_watermark, same_belief
 from cave_git.wording import count
 
 _note = partial(Problem, severity=Severity.NOTE)
@@ -38,7 +38,7 @@ def moves(repository: Repository, revision: str, mainline: int = 1) -> Moves:
     def compare(scratch: Scratch) -> Moves:
         old, new = scratch.past(parent.files), scratch.past(version.files)
         changed = changes.between(old, new)
-        added = {row.id: row.claim for row in changed.added if not _is_watermark(row.claim)}
+        added = {row.id: row.claim for row in changed.added if not is_watermark(row.claim)}
         keys = {claim.key for claim in added.values()}
         before = old.latest(keys)
         series = [
@@ -128,8 +128,3 @@ def _says_the_same(store: Store, one: Row, other: Row) -> bool:
         return {(edge.role, children[edge.child].claim) for edge in edges}
 
     return one.claim == other.claim and lines(one) == lines(other)
-
-
-def _is_watermark(claim: Claim) -> bool:
-    """Watermarks are never reverted, because that would fire automations a second time."""
-    return is_bookkeeping(claim) and (claim.attribute or "").endswith("-watermark")

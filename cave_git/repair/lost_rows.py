@@ -19,6 +19,8 @@ class Past(Protocol):
     merged: Snapshot  # what the merge driver makes of the files that are in conflict
     earlier: list[Snapshot]  # more versions, whose rows are wanted back
     unpicked: set[str]  # rows that a conflict shows, though their commits were not picked
+    reverted: Mapping[str, str]  # the rows that reverts took out, and the commit of each
+    retract: bool  # if not, rows that were taken out come back as beliefs
 
     def originals(self, ids: Collection[str]) -> Mapping[str, Row]:
         """These rows as they were first committed."""
@@ -40,12 +42,15 @@ class Losses:
             path: [s for s in file.stated if past.unpicked.isdisjoint((s.row.id, s.parent))]
             for path, file in self._read.items()
         }
-        #: The past's statements in blocks that the work tree lacks, by path; earlier ones by None.
+        #: The past's statements in blocks that the work tree lacks, by the path to restore them
+        #: to. None stands for the file that takes new rows.
         self.missing: dict[str | None, list[Occurrence]] = defaultdict(list)
         for version in (*past.parents, past.merged, *past.earlier):
             is_earlier = any(version is earlier for earlier in past.earlier)
             for path in sorted(version.keys() & version.changed(snapshot)):
-                self.missing[None if is_earlier else path] += self._missing_from(path, version)
+                # A deleted file gets its name back, or else git would see it as renamed.
+                home = None if is_earlier and path in snapshot else path
+                self.missing[home] += self._missing_from(path, version)
         self._restore_ids()
         #: The rows that someone took out in order to withdraw them.
         self.deleted: set[str] = set()

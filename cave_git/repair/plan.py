@@ -20,7 +20,7 @@ from cave_git.repair.lost_rows import Losses, Past
 from cave_git.text import writer
 from cave_git.text.graph import Edge, Graph, Row
 from cave_git.text.intake import Intake
-from cave_git.text.series import latest
+from cave_git.text.series import is_as_meant, is_watermark, latest, revived
 from cave_git.text.snapshot import Snapshot
 
 _REASON = "taken out of the text by hand"
@@ -33,6 +33,7 @@ class Action(StrEnum):
     APPENDED = "appended"  # another content of an id has an id of its own
     RETRACTED = "retracted"
     REASSERTED = "reasserted"  # a belief that the text held is current again
+    UNPICKED = "unpicked"  # a row of a commit that was not picked is out again
 
 
 class RowRepair(NamedTuple):
@@ -76,6 +77,7 @@ class _Planner:
         self._new = Graph()  # for the file that takes new rows
         self._text = graph_of(losses.in_work_tree())
         self._children = self._text.children()
+        self._old_edges = known.edges | self._text.edges
         self._rows = known.rows | self._text.rows | self._kept
         #: The series that may need a row, and the time at which each new row counts as written.
         self._series = {self._spelled(self._rows[id]).claim.key for id in losses.deleted}
@@ -83,7 +85,17 @@ class _Planner:
         withdrawn = losses.deleted | {conflict.kept.id for conflict in found if conflict.is_edit}
         self._restore(withdrawn)
         self._append(found, known)
-        self._restore_beliefs(withdrawn)
+        #: The lines under each row: as the text has them, or for a reverted row, as they were.
+        lost = {edge for edge in known.edges if edge.parent in past.reverted}
+        self._below = Graph(edges=self._new.edges | lost).children() | self._children
+        self._reverted = {id: by for id, by in past.reverted.items() if id in self._rows}
+        self._series |= {self._spelled(self._rows[id]).claim.key for id in self._reverted}
+        if past.retract:
+            self._restore_beliefs(withdrawn | self._reverted.keys())
+        else:
+            self._restore_beliefs(withdrawn)
+            self._overrule_reverts()
+        self._complete_lineage()
 
     def texts(self, target: Callable[[], str]) -> Iterator[tuple[str, bytes]]:
         """Write each file in the layout, with its own spelling of a row and the rows it cites."""
@@ -168,30 +180,51 @@ class _Planner:
 
     def _restore_beliefs(self, withdrawn: set[str]) -> None:
         """Append rows until the current beliefs are those of the text as its editor left it."""
-        spelled = map(self._spelled, self._rows.values()) if self._series else ()
-        edges = {edge for under in self._children.values() for edge in under} | self._new.edges
-        conditions = Graph(edges=edges).conditions()
-        rows = [
-            row for row in spelled if row.claim.key in self._series and row.id not in conditions
-        ]
+        rows = self._rows_of_series()
         standing = (row for row in rows if row.id not in withdrawn)
         as_written = sorted(standing, key=lambda row: (self._dated.get(row.id, row.id), row.id))
         meant = {row.claim.key: row for row in as_written}
-        children = Graph(edges=self._new.edges).children() | self._children
         for key, current in latest(rows).items():
             wanted = meant.get(key)
-            wanted = wanted if wanted and wanted.claim.conf > 0 else None
-            is_as_meant = (wanted.claim == current.claim) if wanted else (current.claim.conf == 0)
-            if is_as_meant:
+            revert = self._reverted.get(current.id)
+            if is_as_meant(current, wanted) or (revert and is_watermark(current.claim)):
                 continue
             if self._vocabulary.canonical(current.claim) != current.claim:
                 self._losses.notes.append(_cannot_replace(current))
-            elif wanted is None:
-                claim = current.claim._replace(conf=0.0, comment=_REASON)
+            elif wanted is None or wanted.claim.conf == 0:
+                reason = f"reverted by {revert[:8]}" if revert else _REASON
+                claim = current.claim._replace(conf=0.0, comment=reason)
                 self._add(Action.RETRACTED, Row(current.id, claim))
             else:
-                new = self._add(Action.REASSERTED, wanted)
-                self._new.edges |= {e._replace(parent=new) for e in children.get(wanted.id, ())}
+                self._reassert(wanted)
+
+    def _overrule_reverts(self) -> None:
+        """State the reverted beliefs again, which shows the gate that they are wanted."""
+        for row in revived(self._rows_of_series(), self._reverted, self._vocabulary):
+            self._reassert(row)
+
+    def _rows_of_series(self) -> list[Row]:
+        """List the rows of the series that may need a row. A condition belongs to none."""
+        if not self._series:
+            return []
+        spelled = map(self._spelled, self._rows.values())
+        conditions = self._whole().conditions()
+        return [
+            row for row in spelled if row.claim.key in self._series and row.id not in conditions
+        ]
+
+    def _reassert(self, row: Row) -> None:
+        new = self._add(Action.REASSERTED, row)
+        self._new.edges |= {edge._replace(parent=new) for edge in self._below.get(row.id, ())}
+
+    def _complete_lineage(self) -> None:
+        """Repeat all that the new rows rest on, so that their segment can be picked alone."""
+        if self._new.edges:
+            self._new.extend(self._whole().reachable(edge.child for edge in self._new.edges))
+
+    def _whole(self) -> Graph:
+        """All that the repaired text will hold, as far as it is planned."""
+        return Graph(self._rows, self._old_edges | self._new.edges)
 
     def _add(self, action: Action, row: Row) -> str:
         new = self._spelled(row._replace(id=self._mint()))

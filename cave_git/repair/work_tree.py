@@ -1,16 +1,17 @@
 """Mends the work tree's text, from its parents and from the stages of a conflict."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from cave_git import progress
 from cave_git.errors import note
-from cave_git.git import segments
+from cave_git.git import reverts, segments
 from cave_git.git.original_rows import first_committed
 from cave_git.git.repository import KNOWLEDGE, PATHS, REBASING, Repository, Version, is_knowledge
 from cave_git.git.write_path import edit, existing
-from cave_git.repair.plan import Action, Plan, plan_repair
+from cave_git.repair.picked_files import repick
+from cave_git.repair.plan import Action, Plan, RowRepair, plan_repair
 from cave_git.repair.typed_rows import move_to_segment, notes_on_typed
 from cave_git.text import blocks, merge, reader
 from cave_git.text.graph import Row
@@ -28,6 +29,7 @@ _REVERTING = note(
 class Repaired(NamedTuple):
     mended: Plan
     unmerged: list[str]  # git holds these to be in conflict until they are staged
+    deleted: list[str]  # files that a cherry-pick should not have brought
 
 
 def repair(
@@ -40,19 +42,27 @@ def repair(
     """Repair, also from `revisions`. Without `retract`, deleted rows come back as believed."""
     earlier = [repository.at(revision) for revision in revisions]
 
-    def change(version: Version) -> tuple[Repaired, dict[str, bytes]]:
-        past = _Past(repository, version, earlier, retract=retract)
+    def change(version: Version) -> tuple[Repaired, dict[str, bytes | None]]:
+        files, unpicked, relinked = repick(repository, version)
+        repicked = files.changed(version.files)
+        past = _Past(repository, version, earlier, settled=repicked, retract=retract)
         is_lost = any(KNOWLEDGE in v for v in past.parents) and KNOWLEDGE not in version.files
-        files = version.files if is_lost else existing(repository, version).files
+        if not is_lost:
+            existing(repository, version)
         with progress.stage("repairing"):
             mended = plan_repair(files, past, lambda: segments.target(repository, version))
         if past.merged and repository.is_in("REVERT_HEAD"):
             mended.notes.append(_REVERTING)
         if is_lost:
             mended.files.setdefault(KNOWLEDGE, b"")
+        mended.steps.extend(RowRepair(Action.UNPICKED, row) for row in unpicked)
+        mended.steps.extend(RowRepair(Action.RELINKED, row) for row in relinked)
+        gained = {path: files.text(path) for path in repicked if path in files}
+        mended = mended._replace(files=gained | mended.files)
+        deleted = [path for path in repicked if path not in mended.files]
         typed = [step.row for step in mended.steps if step.action is Action.ADOPTED]
         mended.notes.extend(notes_on_typed(repository, version, mended.files, typed))
-        return Repaired(mended, sorted(past.merged)), mended.files
+        return Repaired(mended, past.unmerged, deleted), {**mended.files, **dict.fromkeys(deleted)}
 
     result = edit(repository, change, dry_run=dry_run)
     if not dry_run:
@@ -64,21 +74,32 @@ def repair(
 
 class _Past:
     def __init__(
-        self, repository: Repository, version: Version, earlier: list[Version], *, retract: bool
+        self,
+        repository: Repository,
+        version: Version,
+        earlier: list[Version],
+        *,
+        settled: Collection[str],
+        retract: bool,
     ) -> None:
+        """`settled` are the files that are mended already, whatever conflict git holds for them."""
         self._repository = repository
         self._version = version
         self._parents = repository.parents()
         self._earlier = earlier
-        self._retract = retract
+        self.retract = retract
+        commits = reverts.ancestry(repository, self._parents)
+        self.reverted: Mapping[str, str] = reverts.reverted_rows(repository, commits)
         self.parents = [parent.files for parent in self._parents]
         self.earlier = [version.files for version in earlier]
         self.merged = Snapshot()
         self.unpicked: set[str] = set()
-        is_squash = repository.is_in("SQUASH_MSG") and not repository.is_in(*_PICKING)
-        is_pick = not (is_squash or repository.is_in("MERGE_HEAD"))
+        is_pick = _is_pick(repository)
         mode = merge.Mode.PICK if is_pick else merge.Mode.UNION
-        for path, (base, ours, theirs) in _stages(repository).items():
+        stages = _stages(repository)
+        self.unmerged = sorted(stages)
+        for path in sorted(stages.keys() - set(settled)):
+            base, ours, theirs = stages[path]
             text = merge.merge(base, ours, theirs, mode).text
             self.merged[path] = repository.file(text)
             if is_pick:
@@ -97,9 +118,10 @@ class _Past:
     def deleted_on_purpose(self, ids: Collection[str]) -> set[str]:
         """Select the rows that the work tree or a plain commit deleted from a file that it kept."""
         repository, head = self._repository, self._parents[0]
-        if not (ids and self._retract) or self.merged or repository.is_in(*_PICKING, *_MERGING):
+        if not (ids and self.retract) or self.merged or repository.is_in(*_PICKING, *_MERGING):
             return set()
-        found = set(_in_files_kept(ids, head.files, self._version.files))
+        found = _in_files_kept(ids, head.files, self._version.files)
+        found |= self.reverted.keys() & ids - head.files.locate(ids).keys()
         for version in self._earlier if head.commit else ():
             options = ("--no-merges", "--full-history", f"{version.commit}..{head.commit}")
             for commit in repository.git.text("rev-list", *options, "--", *PATHS).split():
@@ -108,6 +130,15 @@ class _Past:
                     had = _in_files_kept(ids, repository.at(parent).files, after)
                     found |= had - after.locate(had).keys()
         return found
+
+
+def _is_pick(repository: Repository) -> bool:
+    """Whether a conflict is that of a pick. A stash leaves no mark, and neither does Jujutsu."""
+    if repository.is_in("MERGE_HEAD"):
+        return False
+    return repository.is_in(*_PICKING) or not (
+        repository.is_in("SQUASH_MSG") or repository.is_under_jujutsu
+    )
 
 
 def _in_files_kept(ids: Collection[str], old: Snapshot, new: Snapshot) -> set[str]:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from cave_git.engine.notes import clock
 from cave_git.errors import CaveError, InputError, Problem, Severity
 from cave_git.git.active_hooks import JUJUTSU
 from cave_git.git.repository import KNOWLEDGE, Repository, Version
@@ -16,6 +17,7 @@ from cave_git.git.write_path import existing
 from cave_git.setup import installation
 from cave_git.setup.tasks import SetupTask
 from cave_git.store import audit
+from cave_git.text import blocks
 from cave_git.wording import count, shortened
 
 _INIT = "run: cave-git init"
@@ -42,7 +44,7 @@ def examine(repository: Repository, *, thorough: bool = False) -> list[Check]:
         driver += _jujutsu_merges(version)
         hooks.append(JUJUTSU._replace(severity=Severity.ERROR))
     return [
-        Check("knowledge", [*_knowledge(repository, version), *ignored]),
+        Check("knowledge", [*_knowledge(repository, version), *ignored], _clock(version)),
         Check("driver", driver),
         Check("attributes", undone["attributes"] or list(_overridden(repository))),
         Check("hooks", hooks),
@@ -73,6 +75,14 @@ def _knowledge(repository: Repository, version: Version) -> Iterator[Problem]:
             existing(repository, version)
     except CaveError as error:
         yield error.problem()
+
+
+def _clock(version: Version) -> str | None:
+    """Remark on rows that are dated in the future. That is no fault, as nothing can mend it."""
+    newest = max(
+        filter(None, (blocks.newest_id(f.text) for f in version.files.values())), default=None
+    )
+    return "".join(f"{one.message}; {one.hint}" for one in clock.notes_on_newest(newest)) or None
 
 
 def _interpreter(repository: Repository) -> Iterator[Problem]:

@@ -155,12 +155,10 @@ class Index(Store):
         added = self.added
         ends = {id for edge in added.edges for id in (edge.parent, edge.child)}
         text, cited = self.snapshot.text(path), ends - added.rows.keys()
-        nested: set[Edge] = set()
+        graph = Graph(added.rows | self.get(cited), set(added.edges))
         if self.snapshot.keys() - {path}:
-            # A row from another file brings its qualifiers, which a cherry-pick must not drop.
-            nested = self._nested(cited - blocks.offsets(text, cited).keys())
-        cited |= {edge.child for edge in nested}
-        graph = Graph(added.rows | self.get(cited), added.edges | nested)
+            # A row from another file brings its lineage, which a cherry-pick must not drop.
+            graph.extend(self.lineage(cited - blocks.offsets(text, cited).keys()))
         in_place = self.is_canonical(path) and not self._respells_older_rows()
         return extended(path, text, graph, self.vocabulary, in_place=in_place)
 
@@ -181,14 +179,16 @@ class Index(Store):
         self._remember(path, old, file.text, canonical=True)
         self.connection.commit()
 
-    def _nested(self, parents: set[str]) -> set[Edge]:
-        """The edges to what was written under these rows, at any depth; not to what they cite."""
-        found: set[Edge] = set()
+    def lineage(self, ids: Iterable[str]) -> Graph:
+        """These rows, with everything that they cite or are qualified by, however far."""
+        seen, edges = set(ids), set[Edge]()
+        parents = set(seen)
         while parents:
-            level = {e for e in self.edges(parents=parents) if e.parent < e.child} - found
-            found |= level
-            parents = {edge.child for edge in level}
-        return found
+            level = self.edges(parents=parents)
+            edges |= level
+            parents = {edge.child for edge in level} - seen
+            seen |= parents
+        return Graph(self.get(seen), edges)
 
     def _respells_older_rows(self) -> bool:
         rows = self.added.rows

@@ -11,12 +11,14 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache, partial
 from typing import NamedTuple
 
+from cave_git.language.ids import PATTERN
 from cave_git.text import writer
 from cave_git.text.graph import Graph
 
 # A line that is not a comment, then the start of a block: comments, an id, a claim at the margin.
 _BOUNDARY = re.compile(rb"^[ \t]*+[^;\s].*+\n(?=(?:;(?!@).*+\n)*+;@ .*+\n[^;\s])", re.MULTILINE)
 _ROOT_ID = re.compile(rb"(?:;(?!@).*+\n)*+;@ (.{36})")
+_ID = re.compile(rb";@ (%b)" % PATTERN.encode())
 
 
 class Delta(NamedTuple):
@@ -101,6 +103,16 @@ def offsets(text: bytes, ids: Collection[str]) -> dict[str, int]:
             if not text[text.rfind(b"\n", 0, start) + 1 : start].strip(b" \t"):
                 found[id] = start
     return found
+
+
+def newest_id(text: bytes) -> str | None:
+    """Find the greatest id that the text states, without parsing it."""
+    return max(_ID.findall(text), default=b"").decode() or None
+
+
+def root_ids(text: bytes) -> set[str]:
+    """Collect the ids of the top-level rows."""
+    return {_root_id(block, 0).decode(errors="replace") for block in pieces(text, 0)}
 
 
 def line_numbers(text: bytes, ids: Collection[str]) -> dict[str, int]:

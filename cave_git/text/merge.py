@@ -1,15 +1,19 @@
 """Merges two versions of one annotated file by id. git/driver.py writes the result."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from cave_git.errors import Problem
+from cave_git.errors import Problem, note
+from cave_git.language.ids import short
 from cave_git.language.vocabulary import Vocabulary, is_declaration
 from cave_git.text import blocks, reader, writer
 from cave_git.text.graph import Graph, Row
 from cave_git.text.reader import Reading
 from cave_git.text.series import Divergence, divergences, latest
+from cave_git.wording import count
+
+_LISTED = 10  # rows in a message
 
 
 class Mode(Enum):
@@ -26,6 +30,7 @@ class Merge(NamedTuple):
     divergences: tuple[Divergence, ...] = ()
     clashes: tuple[tuple[Row, str], ...] = ()  # declarations that this merge switches off
     stranded: tuple[Row, ...] = ()  # beliefs whose verb the other side respells, too late for them
+    returned: tuple[Row, ...] = ()  # rows of the base that one side had lost, or not picked
 
 
 class RowDelta(NamedTuple):
@@ -71,6 +76,21 @@ def change(base: bytes, theirs: bytes) -> RowDelta:
 
 def conflict(ours: bytes, theirs: bytes) -> bytes:
     return b"<<<<<<< ours\n%b=======\n%b>>>>>>> theirs\n" % (_ended(ours), _ended(theirs))
+
+
+def listed(rows: Sequence[Row]) -> str:
+    """Write the lines that name rows under a message."""
+    lines = [f"[{short(row.id)}] {row.claim.body()}" for row in rows[:_LISTED]]
+    if len(rows) > _LISTED:
+        lines.append(f"… and {len(rows) - _LISTED:,} more")
+    return "".join(f"\n  {line}" for line in lines)
+
+
+def cited_note(rows: Sequence[Row]) -> Problem:
+    """Say that a pick brings rows of commits that were dropped or not picked."""
+    message = f"this change cites {count(len(rows), 'row')} that the branch lacked, and now holds"
+    hint = "a cited row counts even if its commit was dropped; to withdraw it, use cave-git retract"
+    return note(message + listed(rows), hint, code="cited-rows-picked")
 
 
 def _graphs(delta: blocks.Delta) -> tuple[Graph, Graph]:
@@ -126,7 +146,11 @@ def _combine(base: bytes, their_text: bytes, sides: _Sides, mode: Mode) -> Merge
     if text is None:
         return None
     new = ours.rows.keys() ^ theirs.rows.keys()
-    new -= blocks.offsets(base, new).keys() | blocks.offsets(sides.common, new).keys()
+    new -= blocks.offsets(sides.common, new).keys()
+    returned = set(blocks.offsets(base, new))
+    new -= returned
+    if mode is Mode.PICK:
+        returned -= ours.rows.keys()
     a, b = ([union.rows[id] for id in new & side.rows.keys()] for side in (ours, theirs))
     conditions = union.conditions()
     stated_a, stated_b = ([row for row in rows if row.id not in conditions] for rows in (a, b))
@@ -141,6 +165,7 @@ def _combine(base: bytes, their_text: bytes, sides: _Sides, mode: Mode) -> Merge
             *_stranded(a, sides.ours.vocabulary, vocabulary),
             *_stranded(b, sides.theirs.vocabulary, vocabulary),
         ),
+        returned=tuple(union.rows[id] for id in sorted(returned)),
     )
 
 

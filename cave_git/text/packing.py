@@ -1,5 +1,7 @@
 """Regroups the blocks of many files into a few, each of bounded size and in canonical layout."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from cave_git import progress
@@ -8,6 +10,8 @@ from cave_git.language.vocabulary import Vocabulary
 from cave_git.text import blocks, reader, writer
 
 _STEPS = 16  # pieces to a full file, which is how finely its size can be chosen
+_SPAN = re.compile(rb"[^\n]{0,63}\n|[^\n]{1,64}")  # the pieces by which git compares two files
+_SIMILAR = 0.45  # git's threshold is a half, and its hashes make some unequal pieces count too
 
 
 def packed(texts: Mapping[str, bytes], vocabulary: Vocabulary, max_bytes: int) -> list[bytes]:
@@ -29,6 +33,15 @@ def packed(texts: Mapping[str, bytes], vocabulary: Vocabulary, max_bytes: int) -
                     reader.read(path, text).rewritable()
                 raise
     return results
+
+
+def looks_renamed(old: bytes, new: bytes) -> bool:
+    """Whether git, seeing one file deleted and the other added, may take that for a rename."""
+    enough = _SIMILAR * max(len(old), len(new))
+    if not old or min(len(old), len(new)) < enough:
+        return False
+    shared = Counter(_SPAN.findall(old)) & Counter(_SPAN.findall(new))
+    return sum(len(span) * times for span, times in shared.items()) >= enough
 
 
 def _laid_out(text: bytes, vocabulary: Vocabulary, max_bytes: int) -> Iterator[bytes]:

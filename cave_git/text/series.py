@@ -1,11 +1,12 @@
 """Finds the latest row of each belief series, and where two branches changed one differently."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import NamedTuple
 
 from cave_git.errors import Problem, note
 from cave_git.language.claim import Claim
 from cave_git.language.comparison import value_key
+from cave_git.language.vocabulary import Vocabulary
 from cave_git.text.graph import Row
 
 IMPORT_DIGEST = "connect-digest"
@@ -36,6 +37,11 @@ def is_bookkeeping(claim: Claim) -> bool:
     return claim.attribute in _BOOKKEEPING
 
 
+def is_watermark(claim: Claim) -> bool:
+    """Watermarks are never reverted, because that would fire automations a second time."""
+    return is_bookkeeping(claim) and (claim.attribute or "").endswith("-watermark")
+
+
 def latest(rows: Iterable[Row]) -> dict[str, Row]:
     return {row.claim.key: row for row in sorted(rows, key=lambda row: row.id)}
 
@@ -43,6 +49,25 @@ def latest(rows: Iterable[Row]) -> dict[str, Row]:
 def same_belief(a: Claim, b: Claim) -> bool:
     """Whether two rows of one series say the same. A retraction has no value."""
     return a.conf == b.conf and (a.conf == 0 or value_key(a.value) == value_key(b.value))
+
+
+def is_as_meant(current: Row, meant: Row | None) -> bool:
+    """Whether a series says what it would if `meant`, or no row at all, were its newest."""
+    if meant and meant.claim.conf > 0:
+        return meant.claim == current.claim
+    return current.claim.conf == 0
+
+
+def revived(rows: Iterable[Row], reverted: Container[str], vocabulary: Vocabulary) -> list[Row]:
+    """Select the reverted rows that still decide their series, and that a new row can replace."""
+    rows = list(rows)
+    meant = latest(row for row in rows if row.id not in reverted)
+    return [
+        row
+        for key, row in latest(rows).items()
+        if not (is_as_meant(row, meant.get(key)) or is_watermark(row.claim))
+        and vocabulary.canonical(row.claim) == row.claim
+    ]
 
 
 def divergences(

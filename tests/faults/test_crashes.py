@@ -55,7 +55,7 @@ def test_killed_while_the_store_catches_up(stocked):
 def test_killed_while_adopting_a_line_typed_by_hand(stocked, command):
     stocked.text += "c USES db\n"
     typed = texts.files(stocked)
-    for repo, result in at_each_step(stocked, [command], calls("replace", "fsync"), die):
+    for repo, result in at_each_step(stocked, [command], disk_changes, die):
         assert result.status == KILLED
         assert texts.files(repo) == typed or texts.subjects(repo) == [*OLD, "c"]
         repo.cave(command)
@@ -108,7 +108,7 @@ def test_ctrl_c_leaves_no_draft(stocked):
 
 
 @pytest.mark.parametrize("fatal", [False, True], ids=["refused", "killed"])
-@pytest.mark.parametrize("room", [100, 40_000])
+@pytest.mark.parametrize("room", [0, 100, 5_000, 40_000])
 def test_a_write_that_is_cut_short(stocked, room, fatal):
     """No file may grow past `room`, so a write stops part way, in our code or in SQLite's."""
     resource = pytest.importorskip("resource")

@@ -1,5 +1,8 @@
 """`pack` changes several files, and no moment between two of them may lack a row."""
 
+import errno
+import os
+
 import pytest
 
 from tests.faults import sabotage, texts
@@ -8,7 +11,7 @@ from tests.support import annotate
 
 pytestmark = sabotage.needs_fork
 
-PACK = ("pack", "--all", "--max-bytes", "200")
+PACK = ("pack", "--all", "--max-bytes", "250")
 SUBJECTS = ["a", "b", "c", "d", "e"]
 
 
@@ -58,3 +61,15 @@ def test_a_segment_that_is_edited_during_a_pack_is_not_deleted(scattered):
     for repo, result in at_each_step(scattered, PACK, calls("fsync", "read"), edit):
         result.expect(0)
         assert sorted(texts.subjects(repo)) == [*SUBJECTS, "edited"]
+
+
+def test_a_pack_that_fails_at_any_step_leaves_every_file_as_it_was(scattered):
+    def fail(_repo):
+        raise OSError(errno.EIO, os.strerror(errno.EIO))
+
+    before, failures = texts.files(scattered), 0
+    for repo, result in at_each_step(scattered, PACK, calls("replace", "unlink"), fail):
+        if result.status:
+            assert texts.files(repo) == before, result.err
+            failures += 1
+    assert failures > 4

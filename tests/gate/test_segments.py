@@ -20,7 +20,8 @@ def diverging(segmented):
 
 
 def test_a_pack_passes_once_its_new_file_is_added(segmented):
-    base = segmented.record("db IS store")
+    for name in ("db", "cache", "queue"):
+        base = segmented.record(f"{name} IS store")
     segmented.cave("pack", "--all")
     refused = segmented.git("commit", "-am", "Pack", status=1).err
     assert "rows are not in the commit\n  hint: run: git add knowledge.d\n" in refused

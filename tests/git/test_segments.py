@@ -114,13 +114,13 @@ def test_pack_bounds_its_files_and_changes_no_row(repo):
     for n in range(6):
         repo.record(*(f"s{n} USES l{i}\n  WHEN load{i}" for i in range(5)))
     before = everything(repo)
-    planned = repo.cave("pack", "--max-bytes", 1500, "--dry-run", "--json").json("pack")
+    planned = repo.cave("pack", "--max-bytes", 2200, "--dry-run", "--json").json("pack")
     assert len(segments(repo)) == 6
-    result = repo.cave("pack", "--max-bytes", 1500, "--json").json("pack")
+    result = repo.cave("pack", "--max-bytes", 2200, "--json").json("pack")
     assert result == planned | {"dryRun": False}
     assert len(result["folded"]) == 6
     assert 1 < len(segments(repo)) < 6
-    assert all(len(text) <= 1500 for text in segments(repo).values())
+    assert all(len(text) <= 2200 for text in segments(repo).values())
     assert everything(repo) == before
     assert_each_file_stands_alone(repo)
     repo.git("add", "--all")
@@ -234,10 +234,13 @@ def test_an_edit_that_keeps_size_and_time_is_seen(repo, flag):
 
 def test_a_sparse_checkout_still_holds_every_row(repo):
     repo.record("a USES b")
+    repo.record("c USES d")
+    repo.record("e USES f")
     repo.git("sparse-checkout", "set", "--sparse-index", "src")
     assert not segments(repo)
     assert repo.cave("query", "a USES ?x").lines == ["?x = b"]
     assert "git sparse-checkout add knowledge.d" in repo.cave("pack", status=1).err
+    assert not (repo.path / "knowledge.d").exists()
 
 
 @pytest.mark.parametrize("command", ["fmt", "repair"])

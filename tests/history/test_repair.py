@@ -73,7 +73,6 @@ def test_an_edited_qualifier_states_its_claim_again(kb):
         "api USES db @src:cli",
         "  WHEN load EXCEEDS 5 @src:cli",
         "  WHEN region IS us @src:cli",
-        f"region IS eu @src:cli{GONE}",
     ]
 
 
@@ -82,7 +81,6 @@ def test_a_deleted_qualifier_states_its_claim_again(kb):
     assert appended(kb) == [
         "api USES db @src:cli",
         "  WHEN load EXCEEDS 5 @src:cli",
-        f"region IS eu @src:cli{GONE}",
     ]
 
 
@@ -116,8 +114,7 @@ def test_deleting_within_a_series_leaves_the_belief_that_the_text_showed(kb):
 
 def test_lines_left_under_a_deleted_row_do_not_qualify_its_neighbour(kb):
     kb.text = without(kb.text, 2)
-    facts = ["api USES db", "load EXCEEDS 5", "region IS eu"]
-    assert appended(kb) == [f"{fact} @src:cli{GONE}" for fact in facts]
+    assert appended(kb) == [f"api USES db @src:cli{GONE}"]
 
 
 def test_a_deleted_citation_comes_back(kb):

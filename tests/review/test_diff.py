@@ -133,6 +133,8 @@ def test_packing_segments_is_no_change(tmp_path):
     repo.add("api USES db")
     assert kinds(repo) == [("new", "api")]
     repo.save()
+    repo.record("web USES db")
+    repo.record("job USES db")
     repo.cave("pack")
     assert repo.git("status", "--porcelain").out
     assert kinds(repo) == []

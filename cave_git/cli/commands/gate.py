@@ -22,7 +22,7 @@ from cave_git.cli import completion, findings, options, output
 @click.option(
     "--hook",
     type=click.Choice(get_args(Hook)),
-    help="Judge a push, from the lines that git gives this hook on standard input.",
+    help="Judge what this hook is run for: a cherry-pick, or a push that standard input names.",
 )
 @click.option("-q", "--quiet", is_flag=True, help="Do not say that the gate passes.")
 @options.as_json
@@ -41,7 +41,10 @@ def command(
     if revisions and hook:
         raise click.UsageError("--hook reads the commits from standard input; leave out A..B.")
     source = open_repository()
-    result = Gate(revisions, hook, os.fsdecode(sys.stdin.buffer.read()) if hook else "").run(source)
+    is_push = hook in ("pre-push", "pre-receive")
+    result = Gate(revisions, hook, os.fsdecode(sys.stdin.buffer.read()) if is_push else "").run(
+        source
+    )
     output.problems(result.notes)
     output.show(result, lambda _: _show(result, form, quiet=quiet), as_json or form == "json")
 

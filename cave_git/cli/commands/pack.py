@@ -19,12 +19,16 @@ from cave_git.cli import options, output
 def command(everything: bool, max_bytes: int, dry_run: bool, as_json: bool) -> None:
     """Fold the segments in knowledge.d into a few sealed files.
 
-    No row changes, and open branches still merge. Pack on one branch only, usually main.
+    No row changes, and open branches still merge. A committed file that would make up about half
+    of its pack, or more, stays as it is.
     """
     output.show(Pack(everything, max_bytes, dry_run).run(open_repository()), _show, as_json)
 
 
 def _show(result: PackResult) -> None:
+    if result.left:
+        left = output.count(len(result.left), "file")
+        output.note(f"note: left {left} that git would see as renamed, which can cause conflicts")
     if not result.folded:
         output.say("nothing to pack")
         return

@@ -42,6 +42,8 @@ def _show(result: RepairResult) -> None:
         output.say("nothing to repair")
     elif result.dry_run:
         output.say(f"would repair {result.to_stage}")
+    elif not result.needs_staging:
+        output.say(f"repaired {result.to_stage}")
     else:
         output.say(f"{'repaired' if result.files else 'in order'}; run: git add {result.to_stage}")
     if result.findings:

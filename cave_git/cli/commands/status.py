@@ -25,5 +25,6 @@ def _show(result: StatusResult) -> None:
         output.say(f"the source {one.name} {state}")
     output.problems(result.findings, err=False)
     output.say(f"the gate would {'fail' if fails else 'pass'}", fg="red" if fails else "green")
+    output.problems(result.notes)
     if not result.is_set_up:
         output.note("note: this clone is not fully set up; run: cave-git init")

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 from cave_git.engine.notes import (
+    clock,
     conditions,
     declarations,
     labels,
@@ -26,7 +27,7 @@ from cave_git.text.graph import Row
 Subject: TypeAlias = Callable[[Store, Sequence[Row]], Iterable[tuple[str, Problem]]]
 
 #: For every write, also of rows that the product words itself, such as judgements.
-ANY_WRITE: tuple[Subject, ...] = (secrets.credentials_in,)
+ANY_WRITE: tuple[Subject, ...] = (secrets.credentials_in, clock.ahead)
 #: For claims that come from another store or program.
 IMPORTED: tuple[Subject, ...] = (
     *ANY_WRITE,

@@ -18,6 +18,10 @@ _REWRITE = (
     "no later commit can undo this; stop at this one with git rebase -i, delete the row,"
     " and run: git commit --all --amend --no-verify"
 )
+_ONLY_UNPUSHED = (
+    "set the clock right, and never rewrite pushed history for this; if the commit is not pushed,"
+    f" stop at it with git rebase -i, delete the ;@ line above, {RUN_FMT}, and amend"
+)
 
 
 class AcceptableRows(Check):
@@ -29,7 +33,7 @@ class AcceptableRows(Check):
         for id, _, _ in candidate.new_rows:
             if ids.milliseconds(id) > horizon:
                 message = f"the id is dated {ids.timestamp(id)}, which would outrank all until then"
-                hint = _REWRITE if is_committed else _SET_CLOCK
+                hint = _ONLY_UNPUSHED if is_committed else _SET_CLOCK
                 problem = Problem(message, hint, code="future-id")
                 yield Finding(FindingKind.FUTURE, problem, (id,), id)
             if (level := levels.get(id, UNLABELLED)) > ceiling:

@@ -1,0 +1,32 @@
+"""The gate over a cherry-pick or a step of a rebase, for which git runs no pre-commit hook."""
+
+from cave_git.errors import Problem, Severity
+from cave_git.gate.finding import Finding, FindingKind
+from cave_git.git import picks
+from cave_git.git.repository import REBASING, Repository
+from cave_git.text.merge import cited_note, listed
+from cave_git.wording import count
+
+_MEND = "to keep exactly what was picked, run: cave-git repair"
+_RETRACT = "to withdraw a row, use cave-git retract"
+
+
+def check(repository: Repository) -> tuple[list[Problem], list[Finding]]:
+    """Check what is staged. Returns the notes, and the findings that refuse the commit."""
+    files = repository.staged().files
+    pick = repository.indexing(lambda scratch: picks.examine(repository, files, scratch))
+    if pick is None:
+        return [], []
+    notes = [cited_note(pick.cited)] if pick.cited else []
+    faults = []
+    if pick.foreign:
+        message = f"{pick.commit[:8]} also holds rows of commits that were not picked"
+        fault = Problem(message + listed(pick.unpicked), _MEND, code="unpicked-rows")
+        faults.append(fault.at(pick.foreign[0], 0))
+    if pick.incomplete:
+        message = f"{pick.commit[:8]} lacks the lineage of {count(len(pick.incomplete), 'row')}"
+        faults.append(Problem(message + listed(pick.incomplete), _MEND, code="lineage-not-picked"))
+    if repository.is_in(*REBASING):  # which would pick a refused commit again and again
+        unpicked = faults[:1] if pick.unpicked else []
+        return notes + [one._replace(hint=_RETRACT, severity=Severity.NOTE) for one in unpicked], []
+    return notes, [Finding(FindingKind.UNPICKED, fault) for fault in faults]

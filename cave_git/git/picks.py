@@ -1,0 +1,73 @@
+"""Compares what a cherry-pick, or one step of a rebase, has brought with what it should bring.
+
+It should bring the rows that its commit added, and their lineage. Git copies whole files, though,
+and no driver sees a file that is new. So a pack arrives with the rows of other commits.
+"""
+
+from typing import NamedTuple
+
+from cave_git.git import changes
+from cave_git.git.repository import SEGMENTS, Repository
+from cave_git.store.index import Index
+from cave_git.store.scratch import Scratch
+from cave_git.text import blocks, reader
+from cave_git.text.graph import Graph, Row
+from cave_git.text.snapshot import Snapshot
+
+
+class Pick(NamedTuple):
+    commit: str
+    head: Index  # the version that it is picked onto
+    wanted: Graph  # the rows that it should bring, and any that were written since
+    cited: list[Row]  # rows of other commits that came along as lineage
+    unpicked: list[Row]  # rows of other commits that came along for no reason
+    foreign: list[str]  # the files that hold more than was picked
+    incomplete: list[Row]  # rows that came without some of their lineage
+
+
+def examine(repository: Repository, files: Snapshot, scratch: Scratch) -> Pick | None:
+    """Examine the pick that is in progress, if it has changed segments and they can be read."""
+    commit = repository.is_in("CHERRY_PICK_HEAD") and repository.commit("CHERRY_PICK_HEAD")
+    if not commit or repository.commit(f"{commit}^2"):  # git keeps no record of --mainline
+        return None
+    before = repository.head().files
+    readings = {
+        path: reader.read(path, blocks.compare(before.text(path), files.text(path)).added)
+        for path in files.changed(before)
+    }
+    has_segments = any(path.startswith(SEGMENTS) for path in readings)
+    if not has_segments or any(one.problems or one.loose_comments for one in readings.values()):
+        return None
+    came = Graph()
+    for reading in readings.values():
+        came.extend(reading.graph)
+    parent = scratch.past(repository.parent(commit).files)
+    picked = scratch.past(repository.at(commit).files)
+    head = scratch.past(before)
+    change = changes.between(parent, picked)
+    changed = {row.id for row in change.added} | {edge.parent for edge in change.added_edges}
+    held, older = head.get(came.rows), parent.get(came.rows)
+    arrived = came.rows.keys() - held.keys()
+    wanted = came.reachable(arrived - older.keys())
+    wanted.extend(picked.lineage(changed | wanted.rows.keys()))
+    others = [older[id] for id in sorted(arrived & older.keys())]
+    unpicked = [row for row in others if row.id not in wanted.rows]
+    # A pack spells its rows by the declarations of its branch, which may not be picked either.
+    respelled = {
+        id
+        for id, row in held.items()
+        if came.rows[id].spelled(head.vocabulary) != row
+        and parent.vocabulary.agreed(came.rows[id].claim, row.claim, id)
+        and id not in wanted.rows
+    }
+    unwanted = respelled | {row.id for row in unpicked}
+    lacking = {edge.parent for edge in wanted.edges - came.edges} & arrived
+    return Pick(
+        commit,
+        head,
+        wanted,
+        cited=[row for row in others if row.id in wanted.rows],
+        unpicked=unpicked,
+        foreign=[path for path, one in readings.items() if unwanted & one.graph.rows.keys()],
+        incomplete=[came.rows[id] for id in sorted(lacking)],
+    )

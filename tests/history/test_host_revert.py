@@ -1,0 +1,143 @@
+"""A host's Revert button deletes rows. However they come back, they end up retracted."""
+
+import pytest
+
+from tests.history.helpers import beliefs
+
+RED, BLUE = (f"api HAS owner: {owner} @src:cli" for owner in ("red", "blue"))
+UNHOOKED = ("-c", "core.hooksPath=.git/no-hooks")
+
+
+@pytest.fixture(params=["single", "segments"])
+def kb(repo, request):
+    """Main has a revert of a mistake. The branch `open` started between the two."""
+    repo.cave("init", "--layout", request.param)
+    repo.record("api HAS owner: red")
+    repo.record("api HAS owner: blue", "api NEEDS db", "  WHEN load IS high")
+    repo.branch("open")
+    repo.switch("main")
+    repo.git(*UNHOOKED, "revert", "--no-edit", "HEAD")
+    return repo
+
+
+def on_open(repo, claim="web NEEDS api"):
+    repo.switch("open")
+    repo.record(claim)
+    repo.switch("main")
+
+
+def assert_reverted(repo):
+    assert repo.cave("query", "api HAS owner: ?o").lines == ["?o = red"]
+    assert "db" not in repo.cave("query", "api NEEDS ?x", status=None).out
+    exported = repo.cave("export").out
+    assert BLUE in exported and "api NEEDS db @src:cli @ 0% ; reverted by " in exported
+    repo.commit()
+    repo.cave("gate", "HEAD")
+    assert repo.cave("repair").out == "nothing to repair\n"
+
+
+def test_the_hint_of_the_gate_retracts(kb):
+    hint = kb.cave("gate", "HEAD^..", status=1).err.partition("hint: run: cave-git ")[2]
+    kb.cave(*hint.partition("\n")[0].split())
+    assert_reverted(kb)
+
+
+@pytest.mark.parametrize(("into", "other"), [("main", "open"), ("open", "main")])
+def test_a_merge_stops_and_names_the_rows(kb, into, other):
+    on_open(kb)
+    kb.switch(into)
+    assert BLUE in kb.git("merge", "--no-edit", other, status=1).err
+    kb.cave("repair")
+    assert_reverted(kb)
+
+
+def test_a_squash_of_the_revert(kb):
+    on_open(kb)
+    kb.switch("open")
+    kb.git("merge", "--squash", "main")
+    assert BLUE in kb.commit(status=1).err
+    kb.cave("repair")
+    assert_reverted(kb)
+
+
+def test_rows_that_came_back_past_the_hooks_are_found_in_the_range(kb):
+    kb.git("cherry-pick", "open")
+    found = kb.cave("gate", "HEAD^..", "--json", status=1).json("gate")["findings"]
+    assert [finding["kind"] for finding in found] == ["reverted", "reverted"]
+    kb.cave("repair")
+    assert_reverted(kb)
+
+
+def test_they_can_be_believed_after_all(kb):
+    kb.cave("repair", "--from", "open", "--no-retract")
+    kb.commit()
+    assert kb.cave("repair").out == "nothing to repair\n"
+    assert BLUE in beliefs(kb)
+    assert "api NEEDS db @src:cli\n  WHEN load IS high @src:cli\n" in kb.cave("export").out
+
+
+def test_a_revert_of_the_revert_is_meant(kb):
+    kb.git("revert", "--no-edit", "HEAD")
+    kb.cave("gate", "HEAD")
+    assert kb.cave("repair").out == "nothing to repair\n"
+    assert BLUE in beliefs(kb)
+
+
+def test_a_newer_claim_outranks_the_revert(kb):
+    on_open(kb, "api HAS owner: green")
+    kb.git("merge", "open", status=1)
+    kb.cave("repair")
+    assert kb.cave("query", "api HAS owner: ?o").lines == ["?o = green"]
+
+
+def test_a_rebase_replays_the_revert_and_its_repair(kb):
+    kb.cave("repair", "--from", "open")
+    kb.save()
+    kb.branch("early", "open^")
+    kb.record("web NEEDS api")
+    kb.git("rebase", "early", "main")
+    assert RED in beliefs(kb)
+    kb.cave("gate", "HEAD")
+
+
+def test_a_reverted_segment_that_a_conclusion_still_cites(repo):
+    repo.cave("init", "--layout", "segments")
+    repo.record("web NEEDS api")
+    mistake = repo.record("api NEEDS db")
+    repo.cave("derive", "-c", "?x NEEDS ?y, ?y NEEDS ?z => ?x BLOCKS ?z")
+    repo.save()
+    repo.git(*UNHOOKED, "revert", "--no-edit", mistake)
+    assert "reverted this row" in repo.cave("gate", "HEAD^..", status=1).err
+    repo.cave("repair")
+    assert repo.cave("query", "?x NEEDS ?y").lines == ["?x = web  ?y = api"]
+
+
+def test_a_reverted_conclusion_leaves_its_premises_believed(repo):
+    repo.cave("init", "--layout", "segments")
+    repo.record("web NEEDS api", "api NEEDS db")
+    repo.cave("derive", "-c", "?x NEEDS ?y, ?y NEEDS ?z => ?x BLOCKS ?z")
+    repo.save()
+    repo.git(*UNHOOKED, "revert", "--no-edit", "HEAD")
+    repo.cave("repair", "--from", "HEAD^")
+    assert len(repo.cave("query", "?x NEEDS ?y").lines) == 2
+    assert "web" not in repo.cave("query", "?x BLOCKS ?y", status=None).out
+
+
+def test_a_segment_that_a_commit_lost_by_accident_comes_back_believed(repo):
+    repo.cave("init", "--layout", "segments")
+    repo.record("api HAS owner: red")
+    repo.git("rm", "-r", "knowledge.d")
+    repo.save("Tidy up")
+    repo.cave("repair", "--from", "HEAD^")
+    assert RED in beliefs(repo)
+
+
+def test_the_driver_names_rows_that_any_commit_deleted(repo):
+    repo.record("api HAS owner: red")
+    repo.branch("open")
+    repo.record("web NEEDS api")
+    repo.switch("main")
+    repo.text = ""
+    repo.save("Tidy up")
+    said = repo.git("merge", "--no-edit", "open").err
+    assert "brings back 1 row that one side had deleted" in said and RED in said

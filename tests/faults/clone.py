@@ -1,5 +1,6 @@
 """One member of the simulated team: a real clone, a wrong clock, and what each branch must hold."""
 
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from unittest import mock
 
@@ -18,22 +19,33 @@ class Clone:
         self.branches = {"main": self.work}  # and the tip of each branch
 
     def cave(self, *arguments, **options):
-        """Clock and randomness are the team's, so that a seed replays to the same ids."""
         self.team.note(self, "cave-git", *arguments, options.get("input", ""))
-        with (
-            mock.patch.object(ids, "now", self._now),
-            mock.patch("os.urandom", self.team.entropy.randbytes),
-        ):
+        with self._replayable():
             return self.repo.cave(*arguments, **options)
 
     def git(self, command, *arguments, **options):
-        """A hook takes most of a command's time, so most are skipped; the team gates anyway."""
-        if command in ("commit", "merge", "push") and self.team.random.random() > 0.1:
+        """Most commit hooks are skipped, as the team gates anyway. Few calls start a new Python."""
+        chance = self.team.random.random
+        if command in ("commit", "merge", "push") and chance() > 0.1:
             arguments = ("--no-verify", *arguments)
         self.team.note(self, "git", command, *arguments)
         date = datetime.fromtimestamp(self._now() // 1000, UTC).isoformat()
         dates = {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}
-        return self.repo.git(command, *arguments, env=dates, **options)
+        with self._replayable(), self.team.relay.serving() as relayed:
+            env = dates | relayed if chance() > 0.02 else dates
+            return self.repo.git(command, *arguments, env=env, **options)
+
+    def head(self):
+        return self.repo.git("rev-parse", "HEAD").out.strip()
+
+    @contextmanager
+    def _replayable(self):
+        """Clock and randomness are the team's, so that a seed replays to the same ids."""
+        with (
+            mock.patch.object(ids, "now", self._now),
+            mock.patch("os.urandom", self.team.entropy.randbytes),
+        ):
+            yield
 
     def _now(self):
         return self.team.clock + self.skew

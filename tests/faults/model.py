@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 _STATEMENT = re.compile(r"^( *);@ (\S+).*\n *(?:(WHEN|BECAUSE|VIA) )?(.*)$", re.MULTILINE)
 _REVERSED = re.compile(r"^(\S+) FED-BY (\S+)")
+_SERIES = re.compile(r"\S+ (?:NEEDS \S+|HAS owner:)(?=.* @src:cli)")
 
 
 class Row(NamedTuple):
@@ -33,13 +34,23 @@ def rows(facts):
     return sorted(fact for fact in facts if isinstance(fact, Row))
 
 
-def resting_on(change, whole, *, lineage):
-    """A change, with the rows that it cites and their qualifiers; with `lineage`, theirs too."""
-    edges = [e for e in whole if isinstance(e, Edge) and (lineage or e.parent < e.child)]
+def resting_on(change, whole):
+    """A change, with all that its rows cite or are qualified by, however far."""
     while True:
         ids = {fact.id if isinstance(fact, Row) else fact.child for fact in change}
-        below = {row for row in rows(whole) if row.id in ids}
-        below |= {edge for edge in edges if edge.parent in ids}
+        below = {fact for fact in whole if fact[0] in ids}  # a row by its id, an edge by its parent
         if below <= change:
             return change
         change |= below
+
+
+def without(facts, gone):
+    """What is left when some rows go, with the edges that touch them."""
+    ids = {row.id for row in rows(gone)}
+    return frozenset(fact for fact in facts if ids.isdisjoint(fact))
+
+
+def beliefs(facts):
+    """The lines that are believed, of what people stated about needs and owners."""
+    newest = {match[0]: row.line for row in rows(facts) if (match := _SERIES.match(row.line))}
+    return {line for line in newest.values() if " @ 0%" not in line}

@@ -1,10 +1,13 @@
 """A team that does at random all that teams do. Each name in WEIGHTS is a method of `Team`."""
 
+import json
 import re
 from random import Random
 
 from tests.faults import model, texts
 from tests.faults.clone import EXPORT, Clone
+from tests.faults.host import Host
+from tests.faults.relay import Relay
 
 HOUR = 3_600_000
 START = 1_750_000_000_000
@@ -12,11 +15,13 @@ SKEWS = (0, 11 * HOUR, -11 * HOUR)  # the gate refuses ids that are a day ahead
 SERVICES = ("api", "auth", "db", "cache", "café")
 RULE = "?x NEEDS ?y, ?y NEEDS ?z => ?x NEEDS ?z"
 ACTION = "action/deploy HAS action: `?service, ?version => ?service HAS version: ?version`"
+_STOPPED_PICK = re.compile("were not picked|lacks the lineage")  # by our hook, not by a conflict
 WEIGHTS = {
     "add": 20, "retract": 4, "derive": 6, "act": 3, "revert": 2,
     "type_a_line": 3, "edit_a_row": 3, "delete_a_row": 3,
     "commit": 6, "switch": 4, "merge": 5, "criss_cross": 2, "squash": 3, "rebase": 3,
     "cherry_pick": 4, "stash": 3, "pack": 2, "push": 4, "pull": 4, "merge_as_text": 3,
+    "host_merge": 4, "host_revert": 2,
 }  # fmt: skip
 
 
@@ -24,7 +29,10 @@ class Team:
     def __init__(self, path, layout, seed):
         self.random, self.entropy = Random(seed), Random(f"ids {seed}")
         self.layout, self.clock = layout, START
-        self.log, self.rival_packs = [], False
+        self.log, self.relay = [], Relay(path / "relay")
+        self.reverts = set()  # the commits that the host's Revert button made
+        self.lookalikes = 0  # the times that git stopped at a file that only looks renamed
+        self.folded = set()  # each file that was packed, paired with each pack of that run
         self.operations = 0  # commands after which a work tree was checked against the model
         founder = Clone(texts.set_up(path / "founder", layout), self, 0)
         founder.cave("add", "-c", ACTION)
@@ -33,10 +41,12 @@ class Team:
         self.remote = founder.repo.clone(path / "remote.git", "--bare")
         self.clones = [self._join(path / f"clone-{n}", skew) for n, skew in enumerate(SKEWS)]
         self.published = self.clones[0].work
+        self.host = Host(self, path / "host")
 
     def _join(self, path, skew):
         repo = self.remote.clone(path)
         repo.cave("init")
+        repo.git("config", "cave.python", self.relay.python)
         return Clone(repo, self, skew)
 
     def note(self, clone, *words):
@@ -192,15 +202,29 @@ class Team:
         return clone.repo.git("rev-parse", "FETCH_HEAD").out.strip(), peer.branches[branch]
 
     def _combine(self, clone, *command, resume=None):
-        """Git may stop only where two branches both packed, which it takes for rival renames."""
         result = clone.git(*command, status=None)
         while result.status:
-            assert self.rival_packs and "CONFLICT" in result.out, result.out + result.err
+            if command[0] != "cherry-pick" or not _STOPPED_PICK.search(result.err):
+                self.excuse(result)
             clone.cave("repair")
             clone.git("add", "--all")
             if not resume:
                 return
             result = clone.git(*resume, status=None)
+
+    def excuse(self, result):
+        """Git may stop only where both sides packed a file, and it takes some later file for that.
+
+        No pack may be taken for a file that it folded, and nothing else may conflict.
+        """
+        conflicts = [line for line in result.lines if line.startswith("CONFLICT")]
+        assert conflicts, result.out + result.err
+        for line in conflicts:
+            assert line.startswith("CONFLICT (rename/"), result.out + result.err
+            old, *new = re.findall(r"knowledge\.d/\S+\.cave", line)
+            assert any(old == packed for packed, _ in self.folded), line
+            assert not any((old, path) in self.folded for path in new), line
+        self.lookalikes += 1
 
     def _merge(self, clone, commit, held):
         self._combine(clone, "merge", "--no-edit", commit, resume=("commit", "--no-edit"))
@@ -210,12 +234,18 @@ class Team:
     def merge(self, clone):
         self._merge(clone, *self._fetch(clone))
 
+    def _merge_uncommitted(self, clone, way, commit):
+        clone.git("merge", "--no-commit", way, commit, status=None)
+
+    def _merge_driverless(self, clone, way, commit):
+        clone.git("config", "--rename-section", "merge.cave", "merge.unused")
+        self._merge_uncommitted(clone, way, commit)
+        clone.git("config", "--rename-section", "merge.unused", "merge.cave")
+
     def merge_as_text(self, clone):
         """As in a clone where nobody ran `init`; `repair` clears up after git."""
         commit, held = self._fetch(clone)
-        clone.git("config", "--rename-section", "merge.cave", "merge.unused")
-        clone.git("merge", "--no-commit", "--no-ff", commit, status=None)
-        clone.git("config", "--rename-section", "merge.unused", "merge.cave")
+        self._merge_driverless(clone, "--no-ff", commit)
         clone.cave("repair")
         clone.must_hold(clone.work | held)
         self.commit(clone, even_so=True)
@@ -234,17 +264,15 @@ class Team:
     def squash(self, clone):
         commit, held = self._fetch(clone)
         self._combine(clone, "merge", "--squash", commit)
-        self._copies_a_pack(clone, "--cached")
         clone.must_hold(clone.work | held)
         self.commit(clone, even_so=True)
 
-    def _copies_a_pack(self, clone, *change):
-        """A pack that arrives without its commit is, to git, a second one."""
-        paths = clone.repo.git("diff", "--name-only", *change, "--", "knowledge.d/pack-*").lines
-        self.rival_packs |= bool(paths)
-        return bool(paths)
-
     def _rebase(self, clone, commit, held):
+        """Nobody rebases a published revert, which would also drop the merge that mended it."""
+        own = clone.repo.git("rev-list", f"{commit}..HEAD").lines if self.reverts else ()
+        if not self.reverts.isdisjoint(own):
+            self._merge(clone, commit, held)
+            return
         self._combine(clone, "rebase", commit, resume=("rebase", "--continue"))
         clone.must_hold(clone.work | held)
         clone.committed()
@@ -253,21 +281,17 @@ class Team:
         self._rebase(clone, *self._fetch(clone))
 
     def cherry_pick(self, clone):
-        """Brings the commit's rows and those they cite, and leaves the rest of its branch out."""
+        """Brings exactly the commit's rows and their lineage. Of a pack, that is nothing."""
         tip, _ = self._fetch(clone)
-        candidates = clone.repo.git("rev-list", "--no-merges", f"HEAD..{tip}").lines
-        if not candidates:
+        commits = clone.repo.git("rev-list", "--no-merges", f"HEAD..{tip}").lines
+        if not (candidates := [commit for commit in commits if commit not in self.reverts]):
             return False
         commit = self.random.choice(candidates)
         whole = clone.in_commit(commit)
-        if not (change := whole - clone.in_commit(f"{commit}^")):
-            return False
-        least, most = (model.resting_on(change, whole, lineage=far) for far in (False, True))
-        if self._copies_a_pack(clone, f"{commit}^", commit):
-            most = whole  # a pack comes with all its rows
+        change = whole - clone.in_commit(f"{commit}^")
         pick = ("cherry-pick", "--keep-redundant-commits", commit)
         self._combine(clone, *pick, resume=("commit", "--allow-empty", "--no-edit"))
-        clone.must_hold(clone.work | least, at_most=clone.work | most)
+        clone.must_hold(clone.work | model.resting_on(change, whole))
         clone.committed()
         return True
 
@@ -288,14 +312,19 @@ class Team:
         if as_advised := self.random.random() < 0.7:
             self._switch(clone, "main")
             self.pull(clone)
-        self.rival_packs |= not as_advised
-        options = self.random.choice([(), (), ("--all",), ("--all", "--max-bytes", "2000")])
-        clone.cave("pack", *options)
-        clone.must_hold(clone.work)
+        self._pack_here(clone)
         self.commit(clone, even_so=True)
         if as_advised:
             self.push(clone)
         return True
+
+    def _pack_here(self, clone):
+        if self.layout != "segments":
+            return
+        options = self.random.choice([(), (), ("--all",), ("--all", "--max-bytes", "2000")])
+        packed = json.loads(clone.cave("pack", "--json", *options).out)
+        self.folded |= {(old, new["path"]) for old in packed["folded"] for new in packed["written"]}
+        clone.must_hold(clone.work)
 
     def pull(self, clone):
         self.commit(clone)
@@ -307,3 +336,52 @@ class Team:
         clone.cave("gate", "origin/main..HEAD")
         clone.git("push", "origin", "HEAD:main")
         self.published = clone.work
+
+    # The host's buttons.
+
+    def host_merge(self, clone):
+        self.commit(clone)
+        self.host.merge(clone, squash=self.random.random() < 0.5)
+
+    def host_revert(self, clone):
+        """However the reverted rows come back, after `repair` they decide no belief."""
+        self._switch(clone, "main")
+        self.pull(clone)
+        before, name = clone.work, f"mistake-{len(self.log)}"
+        service = self.random.choice(SERVICES)
+        claims = f"{service} HAS owner: {name}", f"{name} NEEDS {service}", f"  WHEN {name} IS up"
+        clone.cave("add", input="\n".join(claims))
+        clone.appended()
+        self.commit(clone)
+        commit, reverted = clone.head(), clone.work - before
+        if self.random.random() < 0.3:
+            self.derive(clone)  # which cites the mistake
+        self.push(clone)
+        mender = self.random.choice(self.clones)
+        self.pull(mender)
+        if way := self.random.choice([None, "--no-ff", "--no-ff", "--squash"]):
+            self.random.choice([self.add, self.derive, self._pack_here])(mender)
+            self.commit(mender)
+        everything = mender.work
+        if revert := self.host.revert(commit, reverted):
+            self.reverts.add(revert)
+            self._take_revert(mender, way, clone.head())
+            mender.must_hold(everything, at_most=mender.on_disk())
+            assert model.beliefs(mender.work) == model.beliefs(model.without(everything, reverted))
+            self.commit(mender, even_so=True)
+            if way == "--squash":  # the revert itself is still to be merged, and changes nothing
+                self._take_revert(mender, "--no-ff", clone.head())
+                mender.must_hold(mender.work)
+                self.commit(mender, even_so=True)
+            self.push(mender)
+
+    def _take_revert(self, clone, way, before):
+        """Mends the revert in the merge or squash that brings it, or else afterwards."""
+        clone.git("fetch", "origin")
+        if way:
+            merge = self.random.choice([self._merge_driverless, self._merge_uncommitted])
+            merge(clone, way, "origin/main")
+            clone.cave("repair")
+        else:
+            clone.git("merge", "--no-commit", "origin/main", status=None)
+            clone.cave("repair", "--from", before)

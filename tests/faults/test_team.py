@@ -4,10 +4,12 @@ TEAM_OPERATIONS says how many operations to run in all, and TEAM_SEED where the 
 are cut into episodes, each in new repositories, so that an operation costs the same however long
 the run. A seed of `make soak` replays exactly:
 `TEAM_OPERATIONS=200 TEAM_SEED=7 pytest tests/faults/test_team.py -k seed-7-`.
+With `-s`, each episode prints the count so far.
 """
 
 import os
 import shutil
+from collections import Counter
 
 import pytest
 
@@ -18,6 +20,7 @@ FIRST = int(os.environ.get("TEAM_SEED", 0))
 OPERATIONS = int(os.environ.get("TEAM_OPERATIONS", 100))
 EPISODE = min(100, OPERATIONS // len(LAYOUTS))
 EPISODES = -(-OPERATIONS // EPISODE)
+CLEAN = Counter()  # in this process
 
 
 @pytest.mark.parametrize(
@@ -31,11 +34,15 @@ def test_no_row_is_lost_and_all_converge(tmp_path, seed, layout):
         while team.operations < EPISODE:
             team.step()
         team.converge()
-    except AssertionError as error:
+    except Exception as error:
         (log := tmp_path / "log").write_text("\n".join(team.log), "utf-8")
         error.add_note("\n".join([f"The end of {log}:", *team.log[-12:]]))
         raise
     shutil.rmtree(tmp_path, ignore_errors=True)
+    CLEAN.update(operations=team.operations, reverts=len(team.reverts), lookalikes=team.lookalikes)
+    seconds = sum(os.times()[:4])
+    progress = f"seed {seed}: clean so far: {dict(CLEAN)} in {seconds:.0f} core-seconds"
+    print(progress, flush=True)  # noqa: T201
 
 
 def test_a_picked_conclusion_brings_the_conditions_of_its_premises(stocked):

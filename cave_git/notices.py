@@ -19,7 +19,7 @@ def give(notice: Problem) -> None:
         return
     import logging  # slow to import, and the command line never needs it
 
-    logging.getLogger("cave_git").warning("%s; %s", notice, notice.hint)
+    logging.getLogger("cave_git").warning("; ".join(filter(None, [str(notice), notice.hint])))
 
 
 @contextmanager

@@ -1,11 +1,11 @@
 """The one entry point of the API. Each method is a command's work, without the printing."""
 
-import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Self
 
+from cave_git import notices
 from cave_git.api import values
 from cave_git.api.values import Belief, Change, Match, Violation
 from cave_git.app.about import About
@@ -57,6 +57,7 @@ class KnowledgeBase:
         result = Query(text, history, aliases, resolve, as_of, at, timeout=timeout).run(
             self._source
         )
+        _log(note for note in result.notes if note.code == "incomparable")
         return [
             Match(bindings=match.bindings, beliefs=tuple(values.beliefs(match.rows)))
             for match in result.matches
@@ -143,6 +144,6 @@ def _written(result: AppendResult) -> list[Belief]:
     return values.beliefs(result.rows)
 
 
-def _log(notes: list[Diagnostic]) -> None:
+def _log(notes: Iterable[Diagnostic]) -> None:
     for note in condensed(found.problem() for found in notes):
-        logging.getLogger("cave_git").warning("%s", note)
+        notices.give(note)

@@ -140,9 +140,9 @@ class Automate(Request):
             return [], []
         try:
             automation = declarations.Declared(name, row, declarations.parsed(AUTOMATION, row))
-            return triggers.fire(
-                store, automation, judgements.rejected(store), aliases=self.aliases
-            ), []
+            rejected = judgements.rejected(store)
+            firings, noted = triggers.fire(store, automation, rejected, aliases=self.aliases)
+            return firings, diagnostics(noted)
         except CaveError as error:
             return [], [Diagnostic.of(declarations.unusable(row, error))]
 

@@ -65,14 +65,14 @@ class Derive(Request):
     def apply(self, source: Source, store: Store) -> DeriveResult:
         newest = store.newest()
         declared = Declare("rule", self.inputs).apply(source, store)
-        derived, problems, rules = self._derive(source, store)
+        derived, problems, rules, noted = self._derive(source, store)
         # A check inserts nothing, and has worked on the visible rows alone.
         added = list(store.added.rows.values())
         rows = views(store, derived, ()) if self.check else visible_views(source, store, added)
         derived_ids = {row.id for row in derived}
         changes = [row for row in rows if row.id in derived_ids]
         written = [] if self.check else [view.row for view in changes]
-        noted = notes.on(source.visible(store), written, subjects=notes.DERIVED)
+        noted += notes.on(source.visible(store), written, subjects=notes.DERIVED)
         return DeriveResult(
             dry_run=self.dry_run or self.check,
             rules=rules,

@@ -41,14 +41,13 @@ class QueryResult(Result, kw_only=True):
     """The output of query --json."""
 
     format = "cave.query-page"
-    not_in_json = ("variables", "unit_clashes")
+    not_in_json = ("variables",)
 
     snapshot: str | None  # the newest row that the query could see
     next: str | None = None  # present if there are more matches: pass it to --cursor
     matches: list[Match]
-    notes: tuple[Diagnostic, ...] = ()  # with no match, the words of the query that no claim has
+    notes: tuple[Diagnostic, ...] = ()  # values that did not compare, and words that no claim has
     variables: list[str]
-    unit_clashes: list[tuple[str, str]]  # an example of each pair of units that did not compare
 
 
 class Query(Request):
@@ -74,13 +73,13 @@ class Query(Request):
             )
             then = store if self.as_of is None else store.narrowed(as_of=page.snapshot)
             by_id = views_by_id(then, (row for match in page.matches for row in match.rows))
+            unknown = () if _has_rows(page, parsed) else _unknown_words(store, parsed)
             return QueryResult(
                 snapshot=page.snapshot,
                 next=page.next,
                 matches=[_match(match, by_id) for match in page.matches],
-                notes=() if _has_rows(page, parsed) else _unknown_words(store, parsed),
+                notes=(*diagnostics(page.notes), *unknown),
                 variables=parsed.variables,
-                unit_clashes=page.unit_clashes,
             )
 
         return source.read(answer)

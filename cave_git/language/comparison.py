@@ -8,7 +8,9 @@ from collections.abc import Callable, Hashable
 from decimal import Decimal
 from typing import Any
 
+from cave_git.errors import Problem, note
 from cave_git.language import periods
+from cave_git.language.credentials import masked
 from cave_git.language.lexical import unquote
 from cave_git.language.periods import Period
 from cave_git.language.values import exact, parse_value
@@ -77,6 +79,18 @@ class Comparisons:
     @property
     def failed(self) -> list[tuple[str, str]]:
         return sorted(self._failed.values())
+
+    def notes(self, asker: str = "") -> list[Problem]:
+        """Say what was left out. `asker` names the rule or the like that compared."""
+        start = f"{asker}: " if asker else ""
+        return [
+            note(
+                f"{start}{masked(left)} cannot be compared with {masked(right)},"
+                " so such values are left out",
+                code="incomparable",
+            )
+            for left, right in self.failed
+        ]
 
 
 def _compare_periods(left: Period, comparison: str, right: Period) -> bool | None:

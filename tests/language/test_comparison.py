@@ -62,6 +62,8 @@ def test_a_query_orders_dates_and_names_what_it_cannot(repo, test):
     result = repo.cave("query", "?x HAS expires: ?d", test)
     assert result.lines == ["?x = a  ?d = 2026-01-05"]
     assert "note: never cannot be compared with 2026-12-31" in result.err
+    page = repo.cave("query", "--json", "?x HAS expires: ?d", test).json("query")
+    assert [note["code"] for note in page["notes"]] == ["incomparable"]
 
 
 def test_two_spellings_of_a_number_do_not_disagree(repo):
@@ -71,3 +73,13 @@ def test_two_spellings_of_a_number_do_not_disagree(repo):
     assert "contradict" not in repo.cave("diff").out.lower()
     repo.add("api HAS p99: 46ms @src:probe")
     assert "contradict" in repo.cave("diff").out.lower()
+
+
+def test_rules_actions_and_automations_name_what_they_cannot_compare(repo):
+    test, said = "?x HAS expires: ?d, ?d < 2027", "never cannot be compared with 2027"
+    repo.cave("act", "--declare", input=f"action/a HAS action: `{test} => ?x IS due`")
+    repo.cave("automate", "--declare", input=f"automation/b HAS automation: `{test} => action/a`")
+    repo.add("cert HAS expires: never")
+    assert said in repo.cave("act", "a", status=1).err
+    assert said in repo.cave("automate", "--once").err
+    assert said in repo.cave("derive", "-c", f"{test} => ?x IS due").err

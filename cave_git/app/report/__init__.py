@@ -32,7 +32,7 @@ class ReportResult(Result):
 
     @property
     def failed(self) -> bool:
-        return bool(self.problems)
+        return not all(problem.is_note for problem in self.problems)
 
 
 class Report(Request):

@@ -147,9 +147,10 @@ class _Filler:
         """The variables and the matches of a query that starts on this line."""
         try:
             parsed = parse_query(text)
-            matches = query(self._store, parsed, **self._options._asdict()).matches
-            self.citations.prepare(row for match in matches for row in match.rows)
-            return parsed.variables, matches
+            page = query(self._store, parsed, **self._options._asdict())
+            self.problems += [note.at(self._path, line) for note in page.notes]
+            self.citations.prepare(row for match in page.matches for row in match.rows)
+            return parsed.variables, page.matches
         except InputError as error:
             for problem in error.problems:
                 self._fail(problem, line + max(problem.line - 1, 0), problem.text)

@@ -81,8 +81,6 @@ def command(
     limit = limit or (_JSON_PAGE if as_json else None)
     page = Query("\n".join(lines), limit=limit, **how).run(source)
     output.show(page, show, as_json)
-    for left, right in page.unit_clashes:
-        output.note(f"note: {left} cannot be compared with {right}, so such values are left out")
     if page.next:
         shown = output.count(len(page.matches), "match", "matches")
         output.note(f"note: stopped after {shown}; for more, add --cursor {page.next}")

@@ -62,7 +62,7 @@ def command(
     report = Report(inputs, with_commits, **how).run(source)
     if out and not report.failed:
         if check:
-            report.problems = diagnostics(_outdated(out, report.text))
+            report.problems += diagnostics(_outdated(out, report.text))
         else:
             output.publish(report.text, out)
     output.show(report, show, as_json)

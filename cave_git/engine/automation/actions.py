@@ -180,6 +180,8 @@ def _justified(
         last = next(n for n in count() if not _hold(store, premises[: n + 1], terms, reading))
         failed = template.in_prose(action.body.conditions[last], terms)
         message = f"{action.name} needs what is not believed: {failed}"
+        for left, right in join.comparisons.failed[:1]:
+            message += f" ({left} cannot be compared with {right})"
         raise CaveError(message, "nothing was written", code="unmet-precondition")
     used = variables(slot for effect in action.body.effects for slot in template.slots(effect))
     for name in (name for name in used if name not in terms):

@@ -15,6 +15,7 @@ from cave_git.engine.query.join import Join, Solution, row_ids
 from cave_git.engine.query.matching import Matcher, passing_over
 from cave_git.engine.rules.declarations import ACTION, AUTOMATION, RULE, Declared
 from cave_git.engine.rules.fact_tables import Table
+from cave_git.errors import Problem
 from cave_git.language import ids
 from cave_git.language.bodies import Automation
 from cave_git.language.sensitivity import Level
@@ -31,8 +32,8 @@ class Firing(NamedTuple):
 
 def fire(
     store: Store, automation: Declared[Automation], rejected: Set[str], *, aliases: bool
-) -> list[Firing]:
-    """The solutions that have not fired yet. Inserts the watermark that says they now have."""
+) -> tuple[list[Firing], list[Problem]]:
+    """The solutions that have not fired yet, and any notes. Inserts the watermark for them."""
     join = Join(automation.body.premises, store.vocabulary, Names.of(store, aliased=aliases))
     matcher, ledger = (
         Matcher(store, join.names, keeps=passing_over(rejected)),
@@ -40,8 +41,9 @@ def fire(
     )
     rows_of = _with_hops(join, matcher)
     due = sorted(s for s in join.solutions(matcher) if ledger.is_due(rows_of(s)))
+    notes = join.comparisons.notes(automation.name)
     if not due:
-        return []
+        return [], notes
     used = [rows_of(solution) for solution in due]
     rows = store.get({id for solution in used for id in solution})
     summary = f"fired {len(due)} solution(s), {len(due) * len(automation.body.steps)} step(s)"
@@ -50,7 +52,7 @@ def fire(
     mark = Row(store.mint(), claim)
     edges = {Edge(mark.id, "BECAUSE", id) for id in rows if ledger.is_event(id)}
     store.insert(Graph({mark.id: mark}, edges))
-    return [
+    firings = [
         Firing(
             automation,
             join.bindings(solution),
@@ -59,6 +61,7 @@ def fire(
         )
         for solution, its in zip(due, used, strict=True)
     ]
+    return firings, notes
 
 
 class _Ledger:

@@ -17,7 +17,7 @@ from cave_git.engine.query.plan import Plan
 from cave_git.engine.query.selecting import Answer
 from cave_git.engine.query.valid_time import Reading
 from cave_git.engine.resolution.resolver import Resolver
-from cave_git.errors import CaveError
+from cave_git.errors import CaveError, Problem
 from cave_git.language import ids, periods
 from cave_git.language.query import Constraint, Part, Pattern, Query
 from cave_git.store.deadline import enforcing
@@ -41,7 +41,7 @@ class Page(NamedTuple):
     matches: list[Match]
     snapshot: str | None  # the newest row that the query could see
     next: str | None  # the cursor for the rest, if there are more matches
-    unit_clashes: list[tuple[str, str]]  # an example of each pair of units that a constraint met
+    notes: list[Problem]  # on comparisons that could not be made
 
     @property
     def more(self) -> bool:
@@ -93,7 +93,7 @@ def query(
     ]
     more = end is not None and len(found) > end
     cursor = f"{snapshot}.{end}.{_checksum(store, question)}" if more else None
-    return Page(matches, snapshot, cursor, plan.whole.comparisons.failed)
+    return Page(matches, snapshot, cursor, plan.whole.comparisons.notes())
 
 
 def planned(query: Query, matcher: Matcher, budget: Budget | None = None) -> Plan:

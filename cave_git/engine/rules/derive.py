@@ -43,6 +43,7 @@ class Derivation(NamedTuple):
     rows: list[Row]  # conclusions, and retractions at 0%
     problems: list[Problem]  # with rules that were passed over
     rules: int  # that are in force
+    notes: list[Problem]  # on comparisons that could not be made
 
 
 def pending(
@@ -50,7 +51,7 @@ def pending(
 ) -> Derivation:
     """What `derive` would append. It only reads. Raises CaveError past a limit."""
     run = _Run(store, rejected, options or Options())
-    return run.outcome(list(run.plan().rows.values()))
+    return run.outcome(list(run.plan().rows.values()), run.notes())
 
 
 def derive(
@@ -66,7 +67,7 @@ def derive(
         if not any(map(_respells, new)):
             after = _Run(store, rejected, options or Options())
             after.mark(rows)
-            return after.outcome(rows)
+            return after.outcome(rows, run.notes())
 
 
 class _Run:
@@ -89,8 +90,11 @@ class _Run:
                     self._reconcile(stratum, believed)
         return self.planned.graph
 
-    def outcome(self, rows: list[Row]) -> Derivation:
-        return Derivation(rows, self._book.problems + self._problems, len(self._book.rules))
+    def notes(self) -> list[Problem]:
+        return sorted(self._evaluator.notes, key=lambda note: note.message)
+
+    def outcome(self, rows: list[Row], notes: list[Problem]) -> Derivation:
+        return Derivation(rows, self._book.problems + self._problems, len(self._book.rules), notes)
 
     def mark(self, appended: list[Row]) -> None:
         """Append a watermark for each rule in force that has appended any of these rows.

@@ -1,7 +1,7 @@
 """What one stratum of rules concludes from scratch, and how sensitive each conclusion is."""
 
 from collections.abc import Iterator, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from cave_git.engine.query.facts import ID, SUBJECT, TARGET, Fact, Names, fact_of
@@ -10,6 +10,7 @@ from cave_git.engine.rules import effects
 from cave_git.engine.rules.fixpoint import Conclusion, Fixpoint, Limits
 from cave_git.engine.rules.planned_store import PlannedStore, linked
 from cave_git.engine.rules.strata import LINKS, Stratum
+from cave_git.errors import Problem
 from cave_git.language.query import Pattern
 from cave_git.language.sensitivity import UNLABELLED, Level
 
@@ -20,6 +21,7 @@ class Evaluator:
     min_conf: float
     aliases: bool
     limits: Limits
+    notes: set[Problem] = field(default_factory=set, kw_only=True)
 
     def conclusions(self, stratum: Stratum, own: Set[str]) -> Iterator[Conclusion]:
         """Evaluate a stratum over every row but its `own` earlier conclusions.
@@ -76,6 +78,7 @@ class Evaluator:
             facts = partial(given, names)
             fixpoint = Fixpoint(rules, facts, vocabulary, names, self.min_conf, limits, is_premise)
             found = list(fixpoint.conclusions())
+            self.notes.update(fixpoint.notes())
             before = sum(map(len, hops.values()))
             for form, known in hops.items():
                 new = (

@@ -19,7 +19,7 @@ from cave_git.engine.query.join import Join, Solution
 from cave_git.engine.query.matching import fits
 from cave_git.engine.rules.declarations import Declared
 from cave_git.engine.rules.fact_tables import Table, shape
-from cave_git.errors import CaveError
+from cave_git.errors import CaveError, Problem
 from cave_git.language import template
 from cave_git.language.bodies import Rule
 from cave_git.language.claim import Claim
@@ -131,6 +131,10 @@ class Fixpoint:
         self._waiting: dict[int, list[str]] = {}  # keys, by strength
         self._strengths: list[int] = []  # a heap of those, negated
         self._passes: dict[str, int] = {}  # how many rules deep each conclusion lies
+
+    def notes(self) -> list[Problem]:
+        """The comparisons that the rules could not make, so far."""
+        return [n for each in self._prepared for n in each.join.comparisons.notes(each.rule.name)]
 
     def conclusions(self) -> Iterator[Conclusion]:
         """Yield each conclusion after those that it rests on. Paths walk only the given facts."""

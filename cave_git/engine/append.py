@@ -8,6 +8,7 @@ from cave_git.engine.shapes import expects
 from cave_git.errors import CaveError, InputError, Problem, Severity, refuse
 from cave_git.language import ids
 from cave_git.language.credentials import masked_claim
+from cave_git.language.document import TOO_LONG, is_too_long
 from cave_git.language.lexical import WHITESPACE
 from cave_git.store.store import Store
 from cave_git.text.graph import Graph, Row
@@ -77,7 +78,12 @@ def copy_at_zero(store: Store, row: Row, reason: str | None) -> Row:
     lines = (line.rstrip(WHITESPACE) for line in (reason or "").splitlines())
     comment = "\n".join(lines).strip("\n") or None
     value = masked_claim(row.claim).value  # no part of the key, so a credential is not repeated
-    return Row(store.mint(), row.claim._replace(value=value, conf=0.0, comment=comment))
+    bare = row.claim._replace(value=value, conf=0.0, comment=None)
+    claim = bare._replace(comment=comment)
+    if is_too_long(claim) and not is_too_long(bare):
+        message = f"nothing was written: with that reason, the row would be {TOO_LONG.message}"
+        raise CaveError(message, "shorten the reason", code=TOO_LONG.code)
+    return Row(store.mint(), claim)
 
 
 def require_open(store: Store, row: Row) -> None:

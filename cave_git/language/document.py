@@ -13,6 +13,7 @@ from cave_git.language.verbs import KNOWN_VERBS
 
 MAX_LINE = 100_000  # characters
 MAX_DEPTH = 1_000  # levels of indentation
+_RETRACTION_ROOM = 1_000  # characters
 _MAX_READ = MAX_LINE + 4 * MAX_DEPTH  # so that the longest claim can be written at any depth
 
 _ANNOTATION = re.compile(r";@[ \t]+([^ \t]+(?:[ \t]+\{.*)?)")
@@ -62,6 +63,11 @@ class _Open(NamedTuple):
     subject: str | None  # of the nearest claim, which is this line unless it is a header
     claim_line: int | None
     prefix: str
+
+
+def is_too_long(claim: Claim) -> bool:
+    """A retraction has more room, so that the longest claim can be withdrawn with a reason."""
+    return max(map(len, claim.lines())) > MAX_LINE + (0 if claim.conf else _RETRACTION_ROOM)
 
 
 def decode(path: str, data: bytes, first_line: int = 1) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from cave_git.errors import InputError, Problem, Severity, note, warning
 from cave_git.language import provenance, spelling, typos
 from cave_git.language.claim import GROUPED, Claim
-from cave_git.language.document import MAX_LINE, TOO_LONG, Document, Statement, decode
+from cave_git.language.document import TOO_LONG, Document, Statement, decode, is_too_long
 from cave_git.language.line import reads_back
 from cave_git.language.provenance import Provenance
 from cave_git.language.sensitivity import UNLABELLED, Level, level_of
@@ -71,7 +71,7 @@ class Intake:
         problems = list(self._problems(statement.body, statement.claim, stamped)) if typed else []
         if typed and (in_comment := typos.in_comment(statement.text.lstrip(" \t"))):
             problems.append(in_comment)
-        if max(map(len, stamped.lines())) > MAX_LINE:
+        if is_too_long(stamped):
             problems.append(TOO_LONG)
         id = None
         if all(problem.severity < Severity.ERROR for problem in problems):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from cave_git.language.document import MAX_LINE
 from tests.strategies import PAYLOAD
 from tests.support import CAVE_GIT, annotate, uid
 
@@ -177,3 +178,12 @@ def test_no_retraction_is_written_that_could_not_be_read_back(repo, where, reaso
         in repo.cave("retract", *where, "a IS b", "--reason", reason, status=1).err
     )
     assert repo.cave("export", *where).out == "a IS b @src:cli\n"
+
+
+def test_the_retraction_of_the_longest_claim_can_be_imported(repo):
+    [id] = repo.add("a IS " + "b" * (MAX_LINE - len("a IS  @src:cli")))
+    repo.cave("retract", id, "--reason", "x" * 2000, status=1)
+    repo.cave("retract", id, "--reason", "too long to read")
+    for form in ([], ["--tx"]):
+        exported = repo.cave("export", *form).out
+        assert "would add 2 rows" in repo.cave("import", "--dry-run", input=exported).out

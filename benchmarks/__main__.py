@@ -10,11 +10,12 @@ import click
 import cave_git
 from benchmarks import corpus
 from benchmarks.bench import Bench
-from benchmarks.cases import CASES, Result, target
+from benchmarks.cases import CASES, target
+from benchmarks.result import Result
 from cave_git.git.settings import LAYOUTS
 
 GROWTH = 12  # times the time, for ten times the claims
-MEGABYTES = 1000
+MEGABYTES = 500
 
 
 @click.command()

@@ -52,11 +52,11 @@ class Bench:
     def cool(self) -> None:
         shutil.rmtree(self.folder / ".git/cave", ignore_errors=True)
 
-    def append(self, name: str) -> None:
-        """About 100 new rows, put there as a checkout would, behind the scratch store's back."""
+    def append(self, name: str, rows: int = CHANGE, start: int = LATER) -> None:
+        """About this many new rows, put there as a checkout would: the store is not told."""
         path = self.folder / self._path(name)
         with path.open("ab") as file:
-            file.write(corpus.text(CHANGE, name, LATER))
+            file.write(corpus.text(rows, name, start))
 
     def commit(self) -> None:
         self.git("add", "--all")

@@ -1,25 +1,16 @@
 """What is measured, each against a yardstick that is taken beside it."""
 
-import statistics
-import sys
+import re
 from collections.abc import Callable, Iterator
 from itertools import cycle
-from typing import NamedTuple
 
-from benchmarks import bare_load, corpus
+from benchmarks import corpus
 from benchmarks.bench import CHANGE, LATER, Bench
-from benchmarks.measure import Cost, measure, once
+from benchmarks.cold import cold, commits
+from benchmarks.measure import measure
+from benchmarks.result import BOUND, Result, against_start
 
-START = [sys.executable, "-c", "import click, sqlite3, pygit2"]
-BOUND = "main/service-7 HAS owner: ?team"
 TRANSITIVE = "?x NEEDS ?y, ?y NEEDS ?z => ?x NEEDS ?z"
-
-
-class Result(NamedTuple):
-    work: str
-    cost: Cost
-    yardstick: str
-    seconds: float  # of the yardstick
 
 
 def driver(bench: Bench) -> Iterator[Result]:
@@ -43,17 +34,17 @@ def warm(bench: Bench) -> Iterator[Result]:
         bench.git("add", "--all")
         bench.warm()  # as after `add`, so the scratch store must go back for the parent
 
-    yield _against_start(bench, "query", "query", BOUND)
-    yield _against_start(bench, "add", "add", "-c", "main/service-7 HAS owner: team-0")
-    yield _against_start(bench, "gate", "gate", before=stage)
-    yield _against_start(bench, "diff", "diff", before=stage)
+    yield against_start(bench, "query", "query", BOUND)
+    yield against_start(bench, "add", "add", "-c", "main/service-7 HAS owner: team-0")
+    yield against_start(bench, "gate", "gate", before=stage)
+    yield against_start(bench, "diff", "diff", before=stage)
     for name in ("one", "other"):
         bench.reset()
         bench.git("switch", "-C", name)
         bench.append(name)
         bench.commit()
     names = cycle(["one", "other"])
-    yield _against_start(
+    yield against_start(
         bench,
         "query after a switch",
         "query",
@@ -67,17 +58,13 @@ def derive(bench: Bench) -> Iterator[Result]:
         return  # the closure is past the limit on one run's conclusions
     rules = bench.folder / ".git/rules.cave"
     rules.write_text(TRANSITIVE)
-    yield _against_start(bench, "derive", "derive", str(rules), before=bench.reset)
+    yield against_start(bench, "derive", "derive", str(rules), before=bench.reset)
     bench.warm()
-    yield _against_start(bench, "derive, nothing new", "derive")
+    yield against_start(bench, "derive, nothing new", "derive")
 
 
 def whole(bench: Bench) -> Iterator[Result]:
     rebuild = bench.time("query", BOUND, before=bench.cool)
-    (built,) = bench.folder.glob(".git/cave/*.db")
-    runs = 3 if bench.rows <= 100_000 else 1
-    bare = statistics.median(bare_load.seconds(built, bench.folder / "bare") for _ in range(runs))
-    yield Result("rebuild", rebuild, "bare load", bare)
     for work in ("check", "export", "suggest-alias", "graph rank", "graph cluster"):
         yield Result(work, bench.time(*work.split()), "rebuild", rebuild.seconds)
     yield Result("fmt", bench.time("fmt"), "rebuild", rebuild.seconds)
@@ -104,6 +91,10 @@ def bulk(bench: Bench) -> Iterator[Result]:
     yield Result(
         "sync of all rows", bench.time("sync", str(source), before=empty), "rebuild", rebuild
     )
+    source.write_bytes(re.sub(rb" *;@ .*\n", b"", bench.text))
+    yield Result(
+        "add of all rows", bench.time("add", str(source), before=empty), "rebuild", rebuild
+    )
 
 
 def blame(bench: Bench) -> Iterator[Result]:
@@ -120,21 +111,8 @@ def blame(bench: Bench) -> Iterator[Result]:
     yield Result("blame", cost, "rebuild", rebuild.seconds)
 
 
-def _against_start(
-    bench: Bench, work: str, *arguments: str, before: Callable[[], object] = lambda: None
-) -> Result:
-    """The two take turns, so that a busy moment slows both."""
-    starts = []
-
-    def prepare() -> None:
-        before()
-        starts.append(once(START, bench.folder).seconds)
-
-    return Result(work, bench.time(*arguments, before=prepare), "start", statistics.median(starts))
-
-
 CASES: dict[str, Callable[[Bench], Iterator[Result]]] = {
-    case.__name__: case for case in (driver, warm, derive, whole, bulk, blame)
+    case.__name__: case for case in (driver, warm, cold, commits, derive, whole, bulk, blame)
 }
 
 
@@ -145,6 +123,17 @@ def target(work: str, rows: int, layout: str) -> float | None:
     graphs = dict.fromkeys(["graph rank", "graph cluster"], 3.0)
     return {
         10_000: {"derive": 15, "derive, nothing new": 2},
-        100_000: {"merge driver": 1, "rebuild": 2.5, **quick, **thorough, **graphs},
+        100_000: {"merge driver": 1, "derive, nothing new": 2, **quick, **thorough, **graphs},
+        500_000: {
+            "rebuild": 1.5,
+            "transitive query": 2,
+            "query in a new work tree": 3,
+            "pull request, no cache": 1,
+            "pull request, restored cache": 5,
+            "gate of 100 commits": 5,
+            "add of all rows": 3,
+            "sync of all rows": 3,
+        },
+        10_000_000: quick if layout == "segments" else {},
         1_000_000: {"merge driver": 0.5, **(quick if layout == "segments" else {})},
     }.get(rows, {}).get(work)

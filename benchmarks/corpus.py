@@ -1,6 +1,7 @@
 """A seeded service catalogue in the file layout, which satisfies its own shapes."""
 
 import random
+import re
 from collections.abc import Iterator
 
 SHAPES = ["service EXPECTS owner", "service EXPECTS p99 #unit:ms", "service EXPECTS USES"]
@@ -26,6 +27,11 @@ def blocks(rows: int, name: str = "main", start: int = JANUARY_2025) -> Iterator
 
 def text(rows: int, name: str = "main", start: int = JANUARY_2025) -> bytes:
     return b"".join(blocks(rows, name, start))
+
+
+def needs(text: bytes) -> list[tuple[str, str]]:
+    """Each service of a generated text, with the older one that it needs."""
+    return re.findall(r"^(\S+) NEEDS (\S+)", text.decode(), re.MULTILINE)
 
 
 def _service(rng: random.Random, name: str, number: int) -> list[str]:

@@ -11,7 +11,7 @@ from typing import TypeVar
 from cave_git import files, notices, progress
 from cave_git.engine import notes
 from cave_git.errors import CaveError
-from cave_git.git import active_hooks, segments
+from cave_git.git import segments
 from cave_git.git.pathspecs import pasteable
 from cave_git.git.repository import KNOWLEDGE, SEGMENTS, Repository, Version
 from cave_git.store.scratch import Scratch
@@ -64,6 +64,8 @@ def edit(
     """
     if dry_run:
         return change(repository.work_tree())[0]
+    from cave_git.git import active_hooks  # readers import this module too, and never need it
+
     with _locked(repository):
         for folder in ((repository.root / KNOWLEDGE).resolve().parent, repository.root / SEGMENTS):
             files.sweep(folder, "*.cave")

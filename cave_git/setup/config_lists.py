@@ -41,12 +41,18 @@ def added(path: Path, data: bytes, key: str, item: str) -> bytes | None:
 
 
 def removed(data: bytes, key: str, item: str) -> bytes:
-    value = _inline(item)
+    """Undo `added`."""
+    value, rest = _inline(item), unmarked(data)
+    inline = {f'"{key}": [{value}], ': "", f"[{value}, ": "[", f"[{value}]": "[]"}
+    for ours, theirs in inline.items():
+        rest = rest.replace(ours.encode(), theirs.encode())
+    return rest
+
+
+def unmarked(data: bytes) -> bytes:
+    """Leave out the lines between our marks, which may follow a byte-order mark."""
     body = data.removeprefix(_BOM.encode())
-    rest = without_block(body)
-    for ours in (f'"{key}": [{value}], ', f"{value}, ", value):
-        rest = rest.replace(ours.encode(), b"")
-    return data.removesuffix(body) + rest
+    return data.removesuffix(body) + without_block(body)
 
 
 def _insertion(path: Path, text: str, key: str, item: str) -> tuple[int, str]:

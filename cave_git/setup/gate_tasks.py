@@ -70,8 +70,8 @@ def _install_in(
         # The framework tells its own hooks of one pushed ref only, and this one of them all.
         hook = hook.with_suffix(LEGACY)
     if not hooks.is_installed(hook):
-        add = partial(hooks.install, hook)
-        yield SetupTask(f"add the gate to {shown(repository, hook)}", add, "hooks")
+        step = "update the gate in" if hooks.has_our_lines(hook) else "add the gate to"
+        yield SetupTask(f"{step} {shown(repository, hook)}", partial(hooks.install, hook), "hooks")
 
 
 def _removal(repository: Repository, hook: Path) -> SetupTask:

@@ -99,7 +99,7 @@ def _listed(manager: Manager, config: Path, key: str, item: str, sign: bytes) ->
     from cave_git.setup import config_lists  # YAML is slow to import
 
     theirs = config_lists.removed(content(config), key, item)
-    if sign in theirs:
+    if sign in config_lists.unmarked(content(config)):
         return SharedFile(manager, config, content(config), theirs)
     return SharedFile(manager, config, config_lists.added(config, theirs, key, item), theirs)
 

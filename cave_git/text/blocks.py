@@ -5,10 +5,11 @@ block to the next, so any selection of blocks can be read on its own.
 """
 
 import codecs
-import os.path
+import operator
 import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache, partial
+from itertools import takewhile
 from typing import NamedTuple
 
 from cave_git.language.ids import PATTERN
@@ -93,7 +94,8 @@ def offsets(text: bytes, ids: Collection[str]) -> dict[str, int]:
     if not ids:
         return {}
     # New ids begin alike, and a search for a long constant skips through the text.
-    prefix = os.path.commonprefix([min(ids), max(ids)]).encode()  # noqa: RUF071
+    first, last = min(ids).encode(), max(ids).encode()
+    prefix = first[: sum(takewhile(bool, map(operator.eq, first, last)))]
     wanted = {id.encode(): id for id in ids}
     found: dict[str, int] = {}
     for match in re.finditer(rb";@ (%b.{%d})" % (prefix, 36 - len(prefix)), text):

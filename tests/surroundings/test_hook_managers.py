@@ -157,7 +157,7 @@ def test_a_hook_of_the_first_release_works_and_can_be_upgraded_and_removed(repo,
     repo.write(".git/hooks/pre-commit.before-cave-git", theirs).chmod(0o755)
     repo.write(".git/hooks/pre-commit", FIRST_HOST)
     if upgrade:
-        assert repo.cave("init").lines[0] == "add the gate to .git/hooks/pre-commit"
+        assert repo.cave("init").lines[0] == "update the gate in .git/hooks/pre-commit"
         repo.write(".pre-commit-config.yaml", "repos: []\n")
         repo.save()
         MANAGERS["pre-commit"].install(repo)
@@ -213,6 +213,15 @@ def test_a_configuration_that_cannot_be_edited_is_left_and_that_is_said(plain, n
     assert "by hand" in plain.cave("doctor", status=1).out
     plain.save()
     assert_gated(plain)
+
+
+@pytest.mark.parametrize("items", ['"a.toml", "{}"', '"{}", "a.toml"'])
+def test_an_edit_by_hand_is_accepted(plain, items):
+    text = f"extends = [{items.format('.lefthook/cave-git.yml')}]\n"
+    plain.write("lefthook.toml", text)
+    plain.cave("init")
+    plain.cave("doctor")
+    assert plain.read("lefthook.toml") == text
 
 
 def test_a_configuration_cannot_have_files_written_outside_the_work_tree(plain, tmp_path):

@@ -9,8 +9,9 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar
 from cave_git import extras, progress
 from cave_git.app.base import Data, Result
 from cave_git.app.project import Fact, Policy, Projecting, shown
-from cave_git.app.results.rows import RowView, views
+from cave_git.app.results.rows import RowView, views, views_by_id
 from cave_git.app.source import Source
+from cave_git.engine.query.answers import boundary
 from cave_git.interpret import runs, structure, traversal
 from cave_git.interpret.network import DIRECTIONS as DIRECTIONS
 from cave_git.interpret.network import MAX_SIZE as MAX_SIZE
@@ -19,16 +20,22 @@ from cave_git.interpret.projection import Projection, project
 from cave_git.store.store import Store
 
 
+class Step(Fact, kw_only=True, gc=False):
+    """A claim that a walk or a path follows."""
+
+    caveats: tuple[str, ...] = ()  # its conditions and marks
+
+
 class Reached(Data):
     entity: str
     depth: int
-    via: Fact
+    via: Step
 
 
 class Path(Data):
     entities: list[str]
     confidence: float
-    steps: list[Fact]
+    steps: list[Step]
 
 
 class Score(Data):
@@ -77,6 +84,11 @@ class _OnNetwork(Projecting, kw_only=True):
     direction: str = "out"
     max_size: int = MAX_SIZE
 
+    def seen(self, source: Source, store: Store) -> Store:
+        """The rows that the graph was projected from."""
+        as_of = None if self.as_of is None else boundary(self.as_of, store)
+        return source.visible(store).narrowed(as_of=as_of)
+
     def network(self, graph: Projection) -> Network:
         return Network(
             graph, verbs=self.verbs, min_confidence=self.min_confidence, direction=self.direction
@@ -115,6 +127,8 @@ class Analysis(_OnNetwork, Generic[Found], kw_only=True):
             found = iter(self.find(self.network(graph), result))
             result.results = list(islice(found, self.limit))
             result.more = next(found, None) is not None
+        if steps := [step for found in result.results for step in _steps(found)]:
+            source.read_all(lambda store: _add_caveats(self.seen(source, store), steps))
         if self.record:  # in the work tree, even if the run was on an old revision
             write = replace(source, revision=None).write
             row, new = write(lambda store: runs.record(store, run), dry_run=self.dry_run)
@@ -139,7 +153,7 @@ class Walk(Analysis[Reached]):
         reached = traversal.walk(network, self.start, self.depth + 1)
         within = [found for found in reached if found.depth <= self.depth]
         result.more_depth = len(within) < len(reached) or None
-        return (Reached(entity, depth, Fact.of(via)) for entity, depth, via in within)
+        return (Reached(entity, depth, Step.of(via)) for entity, depth, via in within)
 
 
 class Paths(Analysis[Path]):
@@ -150,7 +164,7 @@ class Paths(Analysis[Path]):
 
     def find(self, network: Network, result: GraphResult[Path]) -> Iterable[Path]:
         paths = traversal.dijkstra(network, self.start, self.goal)
-        return (Path(p.entities, p.confidence, list(map(Fact.of, p.steps))) for p in paths)
+        return (Path(p.entities, p.confidence, list(map(Step.of, p.steps))) for p in paths)
 
 
 class Rank(Analysis[Score]):
@@ -211,6 +225,18 @@ class BestPath(_OnNetwork):
             if found is None:
                 return None
             rows = store.get(step.id for step in found.steps)
-            return views(store, [rows[step.id] for step in found.steps])
+            return views(self.seen(source, store), [rows[step.id] for step in found.steps])
 
         return source.read_all(search)
+
+
+def _steps(found: object) -> list[Step]:
+    if isinstance(found, Reached):
+        return [found.via]
+    return found.steps if isinstance(found, Path) else []
+
+
+def _add_caveats(store: Store, steps: list[Step]) -> None:
+    by_id = views_by_id(store, store.rows(id={step.claim for step in steps}))
+    for step in steps:
+        step.caveats = tuple(by_id[step.claim].caveats) if step.claim in by_id else ()

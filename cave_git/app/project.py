@@ -37,10 +37,10 @@ class Fact(Data, kw_only=True, gc=False):
 
     @classmethod
     def of(cls, fact: projection.Fact) -> Self:
-        return cls(**dict[str, Any](zip(cls.__struct_fields__, fact, strict=True)))
+        return cls(**dict[str, Any](zip(Fact.__struct_fields__, fact, strict=True)))
 
     def as_claim(self) -> Claim:
-        return projection.Fact(*astuple(self)).claim
+        return projection.Fact(*astuple(self)[: len(Fact.__struct_fields__)]).claim
 
 
 class ProjectResult(Result):

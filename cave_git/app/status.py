@@ -3,7 +3,7 @@
 from cave_git.app.base import Request, Result
 from cave_git.app.gate import Finding, findings
 from cave_git.app.results.problems import Diagnostic, diagnostics
-from cave_git.app.results.rows import RowView
+from cave_git.app.results.rows import RowView, views
 from cave_git.app.results.sources import SourceState
 from cave_git.app.source import Source
 from cave_git.gate.status import status
@@ -37,8 +37,9 @@ class Status(Request):
         repository = source.repository
         changes, unstaged, found, notes = status(repository)
         unstaged = sorted({*unstaged, *installation.unstaged(repository)})
+        added = changes.added if changes else []
         return StatusResult(
-            list(map(RowView, changes.added if changes else [])),
+            source.read(lambda store: views(store, added)) if added else [],
             unstaged,
             findings(found),
             diagnostics(notes),

@@ -19,7 +19,11 @@ def caveats(*rows: RowView, but: tuple[str, ...] = ()) -> str:
     Those that start with a word in `but` are left out, because the caller says them its own way.
     """
     texts = (text for row in rows if row.conditions or row.marks for text in row.caveats)
-    return "".join(f"  ({text})" for text in dict.fromkeys(texts) if not text.startswith(but))
+    return bracketed(text for text in dict.fromkeys(texts) if not text.startswith(but))
+
+
+def bracketed(texts: Iterable[str]) -> str:
+    return "".join(f"  ({text})" for text in texts)
 
 
 def with_standing(row: RowView, standing: str, *, but: tuple[str, ...] = ()) -> str:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from cave_git import KnowledgeBase
 from cave_git.app.append import Add
 from cave_git.app.source import open_repository
 from cave_git.language.sensitivity import Level
@@ -135,3 +136,11 @@ def test_a_dry_run_does_not_confirm_a_guess_at_a_hidden_claim(repo):
     for name in ("ann", "bob"):
         result = Add([Input.of("guess", f"{name} IS ill @src:cli")], dry_run=True).run(source)
         assert (len(result.rows), result.hidden, result.problems) == (1, 0, [])
+
+
+def test_a_path_shows_no_hidden_condition(repo):
+    pytest.importorskip("igraph")
+    repo.add("a USES b", "  WHEN day", f"  WHEN raid {SECRET}")
+    [step] = KnowledgeBase.repository(repo.path).path("a", "b")
+    assert [condition.subject for condition in step.conditions] == ["day"]
+    assert repo.cave("graph", "paths", "a", "b").lines[1].endswith("a USES b @src:cli  (WHEN day)")

@@ -122,6 +122,7 @@ def agent(source, rows):
     calls = [
         *(("cave_query", {"pattern": p, "all": True}) for p in ("?s ?v ?o", "?s HAS note: ?n")),
         *((tool, {"entity": "api", "aliases": True}) for tool in ("cave_about", "cave_neighbors")),
+        ("cave_query", {"pattern": f"{MARKER[1:]} USES ?x"}),  # a near miss may bring a suggestion
         ("cave_search", {"query": "api"}),
         *(("cave_check", {}), ("cave_export", {}), ("cave_diff", {"revisions": "base"})),
         ("cave_add", {"text": "api HAS note: new @src:cli\nx IS service", "dryRun": True}),
@@ -132,7 +133,8 @@ def agent(source, rows):
     ]
     assert {tool for tool, _ in calls} == set(TOOLS)
     yield "tools", json.dumps([tool.model_json_schema() for tool in toolbox.tools().values()])
-    for tool, arguments in [*calls, ("act_flag", {"s": "db"})]:
+    actions = [(tool, {"s": "db"}) for tool in toolbox.tools() if tool not in TOOLS]
+    for tool, arguments in [*calls, *actions]:
         try:
             yield tool, toolbox.call(tool, arguments, "agent")
         except CaveError as error:

@@ -119,3 +119,10 @@ def test_a_conclusion_is_due_exactly_when_derive_changes_it(repo, seed):
         repo.cave("derive")
         assert marked == before - {b.id for b in beliefs()}
         assert not any(b.marks for b in beliefs())
+
+
+def test_status_and_the_steps_of_a_walk_are_marked(derived):
+    pytest.importorskip("igraph")
+    derived.cave("judge", "db IS down", "--status", "rejected")
+    assert "db IS down @src:cli  (judged rejected)" in derived.cave("status").out
+    assert DUE in derived.cave("graph", "walk", "api").out

@@ -7,6 +7,7 @@ from cave_git.app import graph
 from cave_git.cli import output
 from cave_git.cli.graph_options import analyses, direction, run
 from cave_git.cli.judgements import fact_line
+from cave_git.render.rows import bracketed
 
 _NAMED = 12
 _NO_LINKS = "the graph has no links"
@@ -46,7 +47,7 @@ def walk(**given: Any) -> None:
     """List the entities within reach of one, nearest first."""
 
     def line(found: graph.Reached) -> str:
-        return f"{found.depth}  {found.entity}  {fact_line(found.via)}"
+        return f"{found.depth}  {found.entity}  {_step(found.via)}"
 
     def remark(result: graph.GraphResult[graph.Reached]) -> str | None:
         stopped = f"note: stopped at depth {given['depth']}, and links lead on; see --depth"
@@ -67,7 +68,7 @@ def paths(**given: Any) -> None:
     """
 
     def lines(path: graph.Path) -> str:
-        steps = [f"\n  {fact_line(step)}" for step in path.steps if given["goal"]]
+        steps = [f"\n  {_step(step)}" for step in path.steps if given["goal"]]
         return f"{path.confidence * 100:.4g}%  {' > '.join(path.entities)}{''.join(steps)}"
 
     ends = " to ".join(filter(None, [given["start"], given["goal"]]))
@@ -143,6 +144,10 @@ def analyze(**given: Any) -> None:
         return "there are no cycles" if only_the_core else None
 
     run(graph.Analyze, line, _NO_LINKS, remark, **given)
+
+
+def _step(step: graph.Step) -> str:
+    return fact_line(step) + bracketed(step.caveats)
 
 
 def _group(group: graph.Group) -> str:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 #: Gives those of some rows that are judged rejected or superseded.
 Rejected = Callable[[Collection[str]], Set[str]]
 
-_PATH = re.compile(r"[A-Z]\+")  # the hops of a path are not cited
+_PATH = re.compile(r"[A-Z)][+*]")  # the hops of a path are not cited
 _ASKED_SINGLY = 200  # for more conclusions than this, it is quicker to run their rule once
 _ROUNDING = 0.000_050_1  # a derived confidence is a whole number of hundredths of a percent
 

@@ -1,6 +1,7 @@
 """Appending claims and retracting beliefs, and the result that every append gives."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Self
 
 from cave_git.app.base import Request, Result
@@ -14,10 +15,11 @@ from cave_git.engine.append import Appended
 from cave_git.engine.query import lookup
 from cave_git.engine.shapes import expects
 from cave_git.errors import CaveError, Problem, Severity
+from cave_git.language.provenance import crediting
 from cave_git.language.sensitivity import level_of
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
-from cave_git.text.intake import Input
+from cave_git.text.intake import Input, Intake
 
 
 class AppendResult(Result):
@@ -90,8 +92,25 @@ class Add(Append):
 
     def insert(self, source: Source, store: Store) -> Appended:
         return append.add(
-            store, self.inputs, actor=self.actor, refuse_from=self.refuse_from, check=self.check
+            store,
+            self.inputs,
+            actor=self.actor,
+            refuse_from=self.refuse_from,
+            check=self.check,
+            prepare=partial(self.prepare, source),
         )
+
+    def prepare(self, source: Source, intake: Intake) -> None:
+        """Anchor the claims that cite a file, and record who wrote them. An import is a replay."""
+        if not (self.actor and source.has_revisions):
+            return
+        rows, stamp = intake.graph.rows, (f"src:{self.actor}",)
+        if citing := [row for row in rows.values() if row.claim.sources != stamp]:
+            from cave_git.evidence import anchoring  # most claims cite nothing
+
+            for row in citing:
+                rows[row.id] = row._replace(payload=crediting(row.claim.contexts, self.actor))
+            anchoring.anchor_intake(source.repository, intake, dry_run=self.dry_run)
 
     def notes_on(self, visible: Store, appended: Appended) -> list[Problem]:
         subjects = notes.TYPED if self.actor else notes.IMPORTED

@@ -1,6 +1,6 @@
 """Appending typed claims, and retracting believed ones."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from cave_git.engine.query import lookup
@@ -29,14 +29,18 @@ def add(
     actor: str | None = "cli",
     refuse_from: Severity | None = Severity.WARNING,
     check: bool = False,
+    prepare: Callable[[Intake], None] | None = None,
 ) -> Appended:
     """Append documents, stamped with `actor` unless that is None, as for an import.
 
     One problem as serious as `refuse_from` refuses all the input. None keeps the valid lines.
+    `prepare` may change the rows, and add problems, before they are inserted.
     """
     intake = Intake(store.read_vocabulary(), store.mint, actor)
     for path, data in inputs:
         intake.take(path, data)
+    if prepare:
+        prepare(intake)
     if refuse_from is not None:
         refuse(intake.problems, refuse_from)
     rows = list(intake.graph.rows.values())

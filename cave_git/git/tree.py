@@ -5,7 +5,7 @@ Only what git lists can be read: tracked files, and in the work tree those that 
 
 import os
 import posixpath
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import NamedTuple
@@ -18,6 +18,7 @@ from cave_git.text.snapshot import File
 _SUBMODULE = "160000"
 _MOST_LINKS = 8  # in a row
 _MOST_LISTINGS = 3  # after which it is quicker to list everything once
+_MOST_NAMED = 100  # paths, beyond which the same is true
 _STRICT = (
     "-c",
     "core.trustctime=true",
@@ -60,6 +61,17 @@ class Tree:
             return [glob] if self._exists(glob) else []
         return sorted(filter(self._exists, filter(globs.pattern(glob).fullmatch, self._entries)))
 
+    def ordinary(self, paths: Collection[str] | None = None) -> dict[str, str | None]:
+        """Those of the paths, or all, that are files and no links, with the ids of their blobs.
+
+        A file that differs from the index has no blob yet.
+        """
+        self.expect(
+            [""] if paths is None or len(paths) > _MOST_NAMED else map(globs.escaped, paths)
+        )
+        listed = self._entries if paths is None else self._entries.keys() & paths
+        return {path: self._entries[path].oid for path in listed if self._is_ordinary(path)}
+
     def file(self, path: str) -> File | None:
         """Give a file, following symlinks. Raises CaveError if one leads out of the repository."""
         if path not in self._files:
@@ -96,7 +108,7 @@ class Tree:
     def _opened(self, path: str, entry: _Entry) -> tuple[File, bool]:
         """Give a file's content, and whether that is the target of a symlink."""
         if entry.oid:
-            return File(entry.oid, partial(self._load, entry.oid)), entry.mode == SYMLINK
+            return File(entry.oid, partial(self.load, entry.oid)), entry.mode == SYMLINK
         on_disk = self._repository.root / path
         if on_disk.is_symlink():
             return self._repository.file(os.fsencode(on_disk.readlink())), True
@@ -104,7 +116,8 @@ class Tree:
             raise outside("a symlink leads its folder")
         return self._repository.file(on_disk.read_bytes()), False
 
-    def _load(self, oid: str) -> bytes:
+    def load(self, oid: str) -> bytes:
+        """Read any blob of the repository, by any name that git has for it."""
         if self._cleanup is None:
             return self._repository.blob(oid).data
         if self._read_blob is None:
@@ -119,6 +132,13 @@ class Tree:
             return True
         on_disk = self._repository.root / path
         return on_disk.is_symlink() or on_disk.is_file()
+
+    def _is_ordinary(self, path: str) -> bool:
+        entry = self._entries[path]
+        if entry.oid:
+            return entry.mode not in (SYMLINK, _SUBMODULE)
+        on_disk = self._repository.root / path
+        return on_disk.is_file() and on_disk.resolve() == on_disk
 
     def _covers(self, path: str) -> bool:
         return any(not top or f"{path}/".startswith(f"{top}/") for top in self._listed)

@@ -6,7 +6,7 @@ it. A spell is identified by the id of its last row, which is called its *head*.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from itertools import groupby
 from typing import NamedTuple
 
@@ -23,6 +23,8 @@ from cave_git.interpret.record_types import (
     Record,
 )
 from cave_git.language import ids
+from cave_git.language.claim import Claim
+from cave_git.language.sensitivity import UNLABELLED, labelled_as
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
 
@@ -184,3 +186,22 @@ def _parts(judgements: Judgements, claim: str) -> set[str]:
         for about in claims
         for record in judgements.history(family, about)
     }
+
+
+def carried_over(store: Store, new_ids: Mapping[str, str]) -> list[Claim]:
+    """The standing records about some rows, stated again of the rows that take their places."""
+    if not new_ids:
+        return []
+    judgements, claims = Judgements(store), []
+    for record in judgements.records:
+        heads = {id: judgements.head(id) for id in record.claims}
+        renamed = {CLAIM + id: CLAIM + new_ids[h] for id, h in heads.items() if h in new_ids}
+        if record.stands and renamed:
+            claim = record.row.claim
+            subject, target, value = (
+                renamed.get(e or "", e) for e in (claim.subject, claim.object, claim.value)
+            )
+            claim = claim._replace(subject=subject or "", object=target, value=value)
+            level = store.level(record.row.id)
+            claims.append(labelled_as(claim, level) if level > UNLABELLED else claim)
+    return claims

@@ -4,7 +4,7 @@ import json
 import re
 from functools import lru_cache
 from typing import NamedTuple
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 DIMENSIONS = ("actor", "source", "run", "domain")
 
@@ -36,6 +36,16 @@ def source_span(context: str) -> SourceSpan | None:
     source, first, last = match.groups()
     lines = (int(first), int(last or first)) if first else None
     return None if lines and lines[0] > lines[1] else SourceSpan(unquote(source), lines)
+
+
+def source_context(span: SourceSpan) -> str:
+    return f"src:{quote(span.source, safe='/:', errors='surrogateescape')}{fragment(span.lines)}"
+
+
+def fragment(lines: tuple[int, int] | None) -> str:
+    if lines is None:
+        return ""
+    return f"#L{lines[0]}" if lines[0] == lines[1] else f"#L{lines[0]}-L{lines[1]}"
 
 
 def source_address(context: str) -> str | None:
@@ -79,6 +89,16 @@ def parse_payload(payload: str) -> Provenance | None:
 def payload(provenance: Provenance) -> str:
     """Spell provenance out as an annotation does, on one line for any reader."""
     return json.dumps({"provenance": provenance._asdict()}, separators=(",", ":"))
+
+
+def crediting(contexts: tuple[str, ...], *actors: str) -> str | None:
+    """The payload that names these actors, unless a row's contexts say as much.
+
+    A claim that cites a source gets no stamp. One that names no actor was written by a person.
+    """
+    implied = infer(contexts)
+    named = tuple(sorted({*implied.actors, *(actor for actor in actors if actor != "cli")}))
+    return None if named == implied.actors else payload(implied._replace(actors=named))
 
 
 def _is_names(names: object) -> bool:

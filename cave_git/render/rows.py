@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from cave_git.app.results.replacements import Replacement
 from cave_git.app.results.rows import RowView
 from cave_git.language import ids
+from cave_git.language.anchors import without_anchors
 
 
 def labelled(row: RowView, *, but: tuple[str, ...] = ()) -> str:
     """The claim, behind enough of its id to name it in another command, and its caveats."""
     comment = row.claim.comment and " ; " + row.claim.comment.replace("\n", " / ")
-    return f"[{ids.short(row.id)}] {row.claim.body()}{comment or ''}{caveats(row, but=but)}"
+    body = without_anchors(row.claim).body()
+    return f"[{ids.short(row.id)}] {body}{comment or ''}{caveats(row, but=but)}"
 
 
 def caveats(*rows: RowView, but: tuple[str, ...] = ()) -> str:

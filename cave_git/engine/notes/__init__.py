@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 from cave_git.engine.notes import (
+    citations,
     clock,
     conditions,
     declarations,
@@ -38,6 +39,7 @@ IMPORTED: tuple[Subject, ...] = (
 #: For claims that a person or an agent states.
 TYPED: tuple[Subject, ...] = (
     *IMPORTED,
+    citations.outdated,
     retractions.empty,
     values.overwritten,
     conditions.sharing_a_key,

@@ -1,0 +1,46 @@
+from collections.abc import Sequence
+
+import click
+
+from cave_git.app.drift import Drift, DriftResult
+from cave_git.app.source import Source
+from cave_git.cli import options, output
+from cave_git.render import evidence
+
+_COLOURS = {"    -": "red", "    +": "green"}
+_HINTS = {
+    "moved": "to cite the new lines of all that only moved: cave-git confirm --moved",
+    "unknown": "in a shallow clone: git fetch --unshallow; if it is true: cave-git confirm ID",
+    "changed": "if a claim is still true: cave-git confirm ID; if not: cave-git retract ID",
+    "missing": "if other lines show it now: cave-git confirm ID --at PATH#L1-L2; or retract it",
+}
+
+
+@click.command()
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path())
+@click.option("--all", "everything", is_flag=True, help="List the fresh beliefs too.")
+@options.reads
+@options.as_json
+def command(source: Source, paths: Sequence[str], everything: bool, as_json: bool) -> None:
+    """Check whether the lines that beliefs cite are still what they were.
+
+    Each belief that cites a file, as @src:src/client.py#L40-L44 does, is fresh, moved, changed or
+    missing. Indentation and line endings do not count. Exits 1 if any is changed or missing.
+
+    Given files or folders, it checks the beliefs that cite those.
+    """
+    output.show(Drift(paths).run(source), lambda found: _show(found, paths, everything), as_json)
+
+
+def _show(result: DriftResult, paths: Sequence[str], everything: bool) -> None:
+    if not result.beliefs:
+        output.say(f"no belief cites {' or '.join(paths) or 'a file of the repository'}")
+        return
+    for belief in result.beliefs:
+        if everything or belief.state != "fresh":
+            for line in evidence.belief_lines(belief):
+                output.say(line, fg=_COLOURS.get(line[:5]))
+    output.say(evidence.summary(result))
+    for state in result.counts:
+        if state in _HINTS:
+            output.say(f"  hint: {_HINTS[state]}", err=True, dim=True)

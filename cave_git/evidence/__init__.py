@@ -1,0 +1,1 @@
+"""Follows the lines that claims cite, and says whether they are still what they were."""

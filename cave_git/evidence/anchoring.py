@@ -1,0 +1,80 @@
+"""Gives claims their anchors, from the files as they are now."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from cave_git.errors import Problem, note
+from cave_git.evidence.citations import Citation, citations, cite
+from cave_git.evidence.files import Files, opened
+from cave_git.git.repository import NOTHING, WORK_TREE, Repository
+from cave_git.language.anchors import Anchor, anchored
+from cave_git.text.graph import Row
+from cave_git.text.intake import Intake
+from cave_git.wording import count
+
+
+class Anchoring:
+    """The anchors of some citations, and why the others have none. Both are by context."""
+
+    def __init__(self, files: Files, cited: Iterable[Citation], *, dry_run: bool) -> None:
+        self._files = files
+        self.anchors: dict[str, Anchor] = {}
+        self.problems: dict[str, Problem] = {}
+        by_path = defaultdict(set)
+        for one in cited:
+            by_path[one.path].add(one)
+        blobs = files.save(files.existing(by_path), dry_run=dry_run)
+        for path, some in by_path.items():
+            if path in blobs:
+                self._anchor(path, blobs[path], some)
+            else:
+                self.problems |= {one.context: self._no_such_file(one) for one in some}
+
+    def applied(self, row: Row) -> Row:
+        anchors = {c: self.anchors[c] for c in row.claim.contexts if c in self.anchors}
+        return row._replace(claim=anchored(row.claim, anchors)) if anchors else row
+
+    def _anchor(self, path: str, blob: str, cited: Iterable[Citation]) -> None:
+        text = self._files.read(path)
+        for one in cited:
+            if text.has(one.lines):
+                self.anchors[one.context] = text.anchor(one.lines, blob)
+            else:
+                has = "is binary" if text.is_binary else f"has {count(len(text.lines), 'line')}"
+                message, hint = f"there is no {one}: the file {has}", "cite lines that it has"
+                self.problems[one.context] = note(message, hint, code="no-such-lines")
+
+    def _no_such_file(self, cited: Citation) -> Problem:
+        message = f"{cited.path} is no file of this repository, so its changes will not be noticed"
+        hint = "cite an ordinary file that git does not ignore, by its path from the top"
+        if len(namesakes := self._by_name.get(posixpath.basename(cited.path), [])) == 1:
+            hint = f"did you mean @{cite(namesakes[0], cited.lines).context}?"
+        return note(message, hint, code="no-such-file")
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path in self._files.all:
+            found[posixpath.basename(path)].append(path)
+        return found
+
+
+def anchor_intake(repository: Repository, intake: Intake, *, dry_run: bool) -> None:
+    """Anchor rows that are being stated, whatever anchors they were typed with.
+
+    A citation that leads nowhere gets a note, unless it may be no path at all.
+    """
+    rows = intake.graph.rows
+    cited = [(row.id, one) for row in rows.values() if row.claim.conf for one in citations(row)]
+    with opened(repository, NOTHING._replace(name=WORK_TREE)) as files:
+        distinct = {one for _, one in cited}
+        likely = (one for one in distinct if one.looks_like_file or files.may_have(one.path))
+        made = Anchoring(files, likely, dry_run=dry_run)
+    rows |= {id: made.applied(rows[id]) for id, _ in cited}
+    intake.problems += [
+        made.problems[one.context].at(*intake.places[id])
+        for id, one in cited
+        if one.context in made.problems
+    ]

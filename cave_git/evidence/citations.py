@@ -1,0 +1,69 @@
+"""Which of a claim's sources could be files of the repository, judged by their spelling alone."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from cave_git.git.repository import is_knowledge
+from cave_git.language import provenance
+from cave_git.text.graph import Row
+
+_ELSEWHERE = re.compile(r"/|\.\.?(?:/|$)|[A-Za-z][\w+.-]*:/|.*[\x00-\x1f]", re.DOTALL)
+_EXTENSION = re.compile(r".*\.[A-Za-z]\w*")
+_KEPT_IN_STEP = ("connect/", "rule/")  # the runs that replace their own rows
+
+
+class Citation(NamedTuple):
+    context: str
+    path: str  # from the top of the repository
+    lines: range | None  # counted from 0; None is the whole file
+
+    @property
+    def looks_like_file(self) -> bool:
+        """Whether this is surely a file's name. `wiki` is one only if there is such a file."""
+        return self.lines is not None or _EXTENSION.fullmatch(self.path) is not None
+
+    def __str__(self) -> str:
+        return place(self.path, self.lines)
+
+
+@lru_cache(maxsize=4096)
+def citation(context: str) -> Citation | None:
+    """None for a web address, a path that leaves the repository, or a stamp such as `@src:cli`."""
+    span = provenance.source_span(context)
+    path = posixpath.normpath(span.source) if span else ""
+    if span is None or _ELSEWHERE.match(path) or is_knowledge(path):
+        return None
+    found = Citation(context, path, span.lines and range(span.lines[0] - 1, span.lines[1]))
+    actors, _, runs, _ = provenance.infer((context,))
+    is_stamp = (runs and found.lines is None) or (actors and not found.looks_like_file)
+    return None if is_stamp else found
+
+
+def citations(row: Row) -> Iterator[Citation]:
+    """What a row cites. A conclusion or a connected record is kept true by other means."""
+    if found := [one for context in row.claim.contexts if (one := citation(context))]:
+        stamps = (context[4:] for context in row.claim.sources if citation(context) is None)
+        if not any(stamp.startswith(_KEPT_IN_STEP) for stamp in stamps):
+            yield from found
+
+
+def cite(path: str, lines: range | None) -> Citation:
+    span = provenance.SourceSpan(path, numbers(lines))
+    return Citation(provenance.source_context(span), path, lines)
+
+
+def numbers(lines: range | None) -> tuple[int, int] | None:
+    """The first and the last line as people count them."""
+    return (lines.start + 1, lines.stop) if lines else None
+
+
+def place(path: str, lines: range | None) -> str:
+    return path + provenance.fragment(numbers(lines))
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether a path is this file, or lies in this folder. The top is `.`."""
+    return folder in (path, ".") or path.startswith(f"{folder}/")

@@ -1,0 +1,57 @@
+"""What has become of the text that a claim cites."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+from cave_git.evidence.citations import Citation, place
+
+
+class State(StrEnum):
+    """From the best to the worst."""
+
+    FRESH = "fresh"
+    MOVED = "moved"
+    UNKNOWN = "unknown"  # the claim has no anchor, and this clone lacks the text that it cited
+    CHANGED = "changed"
+    MISSING = "missing"
+
+    @property
+    def is_drift(self) -> bool:
+        return self in (State.CHANGED, State.MISSING)
+
+
+class Evidence(NamedTuple):
+    citation: Citation
+    state: State
+    path: str | None = None  # of the file now, unless it is gone
+    lines: range | None = None  # now; if they are gone, empty and at the place where they were
+    before: list[str] | None = None  # None if git no longer has the text
+    after: list[str] | None = None
+
+    @property
+    def line(self) -> int:
+        """The number of the first line that differs, or else of the first cited one."""
+        pairs = zip(self.before or (), self.after or (), strict=False)
+        same = next((n for n, (a, b) in enumerate(pairs) if a.strip() != b.strip()), None)
+        if same is None:
+            same = min(len(self.before or ()), max(len(self.after or ()) - 1, 0))
+        return (0 if self.lines is None else self.lines.start) + same + 1
+
+    def __str__(self) -> str:
+        now = place(self.path, self.lines) if self.path else ""
+        match self.state:
+            case State.MOVED:
+                return f"{self.citation} moved to {now}"
+            case State.CHANGED:
+                elsewhere = "" if now == str(self.citation) else f", and is now {now}"
+                return f"{self.citation} changed{elsewhere}"
+            case State.MISSING:
+                return f"{self.citation} is gone" if self.path else f"{self.citation.path} is gone"
+            case State.UNKNOWN:
+                return f"this clone lacks the text that {self.citation} had"
+        return f"{self.citation} is as it was"
+
+
+def worst(evidence: Iterable[Evidence]) -> State:
+    return max((one.state for one in evidence), key=list(State).index)

@@ -1,0 +1,185 @@
+"""Gives each file that a row cites its state, in one version of the repository.
+
+The anchor alone decides whether the text is as it was. An earlier text of the file, if git still
+has one, lets a diff follow the lines, and supplies the "before". However many rows are asked
+about, this runs a handful of git processes.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from cave_git.evidence import renames
+from cave_git.evidence.citations import Citation, citations
+from cave_git.evidence.files import Files, opened
+from cave_git.evidence.search import Location, in_place, search
+from cave_git.evidence.states import Evidence, State
+from cave_git.evidence.text import Text
+from cave_git.git.repository import Repository, Version
+from cave_git.language.anchors import Anchor, anchor_of
+from cave_git.language.vocabulary import Vocabulary
+from cave_git.text.graph import Row
+
+_TEXTS_KEPT = 512
+
+
+@dataclass
+class _Case:
+    """One citation of one row, and what has been learnt about it."""
+
+    row: Row
+    citation: Citation
+    anchor: Anchor | None
+    old: Text | None = None  # an earlier text of the file, which has the cited text
+    old_lines: range | None = None
+    is_doubtful: bool = False  # the text may have been edited before `old`
+    evidence: Evidence | None = None
+
+
+@contextmanager
+def tracking(repository: Repository, version: Version) -> Iterator["Tracker"]:
+    with opened(repository, version) as files:
+        yield Tracker(files)
+
+
+class Tracker:
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self._blob = cache(files.blob)
+        self._present = lru_cache(_TEXTS_KEPT)(files.read)
+        self._earlier = lru_cache(_TEXTS_KEPT)(files.earlier)
+
+    def check(self, rows: Iterable[Row], vocabulary: Vocabulary) -> dict[str, list[Evidence]]:
+        """The evidence of each row that cites a file of the repository, by id."""
+        cases = [
+            _Case(row, cited, anchor_of(row.claim, cited.context))
+            for row in rows
+            for cited in citations(row)
+        ]
+        may_have = cache(self.files.may_have)
+        cases = [case for case in cases if _names_file(case) or may_have(case.citation.path)]
+        cases.sort(key=lambda case: case.citation.path)
+        paths = {case.citation.path for case in cases}
+        gone = paths - self.files.existing(paths)
+        cases = [case for case in cases if case.citation.path not in gone or _names_file(case)]
+        gone &= {case.citation.path for case in cases}
+        renamed = renames.Renames(self.files, gone)
+        for case in cases:
+            if case.anchor:
+                self._settle(case, renamed)
+        unsettled = [
+            case
+            for case in cases
+            if _needs_history(case)
+            and (
+                case.anchor or case.citation.path not in gone or renamed.existed(case.citation.path)
+            )
+        ]
+        for case in self._with_committed_text(unsettled, vocabulary):
+            self._settle(case, renamed)
+        found: dict[str, list[Evidence]] = {}
+        for case in cases:
+            if evidence := case.evidence or self._without_baseline(case, renamed):
+                found.setdefault(case.row.id, []).append(evidence)
+        return found
+
+    def _settle(self, case: _Case, renamed: renames.Renames) -> None:
+        assert case.anchor
+        anchor, (_, path, lines) = case.anchor, case.citation
+        exists = bool(self.files.existing([path]))
+        if exists and self._is_untouched(anchor, path, lines):
+            case.evidence = _judged(case, path, Location(lines or range(0), is_same=True))
+            return
+        old = None if case.old else self._earlier(anchor.blob)
+        if old and old.has(lines) and old.digest(lines) == anchor.digest:
+            case.old, case.old_lines = old, lines
+        now = path if exists else self._successor(case, anchor, renamed)
+        if now is None:
+            case.evidence = _judged(case, None, Location(range(0)))
+        else:
+            text = self._present(now)
+            case.evidence = _judged(case, now, _locate(case, anchor, text), text)
+
+    def _is_untouched(self, anchor: Anchor, path: str, lines: range | None) -> bool:
+        if anchor.blob and self._blob(path).startswith(anchor.blob):
+            return True
+        text = self._present(path)
+        return in_place(anchor, lines, text) if lines else text.digest(None) == anchor.digest
+
+    def _successor(self, case: _Case, anchor: Anchor, renamed: renames.Renames) -> str | None:
+        for path in renamed.candidates(case.citation.path, anchor.blob):
+            text = self._present(path)
+            is_alike = case.old and renames.resembles(case.old, text)
+            if is_alike or renames.bears(anchor, case.citation.lines, text):
+                return path
+        return None
+
+    def _with_committed_text(self, cases: list[_Case], vocabulary: Vocabulary) -> Iterator[_Case]:
+        """Take each file from the commit that added the row, and yield the cases that it helps."""
+        if not cases:
+            return
+        from cave_git.git.blame import blame  # most rows have an anchor, and a blob for it
+
+        rows = (case.row for case in cases)
+        commits = blame(self.files.repository, self.files.version, rows, vocabulary)
+        for case in cases:
+            _, path, lines = case.citation
+            commit = commits.get(case.row.id)
+            old = commit and self._earlier(f"{commit.id}:{path}")
+            case.is_doubtful = bool(commit and not case.anchor and (commit.boundary or not old))
+            if not old:
+                continue
+            if case.anchor is None and old.has(lines):
+                blob = self.files.repository.file(old.data).digest
+                case.anchor, case.old, case.old_lines = old.anchor(lines, blob), old, lines
+            elif case.anchor is None:
+                case.is_doubtful = True
+            elif (found := _locate(case, case.anchor, old)).is_same:
+                case.old, case.old_lines = old, found.lines if lines else None
+            if case.old:
+                yield case
+
+    def _without_baseline(self, case: _Case, renamed: renames.Renames) -> Evidence | None:
+        """Judge a row with no anchor, which is not committed yet or cited what was not there."""
+        _, path, lines = case.citation
+        if self.files.existing([path]):
+            if self._present(path).has(lines):
+                return _judged(case, path, Location(lines or range(0), is_same=True))
+            return Evidence(case.citation, State.MISSING, path)
+        # Such as wiki/map.md#L3 is in some other place, and src/clinet.py is a slip.
+        is_ours = ("/" in path or lines) and "." in path and self.files.has_folder_of(path)
+        return Evidence(case.citation, State.MISSING) if is_ours or renamed.existed(path) else None
+
+
+def _names_file(case: _Case) -> bool:
+    return case.anchor is not None or case.citation.looks_like_file
+
+
+def _needs_history(case: _Case) -> bool:
+    return case.evidence is None or (case.old is None and case.evidence.state.is_drift)
+
+
+def _locate(case: _Case, anchor: Anchor, text: Text) -> Location:
+    cited = case.citation.lines
+    if cited is None:
+        return Location(text.whole, is_same=text.digest(None) == anchor.digest)
+    if case.old is None or case.old_lines is None:
+        return search(anchor, cited, text)
+    if case.old.lines == text.lines:
+        return Location(case.old_lines, is_same=True)
+    from cave_git.evidence.follow import follow  # pygit2 is slow to import
+
+    return follow(anchor, case.old, case.old_lines, text)
+
+
+def _judged(case: _Case, path: str | None, found: Location, text: Text | None = None) -> Evidence:
+    cited = case.citation
+    lines = found.lines if cited.lines else None
+    if found.is_same:
+        state = State.FRESH if (path, lines) == (cited.path, cited.lines) else State.MOVED
+        return Evidence(cited, State.UNKNOWN if case.is_doubtful else state, path, lines)
+    before = case.old.shown(case.old_lines or case.old.whole) if case.old else None
+    if text is None or not found.lines:
+        return Evidence(cited, State.MISSING, path, lines, before)
+    return Evidence(cited, State.CHANGED, path, lines, before, text.shown(found.lines))

@@ -1,0 +1,89 @@
+from tests.evidence.project import CITED
+
+FACT = "retry HAS limit: 3"
+
+
+def test_a_changed_claim_is_anchored_anew_in_its_series(cited):
+    cited.edit("sleep(attempt)", "sleep(2 * attempt)")
+    assert cited.cave("confirm", FACT).lines[-1] == "added 1 row"
+    assert (cited.states(), cited.beliefs("retry")) == (["fresh"], [CITED])
+    assert cited.cave("confirm", FACT).out == "nothing to confirm: all are fresh\n"
+    cited.commit()
+
+
+def test_moved_confirms_only_what_only_moved(cited):
+    cited.add("close IS simple @src:src/client.py#L12 #tidy @ 80% ; seen")
+    cited.prepend()
+    cited.edit("= 3", "= 5")
+    cited.git("mv", "src/client.py", "src/my client.py")
+    before = cited.text
+    assert len(cited.cave("confirm", "--moved", "--dry-run", "--json").json("append")["rows"]) == 2
+    assert cited.text == before
+    cited.cave("confirm", "--moved")
+    assert cited.beliefs("close") == [
+        "close IS simple @src:src/my%20client.py#L14 #tidy @ 80% ; seen"
+    ]
+    assert cited.states() == ["changed", "fresh"]
+    assert cited.text.startswith(before)
+    assert "none has only moved" in cited.cave("confirm", "--moved").out
+
+
+def test_a_claim_may_move_to_the_lines_that_another_leaves(code):
+    code.record("a IS b @src:src/client.py#L5", "a IS b @src:src/client.py#L6")
+    code.prepend(1)
+    code.cave("confirm", "--moved")
+    assert code.beliefs("a") == [f"a IS b @src:src/client.py#L{n}" for n in (6, 7)]
+
+
+def test_the_new_row_keeps_its_conditions_reasons_and_judgements(code):
+    code.record(f"{CITED}\n  WHEN network IS flaky\n  BECAUSE loop @src:src/client.py#L6")
+    code.cave("judge", FACT, "--status", "rejected")
+    code.prepend()
+    code.cave("confirm", "--moved")
+    retry, loop = (belief["row"]["id"] for belief in code.drift())
+    why = code.cave("why", retry).out
+    assert "network IS flaky" in why
+    assert f"[{loop[-8:]}] loop EXISTS @src:src/client.py#L8" in why
+    assert code.cave("query", f"claim/{retry} HAS judgement: ?status").out.count("rejected")
+    assert code.cave("query", "network IS ?x", status=None).out.count("flaky") == 0
+    code.commit()
+
+
+def test_the_new_row_is_as_sensitive_as_the_old(code):
+    code.add(f"{CITED} #sensitivity:restricted", CITED.replace(": 3", ": 4"))
+    code.prepend()
+    code.cave("confirm", "--moved")
+    assert "retry" not in code.cave("export").out
+
+
+def test_missing_lines_must_be_named(cited):
+    cited.write("src/client.py", "import time\n")
+    cited.write("src/config.py", "\nLIMIT = 3\n")
+    before = cited.text
+    assert "--at PATH#L1-L2" in cited.cave("confirm", FACT, status=1).err
+    assert "has 2 lines" in cited.cave("confirm", FACT, "--at", "src/config.py#L3", status=1).err
+    assert "is no file" in cited.cave("confirm", FACT, "--at", "nothing.py", status=1).err
+    assert "is no file" in cited.cave("confirm", FACT, "--at", "wiki", status=1).err
+    assert "write it as" in cited.cave("confirm", FACT, "--at", "src/config.py#2", status=1).err
+    assert cited.text == before
+    cited.cave("confirm", FACT, "--at", "src/config.py#L2")
+    assert (cited.states(), cited.beliefs("retry")) == (
+        ["fresh"],
+        [f"{FACT} @src:src/config.py#L2"],
+    )
+
+
+def test_it_anchors_a_claim_that_has_no_anchor(code):
+    code.add_unanchored(CITED)
+    code.cave("confirm", FACT)
+    assert ["#anchor" in claim for claim in code.claims()] == [False, True]
+
+
+def test_it_refuses_what_is_not_a_current_belief_with_a_file(cited):
+    (old,) = (belief["row"]["id"] for belief in cited.drift())
+    cited.add("api IS service")
+    cited.prepend()
+    assert "cites no file" in cited.cave("confirm", old, "api IS service", status=1).err
+    cited.cave("confirm", old)
+    assert "is not a current belief" in cited.cave("confirm", old, status=1).err
+    cited.cave("confirm", status=2)

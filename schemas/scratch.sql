@@ -54,7 +54,7 @@ CREATE VIEW cave_claim AS SELECT
       WHEN attribute IS NOT NULL THEN 'a:' || attribute
       WHEN value_text IS NOT NULL THEN 'm' ELSE 'n' END)
     || ',' || contexts || ']' AS claim_key,
-  c.rowid AS rowid, kind, contexts, tags, payload
+  c.rowid AS rowid, kind, detail, contexts, tags, payload
 FROM scratch_claim c JOIN scratch_kind k ON k.id = kind CROSS JOIN scratch_detail d ON d.id = detail;
 
 CREATE VIEW cave_context AS SELECT id AS claim_id, context

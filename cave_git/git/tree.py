@@ -78,6 +78,14 @@ class Tree:
             self._files[path] = self._followed(path)
         return self._files[path]
 
+    def digest(self, path: str) -> str | None:
+        """Give the blob id of `file(path)`. Where git has listed it, nothing is opened."""
+        entry = self._entries.get(path)
+        if entry and entry.oid and entry.mode.startswith("100") and not entry.is_unmerged:
+            return entry.oid
+        file = self.file(path)
+        return file.digest if file else None
+
     @contextmanager
     def reading_many(self) -> Iterator[None]:
         """Let one git process give all the blobs that are read in this block."""

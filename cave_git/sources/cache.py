@@ -20,13 +20,14 @@ _SPARE = 200  # readings that are kept for other branches and for the parents of
 _CHECKSUM = 4  # bytes
 
 
-class Reading(msgspec.Struct, array_like=True):
+class Reading(msgspec.Struct, array_like=True, gc=False):
     """What a file states, or several files that are read as one."""
 
     statements: list[Statement] = []
     problems: list[Problem] = []
     pointers: list[Pointer] = []
-    digests: dict[str, str] = {}  # of every file that was read
+    paths: list[str] = []  # of every file that was read
+    others: dict[str, str] = {}  # the digests of those that are read by way of the first ones
     verbs: list[str] = []  # that the language does not know, and so a repository may respell
     declarations: list[Statement] = []  # of verbs
 

@@ -32,7 +32,7 @@ class Stated:
 
     @property
     def paths(self) -> set[str]:
-        return {path for reading in self.readings for path in reading.digests}
+        return {path for reading in self.readings for path in reading.paths}
 
 
 class Reader:
@@ -109,21 +109,25 @@ class _Gatherer:
         return [(path,) for path in paths]
 
     def _reading(self, unit: tuple[str, ...]) -> Reading:
-        key = "\0".join([self._recipe, *(f"{path}\0{self._digest(path)}" for path in unit)])
+        key = self._recipe
+        for path in unit:
+            key += f"\0{path}\0{self._digest(path)}"
         reading = self._cache.get(key)
-        if reading and all(self._digest(path) == was for path, was in reading.digests.items()):
+        if reading and (not reading.others or self._are_unchanged(reading.others)):
             return reading
         reading = self._parser.read(unit)
         if all(problem.severity < Severity.WARNING for problem in reading.problems):
             self._cache.put(key, reading)
         return reading
 
+    def _are_unchanged(self, digests: dict[str, str]) -> bool:
+        return all(self._digest(path) == digest for path, digest in digests.items())
+
     def _digest(self, path: str) -> str | None:
         try:
-            file = self._tree.file(path)
+            return self._tree.digest(path)
         except (CaveError, OSError):
             return None  # the parser will say why
-        return file.digest if file else None
 
     @cached_property
     def _parser(self) -> "Parser":

@@ -16,7 +16,7 @@ from urllib.parse import quote
 from cave_git.engine.append import copy_at_zero
 from cave_git.errors import CaveError, InputError, Problem, note
 from cave_git.language.claim import Claim
-from cave_git.sources import claims, terms
+from cave_git.sources import claims, fit, terms
 from cave_git.sources.mapping import Line, Map, finished
 from cave_git.sources.readers import look_up
 from cave_git.sources.readers.data import Fields, Number, unreadable
@@ -84,7 +84,7 @@ def digest(text: str) -> str:
 
 class _Pass:
     def __init__(self, store: Store, given: Import) -> None:
-        self.result = Imported(problems=given.map.check(given.path, given.records, given.key))
+        self.result = Imported(problems=fit.notes(given.path, given.records, given.map, given.key))
         self._store, self._given, self._run = store, given, given.run
         self._file = "src:" + quote(given.path, safe="/:", errors="surrogateescape")
         self._vocabulary = store.read_vocabulary()

@@ -5,26 +5,24 @@ prelude, which is stated once. The others are filled in for each record.
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple, TypeAlias
 
-from cave_git.errors import CaveError, InputError, Problem, note, refuse
+from cave_git.errors import CaveError, Problem, refuse
 from cave_git.language import credentials
-from cave_git.language.document import decode
 from cave_git.language.lexical import split_comment, tokens
 from cave_git.language.verbs import QUALIFIER_WORDS
 from cave_git.sources import terms
-from cave_git.sources.readers import look_up
-from cave_git.sources.readers.data import Fields, Number, items_of
+from cave_git.sources.readers import look_up, text_of
+from cave_git.sources.readers.data import Fields, items_of
 
 #: A line of claim text, and the line of the file that it comes from.
 Line: TypeAlias = tuple[str, int]
 
 _VARIABLE = re.compile(r"(\w[\w./+-]*[/._-])?\?(.+)")
 _BEFORE_A_SUBJECT = {"@claim", "NOT", *QUALIFIER_WORDS}
-_DECIMAL_COMMA = re.compile(r"-?[0-9][0-9.]*,[0-9]+")
 
 
 class _Variable(NamedTuple):
@@ -76,7 +74,7 @@ class Map:
         self._problems: list[Problem] = []
         self._templates: list[_Template] = []
         self.prelude: list[Line] = []
-        self._parse(decode(path, data).replace("\r\n", "\n").split("\n"))
+        self._parse(text_of(path, data).split("\n"))
         self._variables = [v for top in self._templates for t in top.walk() for v in t.variables]
         known = {name for v in self._variables for name in (v.field, str(v))}
         for name in sorted(set(text_fields) - known):
@@ -91,23 +89,10 @@ class Map:
             self._fill(template, record, {}, lines)
         return lines
 
-    def check(self, path: str, records: Sequence[Fields], key: str | None) -> list[Problem]:
-        """Note what may be misread. Raises InputError if the records do not fit the map at all."""
-        wanted = dict.fromkeys(variable.field for variable in self._variables)
-        absent = [name for name in wanted if not _is_in_any(records, name)]
-        if not records or not wanted:
-            return []
-        hint = f"the first record has: {', '.join(records[0])}"
-        lacks_key = key is not None and not _is_in_any(records, key)
-        if lacks_key or len(absent) == len(wanted):
-            message = f"no record has the field {key if lacks_key else ' or '.join(absent)}"
-            raise InputError([Problem(message, hint, code="unknown-field").at(path, 1)])
-        notes = [
-            note(f"no record has the field {name}", hint, code="unknown-field").at(path, 1)
-            for name in absent
-        ]
-        plain = (v.field for v in self._variables if not (v.is_text or v.prefix))
-        return notes + [n for name in dict.fromkeys(plain) for n in _misread(path, records, name)]
+    @property
+    def fields(self) -> dict[str, bool]:
+        """The fields that the map names, and whether each is written as text or as a name."""
+        return {v.field: v.is_text or bool(v.prefix) for v in self._variables}
 
     def _fill(
         self, template: _Template, record: Fields, chosen: dict[str, Line], lines: list[Line]
@@ -210,23 +195,3 @@ def _touching(lines: list[str]) -> list[str]:
     """The comments at the end of some comments and blank lines."""
     runs = [list(run) for _, run in groupby(lines, lambda line: bool(line.strip()))]
     return runs[-1] if runs and runs[-1][0].strip() else []
-
-
-def _is_in_any(records: Iterable[Fields], name: str) -> bool:
-    return any(name in record or look_up(record, name)[0] is not None for record in records)
-
-
-def _misread(path: str, records: Iterable[Fields], name: str) -> Iterator[Problem]:
-    """Note the first value of a field that is stored otherwise than its author may have meant."""
-    for record in records:
-        value, line = look_up(record, name)
-        if isinstance(value, Number) and re.fullmatch(r"[0-9]+\.[0-9]+0", value):
-            message = f"{name} is {value}, which is stored as the number {terms.term(value)}"
-            hint = "if its digits matter, list the field as text"
-            yield note(message, hint, code="digits-dropped").at(path, line)
-            return
-        if isinstance(value, str) and "," in value and _DECIMAL_COMMA.fullmatch(value):
-            message = f"{name} is {value}, which is stored as text, not as a number"
-            hint = "if the comma is a decimal mark, set decimal to a comma"
-            yield note(message, hint, code="number-as-text").at(path, line)
-            return

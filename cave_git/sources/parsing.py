@@ -9,9 +9,8 @@ from cave_git.git.settings import SourceEntry
 from cave_git.git.tree import Tree, inside
 from cave_git.language.verbs import KNOWN_VERBS
 from cave_git.language.vocabulary import Vocabulary, is_declaration
-from cave_git.sources import claims, readers, statements
+from cave_git.sources import claims, fit, readers, statements
 from cave_git.sources.cache import Reading
-from cave_git.sources.formats import backstage, codeowners, compose
 from cave_git.sources.formats.base import Findings, Place
 from cave_git.sources.mapping import Map
 from cave_git.sources.readers.data import Fields, Options, unreadable
@@ -35,7 +34,8 @@ class Parser:
             self._find(paths, found)
         except InputError as error:
             return Reading(problems=error.problems)
-        reading = Reading([], found.problems, found.pointers, found.digests)
+        others = {path: digest for path, digest in found.digests.items() if path not in paths}
+        reading = Reading([], found.problems, found.pointers, list(found.digests), others)
         stamp, verbs = [STAMP + self._entry.name], set()
         for path, lines in found.lines.items():
             intake = claims.take(path, lines, stamp, Vocabulary(), statements.numbering())
@@ -57,10 +57,16 @@ class Parser:
         if not paths:
             found.lines[self._map.path] = self._map.prelude
         elif self._entry.format == "compose":
+            from cave_git.sources.formats import compose
+
             compose.read(paths, found)
         elif self._entry.format == "backstage":
+            from cave_git.sources.formats import backstage
+
             backstage.read(paths[0], found)
         elif self._entry.format == "codeowners":
+            from cave_git.sources.formats import codeowners
+
             codeowners.read(paths[0], self._entry.host, found)
         elif self._entry.format == "cave":
             _read_cave(paths[0], found)
@@ -71,7 +77,7 @@ class Parser:
         entry = self._entry
         options = Options(*(getattr(entry, name) for name in Options._fields))
         records = readers.records(path, found.data(path), options)
-        found.problems += self._map.check(path, records, entry.key)
+        found.problems += fit.notes(path, records, self._map, entry.key)
         if entry.key is not None:
             found.problems += _key_problems(path, records, entry.key)
         lines = found.lines[path]

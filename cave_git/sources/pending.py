@@ -33,6 +33,7 @@ class Connector:
         self._repository, self._scratch = repository, scratch
         self._reader = Reader(repository)
         self._stated: dict[tuple[object, ...], list[Stated]] = {}
+        self._gaps: dict[tuple[object, ...], list[reconcile.Gap]] = {}
         self._beliefs: dict[tuple[object, ...], dict[str, str]] = {}
 
     def stated(
@@ -46,7 +47,10 @@ class Connector:
         return self._stated[key]
 
     def gaps(self, store: Index, sources: Sequence[Stated]) -> list[reconcile.Gap]:
-        return reconcile.gaps(store, sources, self._remembered_beliefs)
+        key = (store.fingerprint(), *map(id, sources))  # `stated` keeps each source alive
+        if key not in self._gaps:
+            self._gaps[key] = reconcile.gaps(store, sources, self._remembered_beliefs)
+        return self._gaps[key]
 
     def errors(self, version: Version) -> list[Problem]:
         """The reasons why any of a version's sources cannot be used."""

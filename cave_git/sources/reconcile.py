@@ -4,7 +4,7 @@ Nothing records an earlier pass. So whatever merges, reverts or retractions came
 leaves a source's beliefs exactly as its files have them.
 """
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -53,12 +53,12 @@ Beliefs = Callable[[Store, str], dict[str, str]]
 
 def beliefs(store: Store, name: str) -> dict[str, str]:
     stamp = STAMP + name
-    texts = dict(store.columns("id", "line", context=stamp, among="believed"))
+    ids = dict(store.columns("line", "id", context=stamp, among="believed"))
     if edges := queries.edges_within(store, stamp):
         rows = store.get(id for edge in edges for id in (edge.parent, edge.child))
         nested = statements.nested_texts(Graph(rows, edges))
-        texts |= {id: nested[id] for id in nested.keys() & texts.keys()}
-    return {text: id for id, text in texts.items()}
+        return {nested.get(id, line): id for line, id in ids.items()}
+    return ids
 
 
 def gaps(store: Store, sources: Sequence[Stated], believed: Beliefs = beliefs) -> list[Gap]:
@@ -92,19 +92,15 @@ def vocabulary_with(store: Store, sources: Sequence[Stated]) -> Vocabulary:
     return store.read_vocabulary(*graph.rows.values()) if graph else store.vocabulary
 
 
-def wanted(source: Stated, vocabulary: Vocabulary) -> tuple[dict[str, Statement], list[Problem]]:
-    """Give a source's statements by key, and a problem for each that contradicts an earlier one."""
-    by_key: dict[str, Statement] = {}
-    problems = []
+def wanted(source: Stated, vocabulary: Vocabulary) -> list[Statement]:
+    """Give a source's statements, spelled as the vocabulary stores them."""
+    found = []
     for reading in source.readings:
-        stated = reading.statements
-        if not vocabulary.respelled.isdisjoint(reading.verbs):
-            stated = statements.respelled(stated, vocabulary)
-        for statement in stated:
-            first = by_key.setdefault(statement.key, statement)
-            if first.text != statement.text:
-                problems.append(_contradiction(source, first, statement))
-    return by_key, problems
+        if vocabulary.respelled.isdisjoint(reading.verbs):
+            found += reading.statements
+        else:
+            found += statements.respelled(reading.statements, vocabulary)
+    return found
 
 
 def places_of(
@@ -117,8 +113,9 @@ def places_of(
     places = {}
     for source in sources:
         if keys := dict(store.columns("id", "key", id=ids, context=STAMP + source.entry.name)):
-            by_key, _ = wanted(source, store.vocabulary)
-            by_subject = {_subject(key): one for key, one in reversed(by_key.items())}
+            last_first = wanted(source, store.vocabulary)[::-1]
+            by_key = {one.key: one for one in last_first}
+            by_subject = {_subject(one.key): one for one in last_first}
             for id, key in keys.items():
                 if statement := by_key.get(key) or by_subject.get(_subject(key)):
                     places[id] = statement.path, statement.line or 1
@@ -131,15 +128,17 @@ def _subject(key: str) -> str:
 
 def _gap(store: Store, source: Stated, vocabulary: Vocabulary, believed: Beliefs) -> Gap:
     entry = source.entry
-    by_key, clashes = wanted(source, vocabulary)
-    place = settings.FILE, entry.place().line
-    gap = Gap(entry.name, place, problems=[*source.problems, *clashes])
+    stated = wanted(source, vocabulary)
+    by_text, keys = {one.text: one for one in stated}, {one.key for one in stated}
+    gap = Gap(entry.name, (settings.FILE, entry.place().line), problems=[*source.problems])
+    if len(by_text) > len(keys):
+        gap.problems += _contradictions(entry.name, stated)
     if gap.errors:
         return gap
     held = believed(store, entry.name)
-    missing = [statement for statement in by_key.values() if statement.text not in held]
-    unstated = held.keys() - {statement.text for statement in by_key.values()}
-    stale = _retractable(store, [held[text] for text in unstated], by_key, vocabulary)
+    missing = [statement for text, statement in by_text.items() if text not in held]
+    unstated = [id for text, id in held.items() if text not in by_text]
+    stale = _retractable(store, unstated, keys, vocabulary)
     from_files = source.readings[1:] if entry.map else source.readings
     if stale and not any(reading.statements for reading in from_files):
         message = f"the source {entry.name} suddenly says nothing"
@@ -179,8 +178,13 @@ def _outermost(missing: Sequence[Statement]) -> list[Statement]:
     return [statement for statement in missing if statement.key not in nested]
 
 
-def _contradiction(source: Stated, first: Statement, second: Statement) -> Problem:
-    said, says = (one.text.replace(f" @{STAMP}{source.entry.name}", "") for one in (first, second))
-    message = f"this would replace what {first.path}:{first.line} says: {said}"
+def _contradictions(name: str, stated: Iterable[Statement]) -> Iterator[Problem]:
+    """If the later of two statements won, moving a record would change a belief."""
     hint = "an attribute or a number holds one value; make the two agree, or use a verb and names"
-    return Problem(message, hint, code="stated-twice").at(second.path, second.line, says)
+    firsts: dict[str, Statement] = {}
+    for later in stated:
+        first = firsts.setdefault(later.key, later)
+        if first.text != later.text:
+            said, says = (one.text.replace(f" @{STAMP}{name}", "") for one in (first, later))
+            message = f"this would replace what {first.path}:{first.line} says: {said}"
+            yield Problem(message, hint, code="stated-twice").at(later.path, later.line, says)

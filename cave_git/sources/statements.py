@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import count
-from typing import NamedTuple
+
+import msgspec
 
 from cave_git.language.claim import CONDITION
 from cave_git.language.document import Document
@@ -11,7 +12,7 @@ from cave_git.text import writer
 from cave_git.text.graph import Edge, Graph, Row
 
 
-class Statement(NamedTuple):
+class Statement(msgspec.Struct, array_like=True, gc=False):
     """One belief. Its text is the stamped claim's canonical line, and the lines under that."""
 
     key: str

@@ -22,9 +22,8 @@ _SHARING_ENDS = """c.rowid IN (
     AND found.object IS json_extract(ends.value, '$[1]')
     AND found.attribute IS json_extract(ends.value, '$[2]'))"""
 # SQLite spells a claim that has one context and nothing else much faster than `raw_line` does.
-_IS_PLAIN = rf"""c.comment IS NULL AND c.delta_text IS NULL AND c.sigma_level = {DEFAULT_SIGMA}
-    AND c.tags = '[]' AND c.conf = 1 AND NOT c.importance AND NOT c.negated
-    AND c.subject NOT GLOB '[A-Z]*' AND c.contexts != '[]' AND c.contexts NOT GLOB '*[,\]*'"""
+_IS_PLAIN = r"""c.detail = 0 AND c.comment IS NULL AND NOT c.negated AND c.subject >= 'a'
+    AND length(c.contexts) > 2 AND NOT instr(c.contexts, ',') AND NOT instr(c.contexts, '\')"""
 _PLAIN_LINE = """c.subject || ' ' || c.verb || coalesce(' ' || c.attribute || ':', '')
     || coalesce(' ' || coalesce(c.object, c.value_text), '')
     || ' @' || substr(c.contexts, 3, length(c.contexts) - 4)"""
@@ -71,6 +70,11 @@ class CompactTables(Tables):
             with suppress(ValueError, TypeError, AttributeError):  # it may have been typed
                 ends.add(_ends(json.loads(key)))
         return f"{_SHARING_ENDS} AND c.claim_key {IN_LIST}", to_json([*ends]), listed(keys)
+
+    def with_contexts(self, contexts: Collection[str]) -> Condition:
+        return f"c.kind IN (SELECT kind FROM scratch_context WHERE context {IN_LIST})", listed(
+            contexts
+        )
 
     def with_key_starts(self, starts: Collection[Sequence[object]]) -> Condition:
         start_of_key = "substr(c.claim_key, 1, length(c.claim_key) - length(c.contexts) - 2)"

@@ -126,8 +126,9 @@ def conditions(tables: Tables, where: Where) -> Iterator[Condition]:
     leads = True
     for name in _FILTERS:
         wanted: Any = where.get(name)
-        if name == "key" and wanted is not None and leads:
-            yield tables.with_keys([wanted] if isinstance(wanted, str) else list(wanted))
+        if name in ("key", "context") and wanted is not None and leads:
+            find = tables.with_keys if name == "key" else tables.with_contexts
+            yield find([wanted] if isinstance(wanted, str) else list(wanted))
             leads = False
         elif wanted is not None:
             is_single = isinstance(wanted, str | bool)
@@ -162,7 +163,7 @@ def all_of(tests: Sequence[str]) -> str:
 @cache
 def _spelt(name: str, test: str, *, leads: bool) -> tuple[str, int]:
     """A filter's SQL, and how many times it takes its parameter."""
-    has_context = has_entry("cave_context", f"context {test}", leads=leads)
+    has_context = has_entry("cave_context", f"context {test}")
     parts = {"test": test, "has_context": has_context, "is_condition": is_condition("c")}
     sql = _FILTERS[name].format(plus="" if leads else "+", **parts)
     return sql, sql.count("?")

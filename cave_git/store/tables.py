@@ -72,6 +72,12 @@ class Tables:
     def with_keys(self, keys: Collection[str]) -> Condition:
         return f"c.claim_key {IN_LIST}", listed(keys)
 
+    def with_contexts(self, contexts: Collection[str]) -> Condition:
+        """Find the rows that have any of these contexts, through an index."""
+        return f"c.id IN (SELECT claim_id FROM cave_context WHERE context {IN_LIST})", listed(
+            contexts
+        )
+
     def with_key_starts(self, starts: Collection[Sequence[object]]) -> Condition:
         """Whether a row's claim key starts with any of these lists of four parts."""
         found = """SELECT keyed.rowid FROM json_each(?) start CROSS JOIN cave_claim keyed

@@ -34,6 +34,21 @@ def test_a_decimal_mark_is_never_guessed(repo):
     assert "a.csv:2: note: cost is 1,420, which is stored as text" in repo.cave("connect").err
 
 
+@pytest.mark.parametrize(
+    ("cell", "meant"), [('"1,234.5"', "a number"), ("01/02/2026", "a date"), ("#N/A", "an empty")]
+)
+def test_what_a_spreadsheet_wrote_amiss_is_noted(repo, cell, meant):
+    mapped(repo, "a.csv", f"name,owner\napi,{cell}\n")
+    assert f"stored as text, not as {meant}" in repo.cave("connect").err
+
+
+def test_lines_may_end_in_a_lone_carriage_return(repo):
+    map = f"?name IS service\r{OWNER}\r"
+    assert mapped(repo, "a.jsonl", '{"name": "a"}\r{"name": "b", "owner": "x"}\r', map) == {
+        *("a IS service", "b IS service", "b HAS owner: x")
+    }
+
+
 def test_a_cell_may_hold_the_syntax_of_either_format(repo):
     content = 'name,note\napi,"say ""hi"";\nthen #2"\n'
     assert mapped(repo, "a.csv", content, "?name HAS note: ?note") == {
@@ -47,6 +62,8 @@ def test_a_cell_may_hold_the_syntax_of_either_format(repo):
         ("name,owner\napi,red,x\n", "a.csv:2: this row has 3 cells"),
         ('name,owner\napi,red\nweb,"blue\ndb,green\n', "a.csv:3: a quote in this row does not"),
         ("name,owner,owner\napi,red,blue\n", "a.csv:1: 2 columns are named owner"),
+        ("name,owner\n<<<<<<< HEAD\napi,red\n", "a.csv:2: a merge conflict marker"),
+        ("version https://git-lfs.github.com/spec/v1\n", "a.csv:1: git holds only a Git LFS"),
         ("api,red\nweb,blue\n", "a.csv:1: no record has the field name or owner"),
         ("Our teams\nname,owner\napi,red\n", "if line 1 is a title"),
         ("Our teams,\nname,owner\napi,red\n", "if line 1 is a title"),
@@ -123,9 +140,10 @@ def test_anchors_and_merge_keys(repo):
             "its aliases stand for more than",
         ),
         ("name: api\n\towner: red", "a.yaml:2: not valid YAML"),
+        ("name:\u00a0api\nowner: red", "there is a no-break space"),
         ("name: api\nowner: \x07", "a.yaml:2: not valid YAML"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_yaml_that_has_no_plain_reading_is_refused(repo, content, said):
     assert said in unreadable(repo, "a.yaml", content)

@@ -17,6 +17,15 @@ _FORMATS = {
     "db": "sqlite",
     "sqlite3": "sqlite",
 }
+_NOT_DATA = {
+    "\0": ("a NUL character: the file may be UTF-16", "save it as UTF-8", "not-utf8"),
+    "\n<<<<<<< ": ("a merge conflict marker", "resolve the conflict", "conflict-marker"),
+    "\nversion https://git-lfs.": (
+        "git holds only a Git LFS pointer to this file",
+        "take the file out of LFS, or import it without declaring it",
+        "lfs-pointer",
+    ),
+}
 
 
 def records(path: str, content: Path | bytes, options: Options) -> list[Fields]:
@@ -36,11 +45,12 @@ def records(path: str, content: Path | bytes, options: Options) -> list[Fields]:
 
 
 def text_of(path: str, data: bytes) -> str:
-    text = decode(path, data)
-    if "\0" in text:
-        line = text.count("\n", 0, text.find("\0")) + 1
-        message = "a NUL character: the file may be UTF-16"
-        raise unreadable(path, line, message, "save it as UTF-8", "not-utf8")
+    """Decode a file, with LF endings. One that is not the text it seems to be is refused."""
+    text = decode(path, data).replace("\r\n", "\n").replace("\r", "\n")
+    for mark, (message, hint, code) in _NOT_DATA.items():
+        before, found, _ = f"\n{text}".partition(mark)
+        if found:
+            raise unreadable(path, (before + mark).count("\n"), message, hint, code)
     return text
 
 

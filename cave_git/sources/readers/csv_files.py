@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from cave_git.sources.readers.data import Fields, Options, unreadable
 
-_SEPARATOR_LINE = re.compile(r"sep=(.)[ \t]*(?:\r\n?|\n)", re.IGNORECASE)
+_SEPARATOR_LINE = re.compile(r"sep=(.)[ \t]*\n", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"-?(?:[0-9]+|[0-9]{1,3}(?:[. \u00a0\u202f][0-9]{3})+)(?:,[0-9]+)?")
 _IF_TITLE = "if line {line} is a title, delete it: the first row names the columns"
 

@@ -34,6 +34,8 @@ def read(path: str, text: str) -> list[Any]:
         line = text.count("\n", 0, text.find(chr(error.character))) + 1
         cause = f"it has the control character U+{error.character:04X}"
     hint = "indent with spaces, close every quote and bracket, and quote text that has ': ' in it"
+    if "\u00a0" in "".join(text.split("\n")[max(line - 2, 0) : line]):
+        hint = "there is a no-break space (U+00A0) on this line or the one above; type a space"
     raise unreadable(path, line, f"not valid YAML: {cause}", hint, "bad-yaml")
 
 

@@ -1,0 +1,88 @@
+"""Importing records, and keeping many source files in step.
+
+The sizes follow the bench: at 100,000 claims there are 50,000 records and 2,000 files.
+"""
+
+import json
+from collections.abc import Iterator
+from itertools import count
+
+from benchmarks.bench import Bench
+from benchmarks.result import Result, against_start
+
+MAP = "pkg/?name IS package\npkg/?name HAS license: ?license\npkg/?name NEEDS pkg/?deps[]\n"
+PACKAGES = '[[source]]\nname = "packages"\nfiles = ["packages.json"]\nmap = "packages.map"\n'
+CATALOG = '[[source]]\nname = "catalog"\nfiles = ["**/catalog-info.yaml"]\nformat = "backstage"\n'
+ENTITY = """apiVersion: backstage.io/v1alpha1
+kind: Component
+metadata:
+  name: service-{n}
+  description: Serves part {n} of the shop
+  tags: [python]
+spec:
+  type: service
+  lifecycle: production
+  owner: {owner}
+  dependsOn: [component:service-{below}, resource:db-{n}]
+"""
+
+
+def sources(bench: Bench) -> Iterator[Result]:
+    if bench.rows <= 100_000:
+        yield from _imports(bench, bench.rows // 2)
+        yield from _one_changed(bench, bench.rows // 50)
+
+
+def _imports(bench: Bench, records: int) -> Iterator[Result]:
+    """Each import is set against an `add` of exactly the rows that it writes."""
+    content = json.dumps([_package(n) for n in range(records)], indent=1)
+
+    def prepare(settings: str = "") -> None:
+        _empty(bench)
+        (bench.folder / "packages.json").write_text(content)
+        (bench.folder / "packages.map").write_text(MAP)
+        with (bench.folder / ".cave.toml").open("a") as file:
+            file.write(settings)
+
+    one_off = ["packages.json", "--map", "packages.map", "--key", "name"]
+    claims = bench.folder / ".git/claims.cave"
+    for work, arguments, settings in (("connect", [], PACKAGES), ("connect --map", one_off, "")):
+        cost = bench.time("connect", *arguments, before=lambda s=settings: prepare(s))
+        bench.cave("export", "--out", str(claims))
+        added = bench.time("add", str(claims), before=prepare)
+        yield Result(f"{work} of all records", cost, "add", added.seconds)
+
+
+def _one_changed(bench: Bench, files: int) -> Iterator[Result]:
+    def describe(n: int, owner: str) -> None:
+        path = bench.folder / f"services/{n}/catalog-info.yaml"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(ENTITY.format(n=n, owner=owner, below=n // 2))
+
+    _empty(bench)
+    for n in range(1, files + 1):
+        describe(n, f"team-{n % 40}")
+    with (bench.folder / ".cave.toml").open("a") as file:
+        file.write(CATALOG)
+    bench.cave("add", "-c", "component EXPECTS owner")
+    bench.cave("connect")
+    bench.commit()
+    edits = count()
+
+    def edit() -> None:
+        describe(7, f"new-team-{next(edits)}")
+        bench.git("add", "services/7")
+
+    yield against_start(bench, "gate, one source file changed", "gate", before=edit)
+    yield against_start(bench, "connect, one source file changed", "connect", before=edit)
+
+
+def _package(n: int) -> dict[str, object]:
+    deps = [f"p{n // divisor}" for divisor in (2, 3, 5)[: n % 4]]
+    return {"name": f"p{n}", "license": ("mit", "bsd", "isc")[n % 3], "deps": deps}
+
+
+def _empty(bench: Bench) -> None:
+    bench.git("checkout", "--force", "--detach", "empty")
+    bench.git("clean", "-fd")
+    bench.cool()

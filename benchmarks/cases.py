@@ -9,6 +9,8 @@ from benchmarks.bench import CHANGE, LATER, Bench
 from benchmarks.cold import cold, commits
 from benchmarks.measure import measure
 from benchmarks.result import BOUND, Result, against_start
+from benchmarks.sources import TARGETS as SOURCE_TARGETS
+from benchmarks.sources import sources
 
 TRANSITIVE = "?x NEEDS ?y, ?y NEEDS ?z => ?x NEEDS ?z"
 
@@ -112,7 +114,8 @@ def blame(bench: Bench) -> Iterator[Result]:
 
 
 CASES: dict[str, Callable[[Bench], Iterator[Result]]] = {
-    case.__name__: case for case in (driver, warm, cold, commits, derive, whole, bulk, blame)
+    case.__name__: case
+    for case in (driver, warm, cold, commits, derive, whole, bulk, blame, sources)
 }
 
 
@@ -123,7 +126,14 @@ def target(work: str, rows: int, layout: str) -> float | None:
     graphs = dict.fromkeys(["graph rank", "graph cluster"], 3.0)
     return {
         10_000: {"derive": 15, "derive, nothing new": 2},
-        100_000: {"merge driver": 1, "derive, nothing new": 2, **quick, **thorough, **graphs},
+        100_000: {
+            "merge driver": 1,
+            "derive, nothing new": 2,
+            **quick,
+            **thorough,
+            **graphs,
+            **SOURCE_TARGETS,
+        },
         500_000: {
             "rebuild": 1.5,
             "transitive query": 2,

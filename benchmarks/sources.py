@@ -10,6 +10,13 @@ from itertools import count
 from benchmarks.bench import Bench
 from benchmarks.result import Result, against_start
 
+TARGETS = {
+    "connect of all records": 1.5,
+    "connect --map of all records": 1.5,
+    "gate, one source file changed": 3,
+    "connect, one source file changed": 3,
+}
+
 MAP = "pkg/?name IS package\npkg/?name HAS license: ?license\npkg/?name NEEDS pkg/?deps[]\n"
 PACKAGES = '[[source]]\nname = "packages"\nfiles = ["packages.json"]\nmap = "packages.map"\n'
 CATALOG = '[[source]]\nname = "catalog"\nfiles = ["**/catalog-info.yaml"]\nformat = "backstage"\n'

@@ -90,12 +90,15 @@ class Candidate:
         if not self.has_sources_to_judge or self.syntax_problems:
             return self
         from cave_git.gate.connecting import judged
+        from cave_git.sources.pending import locator
 
         connector, base = self.connector, self.base_sources
         parents = [connector.connected(v, judged(connector, v, base)) for v in self.parent_versions]
         stated = judged(connector, self.version, base)
         version = connector.connected(self.version, stated, after=parents[0])
-        return replace(self, version=version, parent_versions=parents)
+        connected = replace(self, version=version, parent_versions=parents)
+        connected.store.source_locator = locator(version.files, stated)
+        return connected
 
     @cached_property
     def has_sources_to_judge(self) -> bool:

@@ -5,25 +5,33 @@ from collections.abc import Sequence
 from cave_git.engine.review.items import BeliefChange, Item
 from cave_git.errors import InputError
 from cave_git.git.repository import Repository, Version
-from cave_git.sources.pending import Connector, pending_ids
+from cave_git.sources.pending import Connector, locator, pending_ids
+from cave_git.store.index import Index
 from cave_git.store.scratch import Scratch
 
 
-def versions(
+def indexes(
     repository: Repository, scratch: Scratch, old: Version, new: Version
-) -> tuple[Version, Version]:
+) -> tuple[Index, Index]:
     """Raises InputError if a source has become unreadable, as the review would miss its edits."""
     connector = Connector(repository, scratch)
     if problems := connector.newly_unreadable(new, [old]):
         prefix = f"{new.name}:" if new.commit else ""
         raise InputError(problem._replace(path=prefix + problem.path) for problem in problems)
     before = connector.connected(old, connector.stated(old))
-    return before, connector.connected(new, connector.stated(new), after=before)
+    after = connector.connected(new, connector.stated(new), after=before)
+
+    def opened(version: Version) -> Index:
+        index = scratch.past(version.files)
+        index.source_locator = locator(version.files, connector.stated(version))
+        return index
+
+    return opened(before), opened(after)
 
 
-def without_catching_up(items: Sequence[Item], before: Version) -> list[Item]:
+def without_catching_up(items: Sequence[Item], before: Index) -> list[Item]:
     """Leave out the rows that only record what the old version's sources said already."""
-    pending = pending_ids(before)
+    pending = pending_ids(before.snapshot)
 
     def catches_up(item: Item) -> bool:
         if not isinstance(item, BeliefChange) or item.moved.old is None:

@@ -58,8 +58,8 @@ def review(
         from cave_git.history import connected  # slow to import
 
         _index(scratch, new)  # raises if its text cannot be read
-        before, after = connected.versions(repository, scratch, old, new)
-        found = compared(scratch.past(before.files), scratch.past(after.files))
+        before, after = connected.indexes(repository, scratch, old, new)
+        found = compared(before, after)
         return found._replace(items=connected.without_catching_up(found.items, before))
 
     def compared(*indexes: Index) -> Review:

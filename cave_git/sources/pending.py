@@ -7,10 +7,11 @@ follow from the text and not from the clock, so the same versions always give th
 
 import hashlib
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import count
 
 from cave_git.errors import Problem
+from cave_git.git import settings
 from cave_git.git.repository import Repository, Version
 from cave_git.git.settings import SourceEntry
 from cave_git.language import ids
@@ -18,7 +19,7 @@ from cave_git.sources import reconcile
 from cave_git.sources.declared import Reader, Stated
 from cave_git.store.index import Index
 from cave_git.store.scratch import Scratch
-from cave_git.store.store import Store
+from cave_git.store.store import Locator, Store
 from cave_git.text import writer
 from cave_git.text.snapshot import Snapshot
 
@@ -71,7 +72,7 @@ class Connector:
         It first takes those of the connected version `after`, so that comparing the two shows
         what their files change, and no row as removed.
         """
-        files = Snapshot(version.files | (_pending_files(after) if after else {}))
+        files = Snapshot(version.files | (_pending_files(after.files) if after else {}))
         store = self._scratch.past(files)
         found = self.gaps(store, sources)
         if any(gap.size for gap in found):
@@ -87,13 +88,23 @@ class Connector:
         return self._beliefs[key]
 
 
-def pending_ids(version: Version) -> set[str]:
-    texts = (file.data.decode() for file in _pending_files(version).values())
+def locator(files: Snapshot, sources: Sequence[Stated]) -> Locator:
+    """Place the rows of a connected version. A pending row with no record goes to the settings."""
+
+    def locate(store: Store, ids: Collection[str]) -> dict[str, tuple[str, int]]:
+        pending = dict.fromkeys(_pending_files(files).locate(ids), (settings.FILE, 1))
+        return pending | reconcile.places_of(store, sources, ids) if ids else {}
+
+    return locate
+
+
+def pending_ids(files: Snapshot) -> set[str]:
+    texts = (file.data.decode() for file in _pending_files(files).values())
     return {id for text in texts for id in re.findall(f"(?m)^ *;@ ({ids.PATTERN})", text)}
 
 
-def _pending_files(version: Version) -> Snapshot:
-    return Snapshot({p: file for p, file in version.files.items() if p.startswith(_FOLDER)})
+def _pending_files(files: Snapshot) -> Snapshot:
+    return Snapshot({p: file for p, file in files.items() if p.startswith(_FOLDER)})
 
 
 def _minter(store: Index, gaps: Sequence[reconcile.Gap]) -> Callable[[], str]:

@@ -58,13 +58,7 @@ def _at_records(candidate: Candidate, found: Iterable[Finding]) -> list[Finding]
     """Move each finding about a row that a source owns to the line of its record."""
     findings = list(found)
     ids = {finding.row for finding in findings if finding.row}
-    if not ids or not candidate.has_sources_to_judge:
-        return findings
-    from cave_git.gate.connecting import judged
-    from cave_git.sources.reconcile import places_of
-
-    sources = judged(candidate.connector, candidate.version, candidate.base_sources)
-    places = places_of(candidate.connected.store, sources, ids)
+    places = candidate.connected.store.locate_in_sources(ids) if ids else {}
     return [_moved(one, places[one.row]) if one.row in places else one for one in findings]
 
 

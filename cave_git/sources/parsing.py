@@ -16,6 +16,8 @@ from cave_git.sources.mapping import Map
 from cave_git.sources.readers.data import Fields, Options, unreadable
 from cave_git.sources.stamps import STAMP
 
+#: The key of an entry that gives each option of the readers.
+_OPTIONS = {name: name for name in Options._fields} | {"statement": "sql"}
 _AT_ZERO = Problem(
     "a source states what holds, so it has no claims at 0%",
     "delete the line, and connect retracts it",
@@ -75,7 +77,7 @@ class Parser:
 
     def _read_mapped(self, path: str, found: Findings) -> None:
         entry = self._entry
-        options = Options(*(getattr(entry, name) for name in Options._fields))
+        options = Options(**{name: getattr(entry, key) for name, key in _OPTIONS.items()})
         records = readers.records(path, found.data(path), options)
         found.problems += fit.notes(path, records, self._map, entry.key)
         if entry.key is not None:

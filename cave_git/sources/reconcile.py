@@ -53,7 +53,7 @@ Beliefs = Callable[[Store, str], dict[str, str]]
 
 def beliefs(store: Store, name: str) -> dict[str, str]:
     stamp = STAMP + name
-    ids = dict(store.columns("line", "id", context=stamp, among="believed"))
+    ids: dict[str, str] = dict(store.columns("line", "id", context=stamp, among="believed"))
     if edges := queries.edges_within(store, stamp):
         rows = store.get(id for edge in edges for id in (edge.parent, edge.child))
         nested = statements.nested_texts(Graph(rows, edges))

@@ -27,7 +27,9 @@ _SETTLING = 0.2  # seconds
 @click.option("--delimiter", metavar="CHAR", help="What separates the cells of CSV.")
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark of CSV.")
 @click.option("--table", help="The SQLite table to read.")
-@click.option("--sql", metavar="SELECT", help="Select the records; a text file is `records`.")
+@click.option(
+    "--sql", "statement", metavar="SELECT", help="Select the records; a text file is `records`."
+)
 @click.option("--force", is_flag=True, help="Append even the records that are unchanged.")
 @click.option("--prune", is_flag=True, help="Retract the records that have left SOURCE.")
 @click.option("--query", metavar="PATTERN", help="Answer as if imported, and write nothing.")
@@ -58,8 +60,8 @@ def command(
     if source.revision is not None and not check:
         raise click.UsageError("--rev goes with --check: a commit cannot be written to.")
     if path is None:
-        if flag := next((flag for flag, value in for_file.items() if value), None):
-            raise click.UsageError(f"--{flag} goes with SOURCE.")
+        if given := [param.opts[0] for param in command.params if for_file.get(param.name or "")]:
+            raise click.UsageError(f"{given[0]} goes with SOURCE.")
         result = Connect([name] if name else [], discover, check, dry_run).run(source)
         output.show(result, _show, as_json)
     elif discover or check:

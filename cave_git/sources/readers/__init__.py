@@ -37,11 +37,11 @@ def records(path: str, content: Path | bytes, options: Options) -> list[Fields]:
         return sqlite_files.read(path, content, options)
     data = content.read_bytes() if isinstance(content, Path) else content
     found = _parsed(path, text_of(path, data), format, options)
-    if options.sql is None:
+    if options.statement is None:
         return found
     from cave_git.sources.readers import sqlite_files
 
-    return sqlite_files.select(path, found, options.sql)
+    return sqlite_files.select(path, found, options.statement)
 
 
 def text_of(path: str, data: bytes) -> str:

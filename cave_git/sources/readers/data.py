@@ -50,7 +50,7 @@ class Options(NamedTuple):
     delimiter: str | None = None
     decimal: str | None = None
     table: str | None = None
-    sql: str | None = None
+    statement: str | None = None  # in SQL
 
 
 def items_of(value: Any, line: int) -> list[tuple[Any, int]]:

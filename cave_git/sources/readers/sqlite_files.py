@@ -11,7 +11,7 @@ from cave_git.store import foreign
 
 
 def read(path: str, database: Path | bytes, options: Options) -> list[Fields]:
-    return _records(path, lambda: foreign.from_database(database, options.table, options.sql))
+    return _records(path, lambda: foreign.from_database(database, options.table, options.statement))
 
 
 def select(path: str, records: list[Fields], sql: str) -> list[Fields]:

@@ -54,7 +54,7 @@ def test_writers_that_all_create_one_store(folder):
 
 
 def inserts(frame, event, _function):
-    return event == "c_return" and frame.f_code.co_name == "insert_rows"
+    return event == "c_return" and frame.f_code.co_name == "save"  # the last step of inserting rows
 
 
 @contextmanager

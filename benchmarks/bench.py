@@ -54,7 +54,7 @@ class Bench:
 
     def append(self, name: str, rows: int = CHANGE, start: int = LATER) -> None:
         """About this many new rows, put there as a checkout would: the store is not told."""
-        path = self.folder / self._path(name)
+        path = self.folder / self.path(name)
         with path.open("ab") as file:
             file.write(corpus.text(rows, name, start))
 
@@ -78,10 +78,10 @@ class Bench:
             data = self.text[:end] if self.layout == "single" else piece
             yield b"commit refs/heads/grown\ncommitter Benchmark <benchmark@example.com> "
             yield b"%d +0000\ndata 0\n%b" % (1_750_000_000 + n, b"" if n else b"from empty\n")
-            yield b"M 100644 inline %b\ndata %d\n" % (self._path(f"{n:04}").encode(), len(data))
+            yield b"M 100644 inline %b\ndata %d\n" % (self.path(f"{n:04}").encode(), len(data))
             yield data
 
-    def _path(self, name: str) -> str:
+    def path(self, name: str) -> str:
         return "knowledge.cave" if self.layout == "single" else f"knowledge.d/{name}.cave"
 
     def time(self, *arguments: str, before: Callable[[], object] = lambda: None) -> Cost:

@@ -6,6 +6,7 @@ from itertools import cycle
 
 from benchmarks import corpus
 from benchmarks.bench import CHANGE, LATER, Bench
+from benchmarks.catalogue import GATE, QUESTIONS, catalogue
 from benchmarks.cold import cold, commits
 from benchmarks.measure import measure
 from benchmarks.result import BOUND, Result, against_start
@@ -115,13 +116,15 @@ def blame(bench: Bench) -> Iterator[Result]:
 
 CASES: dict[str, Callable[[Bench], Iterator[Result]]] = {
     case.__name__: case
-    for case in (driver, warm, cold, commits, derive, whole, bulk, blame, sources)
+    for case in (driver, warm, catalogue, cold, commits, derive, whole, bulk, blame, sources)
 }
 
 
 def target(work: str, rows: int, layout: str) -> float | None:
     """The highest ratio that is aimed at, where there is an aim."""
     quick = {"query": 1.5, "add": 2, "gate": 3, "diff": 3, "query after a switch": 3}
+    quick[GATE] = 3
+    questions = dict.fromkeys(QUESTIONS, 3.0)
     thorough = dict.fromkeys(["check", "export", "suggest-alias", "blame"], 1.0)
     graphs = dict.fromkeys(["graph rank", "graph cluster"], 3.0)
     return {
@@ -129,6 +132,7 @@ def target(work: str, rows: int, layout: str) -> float | None:
         100_000: {
             "merge driver": 1,
             "derive, nothing new": 2,
+            **questions,
             **quick,
             **thorough,
             **graphs,

@@ -20,7 +20,7 @@ def blocks(rows: int, name: str = "main", start: int = JANUARY_2025) -> Iterator
         for line in lines:
             clock += rng.randint(1, 1500)
             indent = line[: len(line) - len(line.lstrip())]
-            text += f"{indent};@ {_id(rng, clock)}\n{line}\n"
+            text += f"{indent};@ {row_id(rng, clock)}\n{line}\n"
         yield text.encode()
         rows, number = rows - len(lines), number + 1
 
@@ -56,6 +56,6 @@ def _service(rng: random.Random, name: str, number: int) -> list[str]:
     return lines
 
 
-def _id(rng: random.Random, clock: int) -> str:
+def row_id(rng: random.Random, clock: int) -> str:
     digits = f"{clock:012x}7000{rng.getrandbits(62) | 1 << 63:016x}"
     return "-".join([digits[:8], digits[8:12], digits[12:16], digits[16:20], digits[20:]])

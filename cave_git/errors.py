@@ -14,6 +14,17 @@ class Severity(IntEnum):
     ERROR = 3  # gives no row
 
 
+class Related(NamedTuple):
+    """Another line that bears on a problem. With no path, it is not in a file."""
+
+    path: str
+    line: int
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.text}" if self.path else self.text
+
+
 class Problem(NamedTuple):
     """One thing wrong at one place. A line of 0 means the whole file, and a column of 0 the line.
 
@@ -30,6 +41,7 @@ class Problem(NamedTuple):
     column: int = 0
     code: str = "error"
     cli_hint: str | None = None  # as in CaveError
+    related: tuple[Related, ...] = ()
 
     def at(self, path: str, line: int, text: str | None = None, column: int = 0) -> "Problem":
         return self._replace(path=path, line=line, text=text, column=column or self.column)

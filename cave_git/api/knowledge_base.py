@@ -103,7 +103,7 @@ class KnowledgeBase:
         return None if rows is None else values.beliefs(rows)
 
     def check(self) -> list[Violation]:
-        """Every violation of an EXPECTS shape."""
+        """Every violation of an EXPECTS shape or of an invariant."""
         return list(map(values.violation, ListViolations().run(self._source)))
 
     def export(self, *, tx: bool = False, max_sensitivity: str = "internal") -> str:
@@ -119,7 +119,7 @@ class KnowledgeBase:
         return list(map(values.change, DiffResult.of(review).items or []))
 
     def add(self, text: str, *, check: bool = False, dry_run: bool = False) -> list[Belief]:
-        """Append claims, all or none. `check` refuses those that break an EXPECTS shape."""
+        """Append claims, all or none. `check` refuses what breaks a shape or an invariant."""
         request = Add([Input.of("<text>", text)], check=check, dry_run=dry_run)
         return _written(request.run(self._source))
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from cave_git.app import diff
 from cave_git.app.results import shapes
+from cave_git.app.results.invariants import InvariantViolation
 from cave_git.app.results.rows import RowView
 from cave_git.language.values import parse_value
 
@@ -41,12 +42,17 @@ class Match:
 
 @dataclass(frozen=True, kw_only=True)
 class Violation:
-    """`entity` is a `type`, and does not meet the shape `type EXPECTS name`."""
+    """`entity` is a `type`, and does not meet the shape `type EXPECTS name`.
+
+    For an invariant, `name` is its name, `type` is empty, and `entity` is its first binding.
+    """
 
     entity: str
     type: str
     name: str
     message: str
+    level: str = "error"
+    beliefs: tuple[Belief, ...] = ()  # that break an invariant
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,18 +95,28 @@ def belief(row: RowView) -> Belief:
     )
 
 
-def violation(found: shapes.Violation) -> Violation:
+def violation(found: shapes.Violation | InvariantViolation) -> Violation:
+    if isinstance(found, InvariantViolation):
+        return Violation(
+            entity=next(iter(found.bindings.values()), ""),
+            type="",
+            name=found.invariant,
+            message=found.problem.message,
+            level=found.level,
+            beliefs=tuple(beliefs(found.rows)),
+        )
     shape, message = found.expectation, found.problem.message
     return Violation(entity=found.entity, type=shape.type, name=shape.name, message=message)
 
 
 def change(item: diff.Item) -> Change:
+    broken = item.violation or item.invariant_violation
     return Change(
         kind=str(item.kind),
         needs_attention=item.needs_attention,
         old=belief(item.old) if item.old else None,
         new=belief(item.new) if item.new else None,
         among=tuple(beliefs(item.rows or ())),
-        violation=violation(item.violation) if item.violation else None,
+        violation=violation(broken) if broken else None,
         setting=item.name,
     )

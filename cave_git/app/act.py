@@ -60,7 +60,7 @@ class Act(Request):
     arguments: Mapping[str, str] = {}
     hooks: Mapping[str, str] = {}  # the command of each hook, by name
     aliases: bool = False
-    check: bool = True  # refuse what breaks a shape
+    check: bool = True  # refuse what breaks a shape or an invariant
     dry_run: bool = False
     timeout: float = TIMEOUT
 

@@ -10,10 +10,9 @@ from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.results.replacements import Replacement, replacements
 from cave_git.app.results.rows import RowView, views
 from cave_git.app.source import Source
-from cave_git.engine import append, notes
+from cave_git.engine import append, checked, notes
 from cave_git.engine.append import Appended
 from cave_git.engine.query import lookup
-from cave_git.engine.shapes import expects
 from cave_git.errors import CaveError, Problem, Severity
 from cave_git.language.provenance import crediting
 from cave_git.language.sensitivity import level_of
@@ -34,7 +33,7 @@ class AppendResult(Result):
     edges: int
     problems: list[Diagnostic]
     hidden: int  # rows that were appended above the ceiling
-    unmet: list[Diagnostic]  # with `report_shapes`, the violations that the rows bring
+    unmet: list[Diagnostic]  # with `report_violations`, the violations that the rows bring
     replaced: Sequence[Replacement] = ()
 
     @classmethod
@@ -63,7 +62,7 @@ class Append(Request, kw_only=True):
     """The base of the requests that only append rows."""
 
     dry_run: bool = False
-    report_shapes: bool = False
+    report_violations: bool = False
 
     def insert(self, source: Source, store: Store) -> Appended:
         raise NotImplementedError
@@ -79,8 +78,8 @@ class Append(Request, kw_only=True):
         appended = self.insert(source, store)
         noted = self.notes_on(source.visible(store), appended)
         result = AppendResult.of(source, store, appended, dry_run=self.dry_run, noted=noted)
-        if self.report_shapes:
-            result.unmet = unmet_shapes(source.visible(store), result.rows, newest)
+        if self.report_violations:
+            result.unmet = unmet(source, store, newest)
         return result
 
 
@@ -88,7 +87,7 @@ class Add(Append):
     inputs: Sequence[Input]
     actor: str | None = "cli"  # stamps the claims that name no source; an import has none
     refuse_from: Severity | None = Severity.WARNING  # None keeps the valid lines
-    check: bool = False  # refuse what breaks a shape
+    check: bool = False  # refuse what breaks a shape or an invariant
 
     def insert(self, source: Source, store: Store) -> Appended:
         return append.add(
@@ -141,11 +140,10 @@ def visible_views(source: Source, store: Store, rows: list[Row]) -> list[RowView
     return views(visible, rows, OF_NEW_ROWS)
 
 
-def unmet_shapes(store: Store, new: list[RowView], newest_before: str | None) -> list[Diagnostic]:
-    """The violations that new rows bring, for which the gate would refuse them."""
-    violations = expects.check(store, expects.affected([view.row for view in new])).violations
-    unmet = expects.not_in(store.narrowed(as_of=newest_before or ""), violations)
-    return diagnostics(violation.problem() for violation in unmet)
+def unmet(source: Source, store: Store, newest_before: str | None) -> list[Diagnostic]:
+    """The violations that a write brings. The gate would refuse all but the notes."""
+    added = list(store.added.rows.values())
+    return diagnostics(checked.brought(source.visible(store), added, newest_before))
 
 
 def _current_id(visible: Store, target: str) -> str:

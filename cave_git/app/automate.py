@@ -80,7 +80,7 @@ class Automate(Request):
     agent: str | None = None  # the command that answers prompts
     timeout: float = programs.TIMEOUT
     aliases: bool = False
-    check: bool = True  # refuse what breaks a shape
+    check: bool = True  # refuse what breaks a shape or an invariant
     derives: bool = True
     max_passes: int = 20
     dry_run: bool = False  # show the first pass, and take no step

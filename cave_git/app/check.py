@@ -1,14 +1,16 @@
-"""Checking the shapes, and reporting on the health of the knowledge."""
+"""Checking the shapes and the invariants, and reporting on the health of the knowledge."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from cave_git.app.base import Data, Request, Result
-from cave_git.app.results.problems import Diagnostic
+from cave_git.app.results.invariants import InvariantViolation, invariant_violations
+from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.results.rows import RowView, views, views_by_id
 from cave_git.app.results.shapes import Expectation, Violation
 from cave_git.app.source import Source
 from cave_git.engine.shapes import expects, health
-from cave_git.errors import Severity
+from cave_git.errors import Problem, Severity
 from cave_git.interpret import judgements
 from cave_git.store.store import Store
 
@@ -73,10 +75,13 @@ class CheckResult(Result):
     clashes: list[Clash]
     forks: list[Fork]
     coverage: Coverage
+    invariant_violations: Sequence[InvariantViolation] = ()
+    invariant_notes: Sequence[Diagnostic] = ()  # values that an invariant could not compare
 
     @property
     def failed(self) -> bool:
-        return bool(self.violations)
+        broken = (violation.level == "error" for violation in self.invariant_violations)
+        return bool(self.violations) or any(broken)
 
 
 class Check(Request):
@@ -89,6 +94,8 @@ class Check(Request):
     def examine(self, store: Store) -> CheckResult:
         report = health.check(store, stale_days=self.stale_days, limit=self.limit)
         shapes = views_by_id(store, (shape.row for shape in report.expectations))
+        notes: list[Problem] = []
+        broken = invariant_violations(store, notes)
         return CheckResult(
             [Expectation.of(shape, shapes[shape.row.id]) for shape in report.expectations],
             violations(store, report.violations),
@@ -100,14 +107,22 @@ class Check(Request):
             [Clash(views(store, [row])[0], reason) for row, reason in report.clashes],
             [_fork(store, fork) for fork in judgements.forks(store)],
             Coverage(*report.coverage),
+            invariant_violations=broken or (),
+            invariant_notes=diagnostics(notes) or (),
         )
 
 
 class ListViolations(Request):
     """Only the violations, which is much quicker than the whole report."""
 
-    def run(self, source: Source) -> list[Violation]:
-        return source.read(lambda store: violations(store, expects.check(store).violations))
+    def run(self, source: Source) -> list[Violation | InvariantViolation]:
+        def find(store: Store) -> list[Violation | InvariantViolation]:
+            return [
+                *violations(store, expects.check(store).violations),
+                *invariant_violations(store),
+            ]
+
+        return source.read(find)
 
 
 def violations(store: Store, found: list[expects.Violation]) -> list[Violation]:

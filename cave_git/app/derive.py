@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cave_git.app.append import unmet_shapes, visible_views
+from cave_git.app.append import unmet, visible_views
 from cave_git.app.base import Request, Result
 from cave_git.app.declarations import Declare
 from cave_git.app.results.problems import Diagnostic, diagnostics
@@ -31,7 +31,7 @@ class DeriveResult(Result):
     retracted: list[RowView]
     problems: list[Diagnostic]
     rows: list[RowView]  # every new row in order, watermarks too
-    unmet: list[Diagnostic]  # with `report_shapes`, the violations that the rows bring
+    unmet: list[Diagnostic]  # with `report_violations`, the violations that the rows bring
     unreadable: list[Diagnostic]  # the stored rules that were passed over
     out_of_date: bool  # with `check`
 
@@ -50,7 +50,7 @@ class Derive(Request):
     inputs: Sequence[Input] = ()  # rules to declare first
     check: bool = False  # only read, and fail if there is something to append
     dry_run: bool = False
-    report_shapes: bool = False
+    report_violations: bool = False
     aliases: bool = _DEFAULT.aliases
     full: bool = _DEFAULT.full
     min_conf: float = _DEFAULT.min_conf
@@ -81,7 +81,7 @@ class Derive(Request):
             retracted=[row for row in changes if row.claim.conf == 0],
             problems=declared.problems + diagnostics(problems + noted),
             rows=rows,
-            unmet=unmet_shapes(source.visible(store), rows, newest) if self.report_shapes else [],
+            unmet=unmet(source, store, newest) if self.report_violations else [],
             unreadable=diagnostics(problems),
             out_of_date=self.check and bool(derived),
         )

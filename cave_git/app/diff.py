@@ -8,6 +8,7 @@ from msgspec import field
 
 from cave_git.app import ceiling
 from cave_git.app.base import Data, Request, Result
+from cave_git.app.results.invariants import InvariantViolation
 from cave_git.app.results.rows import RowView, views_by_id
 from cave_git.app.results.shapes import Violation
 from cave_git.app.source import Source
@@ -34,6 +35,7 @@ class Diff(Request):
     merge: bool = False  # preview merging the last revision into the first, or into HEAD
     entities: Sequence[str] = ()  # names or globs
     kinds: Sequence[str] = ()  # of KINDS
+    since: str | None = None  # a time, whose commit takes the place of A
 
     def run(self, source: Source) -> Review:
         compare = preview if self.merge else review
@@ -49,6 +51,12 @@ class Diff(Request):
 
     def _versions(self, source: Source) -> tuple[Version, Version]:
         repository, names, tip = source.repository, self.revisions, source.revision
+        if self.since is not None:
+            from cave_git.git.times import version_before
+
+            tip = names[0] if names else tip
+            new = repository.at(tip) if tip else repository.work_tree()
+            return version_before(repository, self.since, tip or "HEAD"), new
         if self.unstaged:
             return repository.staged(), repository.work_tree()
         if self.staged:
@@ -97,12 +105,13 @@ class Item(Data):
     via: RowView | None = None  # the rule or action that wrote the row
     under: Line | None = None  # if removed: only the line of `old` under this row is gone
     violation: Violation | None = None  # of a violation, mended or lapsed
-    name: str | None = None  # of a setting
+    name: str | None = None  # of a setting, or of a loosened invariant
     was: str | None = field(default=None, name="from")
     now: str | None = field(default=None, name="to")
     rows: list[RowView] | None = None  # that cannot all hold; of two sides, old's comes first
     current: RowView | None = None  # the one of those that stands, or wins
     reason: str | None = None
+    invariant_violation: InvariantViolation | None = None  # in the place of `violation`
 
     @property
     def needs_attention(self) -> bool:
@@ -160,6 +169,9 @@ def _item(item: items.Item, found: Review) -> Item:
             return Item(kind, was.claim.subject, old=maybe(was), new=maybe(now), under=line)
         case items.Verdict(kind, violation):
             return Item(kind, violation.entity, violation=Violation.of(violation))
+        case items.InvariantVerdict(kind, broken, problem):
+            shown = InvariantViolation.of(broken, view, problem)
+            return Item(kind, next(iter(broken.bindings.values()), None), invariant_violation=shown)
         case items.Setting(kind, name, before, after):
             return Item(kind, name=name, was=before, now=after)
     assert isinstance(item, items.Dispute)

@@ -15,8 +15,8 @@ from cave_git.engine.query.answers import boundary
 from cave_git.interpret import runs, structure, traversal
 from cave_git.interpret.network import DIRECTIONS as DIRECTIONS
 from cave_git.interpret.network import MAX_SIZE as MAX_SIZE
-from cave_git.interpret.network import Network
-from cave_git.interpret.projection import Projection, project
+from cave_git.interpret.network import Network, arrows
+from cave_git.interpret.projection import Projection, around, project
 from cave_git.store.store import Store
 
 
@@ -112,6 +112,11 @@ class Analysis(_OnNetwork, Generic[Found], kw_only=True):
         extras.need("graph", "igraph")
         policy = self.policy(source)
         graph = source.read_all(lambda store: project(store, policy, self.max_size))
+        if self.centre is not None:
+            links = (
+                f for _, _, f in arrows(graph, self.verbs) if f.confidence >= self.min_confidence
+            )
+            graph = around(graph, self.centre, self.radius, links)
         run = runs.Run(self.algorithm, self._parameters(), policy, graph.fingerprint)
         result: GraphResult[Found] = GraphResult(
             run.algorithm,
@@ -140,6 +145,8 @@ class Analysis(_OnNetwork, Generic[Found], kw_only=True):
         own: set[str] = {*self.__struct_fields__} - {*Analysis.__struct_fields__}
         values = {name: getattr(self, name) for name in (*own, "min_confidence", "direction")}
         values["verbs"] = sorted(set(self.verbs))
+        if self.centre is not None:
+            values |= {"from": self.centre, "depth": self.radius}
         return {re.sub("_(.)", lambda m: m[1].upper(), n): values[n] for n in sorted(values)}
 
 

@@ -10,6 +10,7 @@ from cave_git.interpret import policy, projection
 from cave_git.language.claim import Claim
 
 CHOICES = policy.CHOICES
+RADIUS = 2
 
 
 class Policy(Data):
@@ -67,6 +68,8 @@ class Projecting(Request, kw_only=True):
     unselected: str = "reject"
     as_of: str | None = None
     at: str | None = None
+    centre: str | None = None  # keep only what is near this entity
+    radius: int = RADIUS  # in links
 
     def policy(self, source: Source) -> policy.Policy:
         choices = (self.statusless, self.branches, self.unselected)
@@ -77,6 +80,8 @@ class Project(Projecting):
     def run(self, source: Source) -> ProjectResult:
         chosen = self.policy(source)
         graph = source.read_all(lambda store: projection.project(store, chosen))
+        if self.centre is not None:
+            graph = projection.around(graph, self.centre, self.radius)
         facts = list(map(Fact.of, graph.facts))
         return ProjectResult(
             graph.fingerprint,

@@ -136,6 +136,7 @@ class RepositorySource(Source):
         def indexed(scratch: Scratch) -> Store:
             index = scratch.at(version.files, keep=keep)
             index.source_locator = partial(places.locate, self.repository, version)
+            index.invariants = version.invariants
             return index
 
         def run(work: Callable[[Store], T]) -> T:

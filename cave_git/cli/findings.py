@@ -19,7 +19,8 @@ def show(findings: Iterable[Finding], *, err: bool = True) -> None:
 def annotate(findings: Iterable[Finding]) -> None:
     """One workflow command each. Escaping keeps a claim from starting a command of its own."""
     for finding in _first_of_each_kind(findings, err=False):
-        lines = filter(None, [_message(finding), finding.text, finding.hint])
+        related = map(str, finding.problem().related)
+        lines = filter(None, [_message(finding), finding.text, *related, finding.hint])
         place = f"file={finding.path.translate(_IN_PROPERTY)},line={finding.line or 1}"
         message = "\n".join(lines).translate(_IN_MESSAGE)
         output.say(f"::error {place},title=cave-git gate ({finding.kind})::{message}")

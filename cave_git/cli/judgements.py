@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import click
 
 from cave_git.app.judge import RecordEvent
-from cave_git.app.project import CHOICES, Fact, Projecting
+from cave_git.app.project import CHOICES, RADIUS, Fact, Projecting
 from cave_git.cli import options, output
 from cave_git.language import ids
 from cave_git.language.sensitivity import LEVELS
@@ -35,6 +35,26 @@ projects = options.together(
     click.option("--at", metavar="TIME", help="Only what held at that time."),
     options.ceiling,
     options.reads,
+)
+
+
+def _radius(context: click.Context, _: click.Parameter, depth: int | None) -> int:
+    if depth is not None and context.params.get("centre") is None:
+        raise click.UsageError("--depth needs --from.")
+    return RADIUS if depth is None else depth
+
+
+near = options.together(
+    click.option(
+        "--from", "centre", metavar="NAME", is_eager=True, help="Only what is near this entity."
+    ),
+    click.option(
+        "--depth",
+        "radius",
+        type=click.IntRange(0),
+        callback=_radius,
+        help=f"With --from, go this many links in either direction.  [default: {RADIUS}]",
+    ),
 )
 
 

@@ -21,7 +21,9 @@ Command: TypeAlias = Callable[..., Any]
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 dry_run = click.option("--dry-run", is_flag=True, help="Show the result, and write nothing.")
-check = click.option("--check", is_flag=True, help="Refuse what would break an EXPECTS shape.")
+check = click.option(
+    "--check", is_flag=True, help="Refuse what would break a shape or an invariant."
+)
 ceiling = click.option(
     "--max-sensitivity",
     "ceiling",

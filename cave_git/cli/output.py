@@ -75,5 +75,7 @@ def problems(found: Iterable[Problem | Diagnostic], *, err: bool = True) -> None
         if problem.text and not label:
             text = problem.text.strip()
             say(f"    {text[:_QUOTED]}{'…' * (len(text) > _QUOTED)}", err=err)
+        for related in problem.related:
+            say(f"    {related}", err=err)
         if hint := problem.cli_hint or problem.hint:
             say(f"  hint: {hint}", err=err, dim=True)

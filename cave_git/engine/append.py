@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
+from cave_git.engine import checked
 from cave_git.engine.query import lookup
-from cave_git.engine.shapes import expects
 from cave_git.errors import CaveError, InputError, Problem, Severity, refuse
 from cave_git.language import ids
 from cave_git.language.credentials import masked_claim
@@ -44,8 +44,8 @@ def add(
     if refuse_from is not None:
         refuse(intake.problems, refuse_from)
     rows = list(intake.graph.rows.values())
-    expects.insert(store, intake.graph, intake.origins, intake.places, checked=check)
-    return Appended(rows, len(intake.graph.edges), intake.problems, intake.places)
+    warnings = checked.insert(store, intake.graph, intake.origins, intake.places, check=check)
+    return Appended(rows, len(intake.graph.edges), intake.problems + warnings, intake.places)
 
 
 def retract(
@@ -67,8 +67,8 @@ def retract(
     if problems:
         raise InputError(problems)
     rows = [retraction(store, row, reason) for row in chosen.values()]
-    expects.insert(store, Graph({row.id: row for row in rows}), checked=check)
-    return Appended(rows, 0, [])
+    warnings = checked.insert(store, Graph({row.id: row for row in rows}), check=check)
+    return Appended(rows, 0, warnings)
 
 
 def retraction(store: Store, row: Row, reason: str | None) -> Row:

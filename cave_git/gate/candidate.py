@@ -10,7 +10,7 @@ from cave_git.errors import InputError, Problem
 from cave_git.gate.finding import Finding
 from cave_git.git import changes
 from cave_git.git.changes import Changes
-from cave_git.git.repository import KNOWLEDGE, Repository, Version
+from cave_git.git.repository import KNOWLEDGE, Repository, Version, usable_invariants
 from cave_git.git.settings import Settings, SourceEntry
 from cave_git.store.index import Index
 from cave_git.store.scratch import Scratch
@@ -18,6 +18,9 @@ from cave_git.text.graph import Row
 
 if TYPE_CHECKING:
     from cave_git.sources.pending import Connector
+
+if TYPE_CHECKING:
+    from cave_git.language.invariant import Invariant
 
 
 class Stage(Enum):
@@ -40,10 +43,16 @@ class Candidate:
     parent_versions: Sequence[Version]
     base_settings: Settings | None  # in a range, these overrule the version's own
     scratch: Scratch
+    range_invariants: Sequence["Invariant"] | None = None  # those of a range's base and its tip
 
     @cached_property
     def settings(self) -> Settings:
         return self.base_settings or valid_settings(self.version) or Settings()
+
+    @cached_property
+    def invariants(self) -> Sequence["Invariant"]:
+        given = self.range_invariants
+        return usable_invariants(self.version) if given is None else given
 
     @cached_property
     def changed_paths(self) -> set[str]:

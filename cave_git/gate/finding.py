@@ -13,6 +13,7 @@ class FindingKind(StrEnum):
     REMOVED = "removed"
     EDITED = "edited"
     SHAPE = "shape"
+    INVARIANT = "invariant"
     FUTURE = "future"
     SENSITIVITY = "sensitivity"
     SECRET = "secret"

@@ -12,7 +12,15 @@ from cave_git.gate.checks import CHECKS
 from cave_git.gate.checks.base import Check
 from cave_git.gate.finding import Finding
 from cave_git.git import objects, settings
-from cave_git.git.repository import KNOWLEDGE, NOTHING, PATHS, SYMLINK, Repository, Version
+from cave_git.git.repository import (
+    KNOWLEDGE,
+    NOTHING,
+    PATHS,
+    SYMLINK,
+    Repository,
+    Version,
+    usable_invariants,
+)
 from cave_git.store.scratch import Scratch
 
 #: What each check has found so far, oldest first, with the commit at fault.
@@ -56,14 +64,17 @@ def check(repository: Repository, range: Range) -> Verdict:
 
     base = at(range.base) if range.base else NOTHING
     limits = valid_settings(base) if range.base else None
+    invariants = usable_invariants(base, at(range.tip)) if range.base else None
 
     def check_commit(commit: str, blamed: _Blamed, scratch: Scratch) -> _Blamed:
         parents = [at(parent) for parent in history[commit]] or [NOTHING]
-        candidate = Candidate(repository, Stage.COMMIT, at(commit), parents, limits, scratch)
+        candidate = Candidate(
+            repository, Stage.COMMIT, at(commit), parents, limits, scratch, invariants
+        )
         return {check: _blame(check, earlier, candidate) for check, earlier in blamed.items()}
 
     def check_tip(blamed: _Blamed, scratch: Scratch) -> list[Finding]:
-        tip = Candidate(repository, Stage.TIP, at(range.tip), [base], limits, scratch)
+        tip = Candidate(repository, Stage.TIP, at(range.tip), [base], limits, scratch, invariants)
         standing = (check.standing(blamed[check], tip) for check in CHECKS if check.applies(tip))
         return [*tip.located(found for some in standing for found in some if found.fails)]
 

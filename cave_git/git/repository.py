@@ -9,15 +9,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from cave_git import progress
-from cave_git.errors import CaveError, InputError
+from cave_git.errors import CaveError, InputError, Problem, refuse
 from cave_git.git import discovery, settings
 from cave_git.git.command import Git
 from cave_git.git.settings import Settings, SourceEntry
 from cave_git.store import scratch
 from cave_git.text.snapshot import File, Snapshot
+
+if TYPE_CHECKING:
+    from cave_git.language.invariant import Invariant
 
 T = TypeVar("T")
 
@@ -47,6 +50,19 @@ class Version(NamedTuple):
     def settings(self) -> Settings:
         return settings.parse(self.settings_file.data if self.settings_file else b"")
 
+    def invariants(self) -> list["Invariant"]:
+        """Read the invariants of the settings, or raise with all that is wrong with them."""
+        usable, problems = self.read_invariants()
+        refuse(problems)
+        return usable
+
+    def read_invariants(self) -> tuple[list["Invariant"], list[Problem]]:
+        if not (self.settings_file and (entries := self.settings.invariant)):
+            return [], []
+        from cave_git.git import invariants  # only a team that has some pays for the import
+
+        return invariants.read(entries, self.settings_file.data)
+
     @property
     def sources(self) -> tuple[SourceEntry, ...]:
         """The declared sources. Settings that cannot be read declare none."""
@@ -54,6 +70,18 @@ class Version(NamedTuple):
             with suppress(InputError):
                 return self.settings.source
         return ()
+
+
+def usable_invariants(*versions: Version) -> list["Invariant"]:
+    """Gather the invariants that can be read from these versions, each once, errors first."""
+    found = []
+    for version in versions:
+        with suppress(InputError):
+            found += version.read_invariants()[0]
+    distinct: dict[object, Invariant] = {}
+    for invariant in sorted(found, key=lambda invariant: invariant.level != "error"):
+        distinct.setdefault((invariant.name, invariant.query), invariant)
+    return list(distinct.values())
 
 
 NOTHING = Version("no commit", Snapshot())

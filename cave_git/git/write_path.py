@@ -34,6 +34,7 @@ def append(repository: Repository, work: Callable[[Store], T], *, dry_run: bool 
     def change(version: Version, scratch: Scratch) -> tuple[T, dict[str, bytes]]:
         index = scratch.at(existing(repository, version).files, keep=True, write=True)
         index.forbids_secrets = version.settings.forbid_secrets
+        index.invariants = version.invariants
         result = work(index)
         if not index.added:
             return result, {}

@@ -5,8 +5,8 @@ import shlex
 from functools import partial
 from typing import NamedTuple
 
+from cave_git.engine import checked
 from cave_git.engine.append import Appended, require_open, retraction
-from cave_git.engine.shapes import expects
 from cave_git.errors import CaveError, Problem, Severity
 from cave_git.git import changes
 from cave_git.git.repository import PATHS, Repository
@@ -102,7 +102,7 @@ def revert(
             if is_declaration(row.claim):
                 message = f"{row.claim.fact} is retracted, but a verb stays declared"
                 notes.append(_note(message, code="revert-keeps-verb"))
-    expects.insert(store, graph, checked=check)
+    checked.insert(store, graph, check=check)
     return Appended(list(graph.rows.values()), len(graph.edges), notes)
 
 

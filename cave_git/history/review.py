@@ -14,6 +14,7 @@ from cave_git.engine.review.items import (
     Setting,
     Side,
     Verdict,
+    loosens,
     rows_of,
 )
 from cave_git.engine.review.masking import masked
@@ -22,7 +23,7 @@ from cave_git.engine.shapes import expects
 from cave_git.errors import CaveError, InputError
 from cave_git.git import changes, settings
 from cave_git.git.changes import Changes
-from cave_git.git.repository import NOTHING, Repository, Version
+from cave_git.git.repository import NOTHING, Repository, Version, usable_invariants
 from cave_git.interpret import judgements
 from cave_git.language.sensitivity import Level
 from cave_git.store.index import Index
@@ -75,6 +76,7 @@ def review(
             *_settings(old, new),
             *compare.changes(after, moved),
             *compare.verdicts(before, after, changed.touched),
+            *_invariant_verdicts((old, new), [before], after, changed.touched),
             *compare.disputes([before], after, touched),
             *_forks([before], after, touched),
         ]
@@ -101,10 +103,14 @@ def preview(
         indexes = _index(scratch, ours), _index(scratch, theirs)
         union = scratch.past(merged)  # leaves out an id that has two contents
         apart, after = changes.between(*indexes), union.narrowed(ceiling=ceiling)
-        items = _merge_items(indexes, union, apart, ceiling)
+        items = _merge_items((ours, theirs), indexes, union, apart, ceiling)
         complete = _shown(after, apart.touched) == _shown(union, apart.touched)
         hides = any(store.narrowed(ceiling=ceiling).hides_rows() for store in (*indexes, union))
-        every = _merge_items(indexes, union, apart, Level.RESTRICTED) if hides else items
+        every = (
+            _merge_items((ours, theirs), indexes, union, apart, Level.RESTRICTED)
+            if hides
+            else items
+        )
         return _review(ours, theirs, items, ceiling, complete=complete)._replace(
             merge=True,
             views=_views(view, after, items),
@@ -115,7 +121,11 @@ def preview(
 
 
 def _merge_items(
-    indexes: tuple[Index, Index], union: Index, apart: Changes, ceiling: Level
+    versions: tuple[Version, Version],
+    indexes: tuple[Index, Index],
+    union: Index,
+    apart: Changes,
+    ceiling: Level,
 ) -> list[Item]:
     sides = [index.narrowed(ceiling=ceiling) for index in indexes]
     after = union.narrowed(ceiling=ceiling)
@@ -137,6 +147,7 @@ def _merge_items(
         *dict.fromkeys(rewrites),
         *_divergences(union, after, apart),
         *(Verdict(ItemKind.VIOLATION, violation) for violation in violations),
+        *_invariant_verdicts(versions, sides, after, apart.touched),
         *compare.disputes(sides, after, touched),
         *_forks(sides, after, touched),
     ]
@@ -154,7 +165,7 @@ def _review(
     old: Version, new: Version, items: list[Item], ceiling: Level, *, complete: bool
 ) -> Review:
     order = {kind: n for n, kind in enumerate(ItemKind)}
-    items = sorted(map(masked, items), key=lambda item: order[item.kind])
+    items = sorted(map(masked, items), key=lambda item: (not loosens(item), order[item.kind]))
     return Review(Side(old.name, old.commit), Side(new.name, new.commit), items, ceiling, complete)
 
 
@@ -192,6 +203,10 @@ def _rewrites(old: Store, new: Store, changed: Changes) -> Iterator[Rewrite]:
 
 def _settings(old: Version, new: Version) -> Iterator[Setting]:
     """Compare settings by their effect, so that a comment or a spelt-out default is no change."""
+    if _has_invariants([old, new]):
+        from cave_git.history import invariant_review
+
+        yield from invariant_review.changes(old, new)
     before, after = _setting_values(old), _setting_values(new)
     if before and after:
         for name, value in before.items():
@@ -200,6 +215,20 @@ def _settings(old: Version, new: Version) -> Iterator[Setting]:
     elif len({file and file.digest for file in (old.settings_file, new.settings_file)}) > 1:
         states = ("valid" if values else "invalid" for values in (before, after))
         yield Setting(ItemKind.SETTING, settings.FILE, *states)
+
+
+def _has_invariants(versions: Sequence[Version]) -> bool:
+    """Only a team that has some pays for importing the code that checks them."""
+    return bool(usable_invariants(*versions))
+
+
+def _invariant_verdicts(
+    versions: Sequence[Version], olds: Sequence[Store], new: Store, touched: Collection[Row]
+) -> Iterator[Item]:
+    if _has_invariants(versions):
+        from cave_git.history import invariant_review
+
+        yield from invariant_review.verdicts(versions, olds, new, touched)
 
 
 def _setting_values(version: Version) -> dict[str, str]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from cave_git import extras
 from cave_git.errors import CaveError
-from cave_git.interpret.projection import Fact, Projection
+from cave_git.interpret.projection import Fact, Projection, nearest
 
 DIRECTIONS = ("out", "in", "both")
 MAX_SIZE = 1_200_000  # claims and entities, which keeps memory under 1 GB
@@ -38,7 +38,7 @@ class Network:
             raise CaveError(f"{direction} is no direction", f"use one of: {', '.join(DIRECTIONS)}")
         self._projection = projection
         links: dict[tuple[str, str], Fact] = {}
-        for start, end, fact in _arrows(projection, verbs):
+        for start, end, fact in arrows(projection, verbs):
             if fact.confidence >= min_confidence:
                 turned = direction == "in" or (direction == "both" and end < start)
                 ends = (end, start) if turned else (start, end)
@@ -62,7 +62,7 @@ class Network:
         if self.names[at : at + 1] == [name]:
             return at
         if name not in (nodes := self._projection.nodes()):
-            raise CaveError(f"{name} is not in the graph", _nearest(name, nodes))
+            raise CaveError(f"{name} is not in the graph", nearest(name, nodes))
         return None
 
     def link(self, start: int, end: int) -> Fact:
@@ -72,21 +72,15 @@ class Network:
         return [self.names[vertex] for vertex in vertices]
 
 
-def _arrows(projection: Projection, verbs: Sequence[str]) -> Iterable[tuple[str, str, Fact]]:
+def arrows(projection: Projection, verbs: Sequence[str]) -> Iterable[tuple[str, str, Fact]]:
+    """Give each edge with one of the verbs, or with any, from where it leads to where."""
     used = {fact.verb for fact in projection.facts}
     for verb in verbs:
         if verb not in used and verb not in projection.vocabulary:
-            raise CaveError(f"no claim has the verb {verb}", _nearest(verb, sorted(used)))
+            raise CaveError(f"no claim has the verb {verb}", nearest(verb, sorted(used)))
     wanted = set(map(projection.vocabulary.resolve, verbs))
     for fact in projection.edges():
         if not wanted or (fact.verb, False) in wanted:
             yield fact.subject, fact.object, fact
         if (fact.verb, True) in wanted:
             yield fact.object, fact.subject, fact
-
-
-def _nearest(name: str, names: list[str]) -> str:
-    from rapidfuzz import process, utils
-
-    found = process.extractOne(name, names, processor=utils.default_process, score_cutoff=75)
-    return f"did you mean {found[0]}?" if found else "see what there is: cave-git project"

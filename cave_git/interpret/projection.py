@@ -5,8 +5,8 @@ The fingerprint is stored in run claims, so what it covers, and how, must never 
 
 import hashlib
 import json
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import chain
 from sys import intern
@@ -15,6 +15,7 @@ from typing import NamedTuple
 from cave_git import progress
 from cave_git.engine.query import valid_time
 from cave_git.engine.query.answers import boundary
+from cave_git.engine.reachability import reachable
 from cave_git.errors import CaveError, refuse
 from cave_git.interpret.judgement_filter import JudgementFilter
 from cave_git.interpret.policy import Policy
@@ -82,6 +83,31 @@ def project(store: Store, policy: Policy, max_size: int | None = None) -> Projec
         facts = sorted(fact for fact in facts if fact.id in kept)
         records = [record.row.id for record in judged.records]
         return Projection(policy, facts, records, fingerprint(facts), visible.vocabulary)
+
+
+def around(
+    graph: Projection, entity: str, depth: int, links: Iterable[Fact] | None = None
+) -> Projection:
+    """Keep the facts among the entities within `depth` links of one, in either direction."""
+    neighbours = defaultdict(set)
+    for fact in graph.edges() if links is None else links:
+        neighbours[fact.subject].add(fact.object)
+        neighbours[fact.object].add(fact.subject)
+    if entity not in neighbours and entity not in (nodes := graph.nodes()):
+        raise CaveError(
+            f"{entity} is not in the graph", nearest(entity, nodes), code="unknown-entity"
+        )
+    near = reachable([entity], lambda names: (n for name in names for n in neighbours[name]), depth)
+    facts = [f for f in graph.facts if f.subject in near and (not f.object or f.object in near)]
+    return graph._replace(facts=facts, fingerprint=fingerprint(facts))
+
+
+def nearest(name: str, names: list[str]) -> str:
+    """Give the hint for a name that the graph lacks."""
+    from rapidfuzz import process, utils
+
+    found = process.extractOne(name, names, processor=utils.default_process, score_cutoff=75)
+    return f"did you mean {found[0]}?" if found else "see what there is: cave-git project"
 
 
 def fingerprint(facts: list[Fact]) -> str:

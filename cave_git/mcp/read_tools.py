@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from cave_git.app import about, check, diff, export, query, search
+from cave_git.app.results.problems import Diagnostic
 from cave_git.errors import CaveError
 from cave_git.language.sensitivity import parse_level
 from cave_git.mcp.tool import LIMIT, Scope, Tool, listing
@@ -98,16 +99,18 @@ class Search(Tool):
 
 
 class Check(Tool):
-    """List the entities that break an EXPECTS shape, and the uncertain beliefs worth a review."""
+    """List what breaks a shape or an invariant, and the uncertain beliefs worth a review."""
 
     limit: Limit = LIMIT
 
     def run(self, scope: Scope) -> str:
         report = check.Check().run(scope.source)
+        broken = [violation.problem for violation in report.violations]
+        broken += (violation.problem for violation in report.invariant_violations)
         return "\n".join(
             [
-                f"{count(len(report.violations), 'violation')}:",
-                listing((violation.problem.message for violation in report.violations), self.limit),
+                f"{count(len(broken), 'violation')}:",
+                listing(map(_violation, broken), self.limit),
                 "believed at 30% to 70%:",
                 listing(map(labelled, report.review), self.limit),
             ]
@@ -142,6 +145,11 @@ class Diff(Tool):
     def run(self, scope: Scope) -> str:
         request = diff.Diff([self.revisions] if self.revisions else [])
         return review_markdown.markdown(request.run(scope.source))
+
+
+def _violation(found: Diagnostic) -> str:
+    causes = map(str, found.problem().related)
+    return "\n  ".join([f"warning: {found.message}" if found.is_note else found.message, *causes])
 
 
 def _match(match: query.Match) -> str:

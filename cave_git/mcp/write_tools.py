@@ -7,11 +7,17 @@ from pydantic import Field
 from cave_git.app import append, derive
 from cave_git.app.append import AppendResult
 from cave_git.app.derive import DeriveResult
+from cave_git.app.results.problems import Diagnostic
 from cave_git.errors import CaveError
 from cave_git.mcp.tool import Scope, Tool, listing, noted, tally, written
 from cave_git.text.intake import Input
 
 _DERIVING = derive.Derive()
+
+
+def _unmet(violation: Diagnostic) -> str:
+    verdict = "warning" if violation.is_note else "a commit will be refused"
+    return f"{verdict}: {violation.message}"
 
 
 class _Write(Tool):
@@ -21,13 +27,13 @@ class _Write(Tool):
     """Show the result, and write nothing."""
 
     def report(self, scope: Scope, result: AppendResult | DeriveResult, hidden: int = 0) -> str:
-        """Say what was appended, and which shapes that leaves to be met."""
+        """Say what was appended, and which shapes and invariants that breaks."""
         done = (
             f"{'would add' if self.dry_run else 'added'} {tally(scope, len(result.rows), hidden)}"
         )
         lists = (
             written(result.rows, result.replaced if isinstance(result, AppendResult) else ()),
-            [f"a commit will be refused: {violation.message}" for violation in result.unmet],
+            list(map(_unmet, result.unmet)),
             noted(result.problems),
         )
         return "\n".join(
@@ -52,7 +58,7 @@ class Add(_Write):
 
     def run(self, scope: Scope) -> str:
         inputs = [Input.of("text", self.text)]
-        request = append.Add(inputs, scope.actor, dry_run=self.dry_run, report_shapes=True)
+        request = append.Add(inputs, scope.actor, dry_run=self.dry_run, report_violations=True)
         result = request.run(scope.source)
         return self.report(scope, result, result.hidden)
 
@@ -66,7 +72,7 @@ class Retract(_Write):
 
     def run(self, scope: Scope) -> str:
         targets = [self.id.strip("[]")]
-        request = append.Retract(targets, self.reason, dry_run=self.dry_run, report_shapes=True)
+        request = append.Retract(targets, self.reason, dry_run=self.dry_run, report_violations=True)
         return self.report(scope, request.run(scope.source))
 
 
@@ -90,7 +96,7 @@ class Derive(_Write):
     def run(self, scope: Scope) -> str:
         inputs = [Input.of("rules", self.rules)] if self.rules else []
         options = self.model_dump(exclude={"rules"})
-        result = derive.Derive(inputs, report_shapes=True, **options).run(scope.source)
+        result = derive.Derive(inputs, report_violations=True, **options).run(scope.source)
         if result.failed:
             raise CaveError(self.report(scope, result))
         return self.report(scope, result)

@@ -9,6 +9,7 @@ from cave_git.engine.review.compare import governs
 from cave_git.engine.review.items import (
     BeliefChange,
     Dispute,
+    InvariantVerdict,
     Item,
     ItemKind,
     Review,
@@ -57,6 +58,12 @@ def item_entry(item: Item, review: Review) -> Entry:
         case Rewrite(kind, old, _, (parent, role)):
             line = [aside("the line under"), *spans.claim(parent.claim)]
             return Entry("-", kind, line, ((0, spans.claim(old.claim, role=role)),))
+        case InvariantVerdict(kind, violation, problem):
+            line = [Span(violation.summary)]
+            if kind is ItemKind.MENDED:
+                return Entry(_MARKS[kind], kind, [aside("was:"), *line])
+            line += [aside("(warning)")] if violation.level == "warning" else []
+            return Entry("!", kind, line, tuple((0, [Span(str(r))]) for r in problem.related))
         case Verdict(kind, violation):
             line = [Span(violation.problem().message)]
             if kind is not ItemKind.VIOLATION:

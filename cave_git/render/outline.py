@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from cave_git.engine.review.items import ATTENTION, BeliefChange, ItemKind, Review, Side
+from cave_git.engine.review.items import ATTENTION, BeliefChange, ItemKind, Review, Side, loosens
 from cave_git.engine.review.series_changes import ChangeKind
 from cave_git.language.claim import Claim
 from cave_git.language.sensitivity import Level
@@ -16,6 +16,7 @@ from cave_git.text.graph import Row
 from cave_git.wording import count
 
 _NOUNS = {
+    ItemKind.LOOSENED: "loosened invariant",
     ItemKind.CONFLICT: "id conflict",
     ItemKind.REMOVED: "removed row",
     ItemKind.EDITED: "edited row",
@@ -64,8 +65,9 @@ class Section(NamedTuple):
 def sections(review: Review) -> list[Section]:
     rules = (ItemKind.SETTING, ItemKind.GOVERNANCE)
 
-    def listing(*kinds: ItemKind) -> list[Group]:
-        entries = [item_entry(item, review) for item in review.items if item.kind in kinds]
+    def listing(*kinds: ItemKind, loosening: bool = False) -> list[Group]:
+        chosen = (i for i in review.items if i.kind in kinds and loosens(i) == loosening)
+        entries = [item_entry(item, review) for item in chosen]
         return [Group([], entries)] if entries else []
 
     changes = [i for i in review.items if isinstance(i, BeliefChange) and i.kind not in ATTENTION]
@@ -79,6 +81,7 @@ def sections(review: Review) -> list[Section]:
         for name, own in entities.items()
     }
     found = [
+        Section("Loosened checks", listing(*ItemKind, loosening=True), urgent=True),
         Section("Needs a person", listing(*(k for k in ATTENTION if k not in rules)), urgent=True),
         Section("Ground rules", listing(*rules), urgent=True),
         Section("New contradictions", listing(ItemKind.CONTRADICTION)),

@@ -67,7 +67,7 @@ def _jujutsu_merges(version: Version) -> Iterator[Problem]:
 
 def _knowledge(repository: Repository, version: Version) -> Iterator[Problem]:
     try:
-        _ = version.settings
+        version.invariants()  # which reads all the settings first
     except InputError as error:
         yield from error.problems
     try:

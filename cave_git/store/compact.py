@@ -45,6 +45,7 @@ class Detail(NamedTuple):
 
 class CompactTables(Tables):
     contexts = "c.contexts"
+    indexes_values = True
     line = f"CASE WHEN {_IS_PLAIN} THEN {_PLAIN_LINE} ELSE c.raw_line END"
 
     def __init__(self, connection: sqlite3.Connection) -> None:

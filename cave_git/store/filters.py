@@ -28,6 +28,7 @@ class Where(TypedDict, total=False):
     subject: _AnyOf
     subject_prefix: str
     naming: _AnyOf  # as its subject, its object or its value: what a row is "about"
+    value: _AnyOf  # as it is spelt
     attribute: _AnyOf
     object: _AnyOf
     verb: _AnyOf
@@ -55,6 +56,7 @@ _FILTERS = {
     "subject": "{plus}c.subject {test}",
     "subject_prefix": "{plus}c.subject BETWEEN ? AND ? || char(0x10FFFF)",
     "naming": "{plus}c.subject {test} OR {plus}c.object {test} OR {plus}c.value_text {test}",
+    "value": "{plus}c.value_text {test}",
     "attribute": "{plus}c.attribute {test}",
     "object": "{plus}c.object {test}",
     "verb": "{plus}c.verb {test}",

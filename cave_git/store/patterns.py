@@ -33,7 +33,7 @@ def fitting(
 
     Values are only narrowed down here: the caller compares them exactly.
     """
-    where, more = _conditions(pattern, subjects, targets)
+    where, more = _conditions(store, pattern, subjects, targets)
     where["among"] = among
     return store.sql(store.select_list(columns), where, *more, tail=("ORDER BY +c.id",))
 
@@ -42,7 +42,7 @@ def estimate(
     store: Store, pattern: Pattern, subjects: set[str] | None, targets: set[str] | None
 ) -> int:
     """Count the rows that fit, believed or not, but only up to a few thousand."""
-    where, more = _conditions(pattern._replace(filters=(), tags=()), subjects, targets)
+    where, more = _conditions(store, pattern._replace(filters=(), tags=()), subjects, targets)
     return len(store.sql("1", where, *more, tail=("LIMIT ?", _ESTIMATED)).fetchall())
 
 
@@ -64,7 +64,7 @@ def words_like(store: Store, kind: WordKind, word: str) -> set[str]:
 
 
 def _conditions(
-    pattern: Pattern, subjects: set[str] | None, targets: set[str] | None
+    store: Store, pattern: Pattern, subjects: set[str] | None, targets: set[str] | None
 ) -> tuple[Where, list[Condition]]:
     verb, attribute, target = pattern.verb, pattern.attribute, pattern.target
     contexts, tags, filters = pattern.contexts, pattern.tags, pattern.filters
@@ -74,10 +74,14 @@ def _conditions(
     where = Where(subject=subjects, attribute=attribute, verb=verb if is_term(verb) else None)
     more: list[Condition] = []
     if attribute and target and is_term(target):
-        more.append(_has_value(target, plus="" if subjects is None else "+"))
+        value = parse_value(target)
+        if value.kind == "number":
+            number = "c.value_num = ? AND c.value_unit IS ? AND c.value_approx = ?"
+            more.append((number, value.num, value.unit, value.approx))
+        else:
+            where["value"] = [target]
     elif attribute and targets is not None and not any(map(is_scalar, targets)):
-        plus = "" if subjects is None else "+"
-        more.append((f"{plus}c.value_text {IN_LIST}", listed(targets)))
+        where["value"] = targets
     elif target and not attribute:
         if not is_term(target):
             is_metric = "+c.attribute IS NULL AND +c.value_text IS NOT NULL"
@@ -86,20 +90,14 @@ def _conditions(
             more.append((f"coalesce(c.object, c.value_text) {IN_LIST}", listed(targets)))
         else:
             where["object"] = targets
+    if not store.tables.indexes_values and (values := where.pop("value", None)) is not None:
+        more.append((f"+c.value_text {IN_LIST}", listed(values)))  # so the attribute's index leads
     where["context"] = contexts[0] if contexts else None
     more += [(has_entry("cave_context", "context = ?"), context) for context in contexts[1:]]
     leads = all(wanted is None for wanted in where.values())
     more += [(has_entry("cave_tag", "key = ? AND value IS ?", leads=leads), *tag) for tag in tags]
     more += map(_passes, filters)
     return where | Where(negated=pattern.negated), more
-
-
-def _has_value(text: str, plus: str) -> Condition:
-    value = parse_value(text)
-    if value.kind != "number":
-        return f"{plus}c.value_text = ?", text
-    number = "c.value_num = ? AND c.value_unit IS ? AND c.value_approx = ?"
-    return number, value.num, value.unit, value.approx
 
 
 def _asks_for_numbers(filter: Filter) -> bool:

@@ -7,10 +7,10 @@ that is given a narrowed store cannot see, count or follow other rows, unless it
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property
-from typing import Any, Literal, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack
 
 from cave_git.language.claim import Claim
 from cave_git.language.ids import Minter
@@ -23,6 +23,9 @@ from cave_git.store.labels import Labels
 from cave_git.store.tables import IN_LIST, Tables, listed
 from cave_git.text.graph import Edge, Graph, Row
 from cave_git.text.intake import Origin
+
+if TYPE_CHECKING:
+    from cave_git.language.invariant import Invariant
 
 Order: TypeAlias = Literal["oldest", "newest"] | None
 Column: TypeAlias = Literal[
@@ -44,6 +47,8 @@ _COLUMNS = {
 
 class Store:
     forbids_secrets = False  # the write path sets it, from the repository's settings
+    #: Reads the invariants that are declared for these rows. A repository's settings have them.
+    invariants: Callable[[], Sequence["Invariant"]] = staticmethod(tuple)
     keeps_origins = True
     _tables_type = Tables
 

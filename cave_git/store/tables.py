@@ -51,6 +51,7 @@ class Tables:
 
     #: A row's contexts, as a JSON array.
     contexts = "json_extract(c.claim_key, '$[4]')"
+    indexes_values = False
     #: A row's `raw_line`, in the quickest way to get it.
     line = "c.raw_line"
 

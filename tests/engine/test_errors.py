@@ -43,6 +43,7 @@ def test_every_problem_has_a_code():
     [
         (lambda s: append.retract(s, ["a NEEDS b"]), "ambiguous-claim", "--all"),
         (lambda s: append.retract(s, ["ffffffff"]), "unknown-id", "--ids"),
+        (lambda s: query(s, parse_query("a NEEDS+ ?x"), at="2030"), "timed-path", "--at"),
         (lambda s: query(s, parse_query("a NEEDS ?x"), as_of="main"), "bad-time", "--rev"),
         (lambda s: derive.pending(s, derive.Options(max_rows=0)), "too-many-conclusions", "--max"),
         (lambda s: project(s, Policy(statusless="reject")), "no-status", "--statusless"),

@@ -131,6 +131,7 @@ def test_a_trajectory_needs_exactly_one_closed_range():
 @pytest.mark.parametrize(
     ("text", "options"),
     [
+        ("a NEEDS+ ?x", {"at": "2031"}),
         ("a NEEDS ?x", {"at": "soon"}),
         ("a NEEDS ?x", {"as_of": "HEAD"}),
         ("a NEEDS ?x", {"history": True, "resolve": True}),

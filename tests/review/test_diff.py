@@ -168,11 +168,11 @@ def test_retracting_a_shape_does_not_pass_for_mending_it(repo):
     repo.record("service EXPECTS owner", "api IS service")
     repo.add("service EXPECTS owner @ 0%")
     assert body(repo) == [
+        "Loosened checks",
+        "  - retracted  shape: service EXPECTS owner @src:cli",
+        "",
         "Needs a person",
         "  ! lapsed  was: api has no owner, but service EXPECTS owner (shape no longer applies)",
-        "",
-        "Ground rules",
-        "  - retracted  shape: service EXPECTS owner @src:cli",
     ]
 
 

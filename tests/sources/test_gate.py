@@ -128,3 +128,15 @@ def test_the_review_shows_one_belief_for_one_field_whoever_connects(shop):
 def test_the_review_shows_violations_and_retractions(shop):
     shop.write(FILE, NO_IMAGE.replace("    depends_on:\n      - db\n", ""))
     assert sorted(review(shop)) == [("new", "web"), ("retracted", "api"), ("violation", "web")]
+
+
+def test_an_invariant_is_refused_at_the_records_that_break_it(shop):
+    cycles = '\n[[invariant]]\nname = "no-cycles"\nforbid = "?s NEEDS+ ?s"\n'
+    shop.write(".cave.toml", shop.read(".cave.toml") + cycles)
+    shop.save()
+    shop.write(FILE, SOUND + "    depends_on:\n      - api\n")
+    shop.git("add", FILE)
+    for shown in shop.cave("gate", status=1).err, shop.cave("diff").out:
+        assert "?s = api is forbidden (no-cycles; api > db > api)" in shown
+        assert f"{FILE}:9: db NEEDS api" in shown
+        assert "knowledge.cave" not in shown

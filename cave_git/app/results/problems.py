@@ -4,7 +4,15 @@ from collections.abc import Iterable
 from typing import Any, Literal, Self, cast
 
 from cave_git.app.base import Data
-from cave_git.errors import Problem, Severity
+from cave_git.errors import Problem, Related, Severity
+
+
+class RelatedLine(Data):
+    """Another line that bears on a problem. Its path is empty if it is not in a file."""
+
+    path: str
+    line: int
+    text: str
 
 
 class Diagnostic(Data):
@@ -18,12 +26,14 @@ class Diagnostic(Data):
     column: int = 0  # in characters, from 1, where it is known
     hint: str | None = None  # the next step
     text: str | None = None  # the offending line
+    related: tuple[RelatedLine, ...] = ()  # of an invariant, the rows that break it
 
     @classmethod
     def of(cls, problem: Problem, **more: Any) -> Self:
         severity = cast(Any, problem.severity.name.lower())
         what = (problem.path, problem.line, problem.message, severity, problem.code)
-        return cls(*what, problem.column, problem.cli_hint or problem.hint, problem.text, **more)
+        hint, related = problem.cli_hint or problem.hint, [RelatedLine(*r) for r in problem.related]
+        return cls(*what, problem.column, hint, problem.text, tuple(related), **more)
 
     @property
     def is_note(self) -> bool:
@@ -32,7 +42,8 @@ class Diagnostic(Data):
     def problem(self) -> Problem:
         severity = Severity[self.severity.upper()]
         problem = Problem(self.message, self.hint, severity, column=self.column, code=self.code)
-        return problem.at(self.path, self.line, self.text)
+        related = tuple(Related(each.path, each.line, each.text) for each in self.related)
+        return problem._replace(related=related).at(self.path, self.line, self.text)
 
 
 def diagnostics(problems: Iterable[Problem]) -> list[Diagnostic]:

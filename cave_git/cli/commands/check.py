@@ -1,3 +1,5 @@
+from collections import Counter
+
 import click
 
 from cave_git.app.check import Check, CheckResult
@@ -22,7 +24,7 @@ _LISTED = 10
 @options.reads
 @options.as_json
 def command(source: Source, stale_days: int, as_json: bool) -> None:
-    """Check the EXPECTS shapes, and report on the health of the knowledge.
+    """Check the shapes and the invariants, and report on the health of the knowledge.
 
     Violations exit 1. Stale beliefs, uncertain ones and aliases that disagree are only advice.
     """
@@ -32,6 +34,8 @@ def command(source: Source, stale_days: int, as_json: bool) -> None:
 
 def _show(report: CheckResult, stale_days: int) -> None:
     output.problems((violation.problem for violation in report.violations), err=False)
+    output.problems((violation.problem for violation in report.invariant_violations), err=False)
+    output.problems(report.invariant_notes, err=False)
     for clash in report.clashes:
         output.say(f"{labelled(clash.row)} has no effect: {clash.reason}", fg="yellow")
     output.problems((fork.problem for fork in report.forks), err=False)
@@ -59,6 +63,9 @@ def _show(report: CheckResult, stale_days: int) -> None:
         f" ({expectations}, {output.count(c.instances, 'instance')})",
         fg="red" if report.violations else "green",
     )
+    if broken := Counter(violation.invariant for violation in report.invariant_violations):
+        tally = ", ".join(f"{name} ({number:,})" for name, number in broken.items())
+        output.say(f"invariants violated: {tally}", fg="red" if report.failed else "yellow")
 
 
 def _section(title: str, rows: list[RowView], total: int) -> None:

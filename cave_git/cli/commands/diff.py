@@ -32,6 +32,9 @@ _STYLES: dict[Tone, dict[str, Any]] = {
 @click.option("--unstaged", is_flag=True, help="Compare the work tree with the index.")
 @click.option("--merge", is_flag=True, help="Preview merging B into A, or one revision into HEAD.")
 @click.option(
+    "--since", metavar="TIME", help="Compare with the last commit before 2026-01-15, or 7d ago."
+)
+@click.option(
     "--entity",
     "entities",
     metavar="NAME",
@@ -70,6 +73,7 @@ def command(
     staged: bool,
     unstaged: bool,
     merge: bool,
+    since: str | None,
     entities: tuple[str, ...],
     kinds: tuple[str, ...],
     stat: bool,
@@ -89,6 +93,8 @@ def command(
         raise click.UsageError(f"--json and --format {form} exclude each other.")
     if staged + unstaged + merge > 1:
         raise click.UsageError("--staged, --unstaged and --merge exclude each other.")
+    if since is not None and (staged or unstaged or merge or len(revisions) > 1):
+        raise click.UsageError("--since takes one revision at most, and no other way to compare.")
     if len(revisions) > (0 if unstaged else 1 if staged else 2):
         raise click.UsageError("Too many revisions. To choose an entity, use --entity.")
     if merge and not revisions:
@@ -98,7 +104,7 @@ def command(
     ceiling = parse_level(level) if level else default
     source = open_repository().up_to(ceiling)
     source.protect(out)
-    found = Diff(revisions, staged, unstaged, merge, entities, kinds).run(source)
+    found = Diff(revisions, staged, unstaged, merge, entities, kinds, since).run(source)
     if form == "text":
         text = "\n".join(map(_styled, review_text.lines(found, stat=stat, unfold=unfold)))
         if out:

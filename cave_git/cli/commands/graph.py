@@ -6,7 +6,7 @@ import click
 from cave_git.app import graph
 from cave_git.cli import output
 from cave_git.cli.graph_options import analyses, direction, run
-from cave_git.cli.judgements import fact_line
+from cave_git.cli.judgements import fact_line, near
 from cave_git.render.rows import bracketed
 
 _NAMED = 12
@@ -84,6 +84,7 @@ def paths(**given: Any) -> None:
     help="The chance of following a link, and not jumping.",
 )
 @direction("out")
+@near
 @analyses
 def rank(**given: Any) -> None:
     """Rank entities by how much leads to them (PageRank)."""
@@ -99,6 +100,7 @@ def rank(**given: Any) -> None:
     help="Higher gives more and smaller clusters.",
 )
 @click.option("--seed", default=0, show_default=True, help="Decides the order of visiting.")
+@near
 @analyses
 def cluster(**given: Any) -> None:
     """Group entities that are closely linked, largest group first (Louvain)."""

@@ -20,6 +20,7 @@ _SUFFIXES = {f".{name}": name for name in FORMATS} | {".gv": "dot"}
     help="Write the graph like this. The ending of --out chooses too.",
 )
 @options.out
+@judgements.near
 @judgements.projects
 @options.as_json
 def command(

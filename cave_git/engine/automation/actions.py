@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from itertools import count
 from typing import NamedTuple, Unpack
 
+from cave_git.engine import checked
 from cave_git.engine.automation import hooks as hook_commands
 from cave_git.engine.automation.hooks import HookRun
 from cave_git.engine.query.facts import Names
@@ -12,7 +13,6 @@ from cave_git.engine.query.join import Join, Solution, row_ids
 from cave_git.engine.query.matching import Matcher, passing_over
 from cave_git.engine.rules import declarations, effects
 from cave_git.engine.rules.declarations import ACTION, Declared
-from cave_git.engine.shapes import expects
 from cave_git.errors import CaveError, InputError, Problem
 from cave_git.language import template
 from cave_git.language.bodies import Action
@@ -107,7 +107,7 @@ def execute(
     rows = [Row(store.mint(), claim) for claim in changes]
     edges = {e for row in rows for e in effects.lineage(row.id, row_ids(solution), action.row.id)}
     origins = {id: effects.origin(claim, action.name) for id, claim, _ in rows}
-    expects.insert(store, Graph({row.id: row for row in rows}, edges), origins, checked=check)
+    checked.insert(store, Graph({row.id: row for row in rows}, edges), origins, check=check)
     unchanged = [claim for claim in claims if claim not in changes]
     hook = None if stored.hook is None else HookRun(stored.hook, "skipped")
     return Acted(action.name, rows, unchanged, hook)

@@ -2,12 +2,11 @@
 
 import re
 
-from cave_git.engine import notes
+from cave_git.engine import checked, notes
 from cave_git.engine.append import Appended
 from cave_git.engine.automation import hooks
 from cave_git.engine.automation.triggers import Firing
 from cave_git.engine.rules import effects
-from cave_git.engine.shapes import expects
 from cave_git.errors import Problem, Severity
 from cave_git.language import template
 from cave_git.language.lexical import unquote
@@ -69,7 +68,7 @@ def record(store: Store, firing: Firing, reply: str, *, check: bool) -> Appended
         if parent in new and child in sound and stands_for[sound[child].key] != parent
     }
     origins = {id: effects.origin(claim, name) for id, claim, _ in rows}
-    expects.insert(store, Graph(new, edges), origins, checked=check)
+    checked.insert(store, Graph(new, edges), origins, check=check)
     left_out = Problem("", severity=Severity.NOTE, code="reply-line-left-out")
     omissions = [
         left_out._replace(message=f"left out: {text.strip()}").at("reply", line, text)

@@ -19,7 +19,7 @@ from cave_git.engine.query.valid_time import Reading
 from cave_git.engine.resolution.resolver import Resolver
 from cave_git.errors import CaveError, Problem
 from cave_git.language import ids, periods
-from cave_git.language.query import Constraint, Part, Pattern, Query
+from cave_git.language.query import Constraint, Part, Pattern, Query, Selection
 from cave_git.store.deadline import enforcing
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
@@ -73,6 +73,8 @@ def query(
     question = repr((query, history, aliases, resolve, as_of, at))
     store, skipped = _resumed(store, question, cursor) if cursor is not None else (store, 0)
     instant = None if at is None else valid_time.instant(at)
+    if instant is not None:
+        _refuse_standard_path(query)
     end = None if limit is None else skipped + limit
 
     with enforcing(store, timeout) as deadline:
@@ -132,6 +134,25 @@ def boundary(text: str, store: Store | None = None) -> str:
     hint = "write 2026-01-15, 2026-01-15T10:30:00Z or an id"
     cli_hint = f"{hint}; for a commit, use --rev"
     raise CaveError(f"{text} is neither a time nor an id", hint, cli_hint=cli_hint, code="bad-time")
+
+
+def _refuse_standard_path(query: Query) -> None:
+    """A lone `VERB+` is standard CAVE-Q, in which it has no valid time, so every tool refuses."""
+    path, *others = query.premises
+    is_standard = not others and query.selection == Selection()
+    if (
+        is_standard
+        and isinstance(path, Pattern)
+        and path.transitive
+        and not (path.either or path.reflexive)
+    ):
+        hint = f"write ({path.verb})+ to follow the hops that hold then, or leave out"
+        raise CaveError(
+            "in standard CAVE-Q, VERB+ has no valid time",
+            f"{hint} the time",
+            cli_hint=f"{hint} --at",
+            code="timed-path",
+        )
 
 
 def _with_own_verbs(store: Store, query: Query) -> Query:

@@ -7,12 +7,14 @@ Only the hops that can be reached from a known end are fetched.
 import heapq
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from cave_git.engine.query.budget import Budget
 from cave_git.engine.query.facts import ID, SUBJECT, TARGET, Bound, Fact, Finder, Names
 from cave_git.engine.reachability import components, reachable
 from cave_git.language.query import WILDCARD, Pattern, is_term, variable
+
+_MOST_TRACED = 300_000  # hops that one `Shortest` looks at
 
 
 def hop(pattern: Pattern) -> Pattern:
@@ -43,9 +45,56 @@ def routes(find: Finder, names: Names, pattern: Pattern) -> Callable[[Fact], set
 
     @lru_cache(maxsize=1024)
     def hops(near: int, name: str) -> set[str]:
-        return {hop[ID] for hop in _hops_from(find, names, pattern, near, names.spellings([name]))}
+        return {hop[ID] for hop in hops_from(find, names, pattern, near, names.spellings([name]))}
 
     return lambda path: hops(SUBJECT, path[SUBJECT]) & hops(TARGET, path[TARGET])
+
+
+def cycles_near(find: Finder, names: Names, pattern: Pattern, starts: set[str]) -> set[str]:
+    """Find names on cycles, including all that share a cycle with one of the starts.
+
+    Those lie both ahead of a start and behind it, so the shorter of the two searches will do.
+    """
+    searches = [hops_from(find, names, pattern, near, starts) for near in (TARGET, SUBJECT)]
+    found: list[dict[str, set[str]]] = [defaultdict(set), defaultdict(set)]
+    while True:
+        for search, following in zip(searches, found, strict=True):
+            if (fact := next(search, None)) is None:
+                return set(_on_cycles(following, names))
+            following[fact[SUBJECT]].add(fact[TARGET])
+
+
+class Shortest:
+    """Traces paths hop by hop. It gives up after much work, since a long cycle has many paths."""
+
+    def __init__(self, find: Finder, pattern: Pattern) -> None:
+        self._find = partial(find, hop(pattern))
+        self._may_stand = pattern.reflexive
+        self._hops: dict[str, list[Fact]] = {}
+        self._work = 0
+
+    def between(self, start: str | None, end: str | None) -> list[Fact]:
+        """Give the hops of a shortest way, or none if there is no way or no work left."""
+        if start is None or end is None or (start == end and self._may_stand):
+            return []
+        via: dict[str, Fact] = {}
+        frontier = [start]
+        while frontier and end not in via and self._work < _MOST_TRACED:
+            self._fetch(frontier)
+            facts = [fact for name in frontier for fact in self._hops[name]]
+            self._work += len(facts)
+            frontier = [f[TARGET] for f in facts if via.setdefault(f[TARGET], f) is f]
+            frontier = [name for name in frontier if name != start]
+        way = [via[end]] if end in via else []
+        while way and way[-1][SUBJECT] != start:
+            way.append(via[way[-1][SUBJECT]])
+        return way[::-1]
+
+    def _fetch(self, names: list[str]) -> None:
+        if missing := {name for name in names if name not in self._hops}:
+            self._hops |= {name: [] for name in missing}
+            for fact in self._find({SUBJECT: missing}):
+                self._hops[fact[SUBJECT]].append(fact)
 
 
 def _standing(names: Names, pattern: Pattern, bound: Bound) -> list[tuple[str, str]]:
@@ -68,7 +117,7 @@ def _pairs(
     if backward:
         starts, ends = ends, starts
     following = defaultdict(set)
-    for fact in _hops_from(find, names, pattern, near, starts):
+    for fact in hops_from(find, names, pattern, near, starts):
         following[fact[near]].add(fact[far])
     if variable(pattern.subject) and pattern.subject == pattern.target:
         return ((name, name) for name in sorted(_on_cycles(following, names)))
@@ -89,9 +138,10 @@ def _pairs(
     return turned if len(bound.get(TARGET, ())) > 1 else sorted(turned)
 
 
-def _hops_from(
+def hops_from(
     find: Finder, names: Names, pattern: Pattern, near: int, starts: set[str] | None
 ) -> Iterator[Fact]:
+    """Yield every hop that can be reached from the starts, which are at its `near` end."""
     if starts is None:
         yield from find(hop(pattern), {})
         return

@@ -4,18 +4,23 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from enum import StrEnum
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from cave_git.engine.review.series_changes import SeriesChange
+from cave_git.engine.review.series_changes import ChangeKind, SeriesChange
 from cave_git.engine.shapes.expects import Violation
+from cave_git.errors import Problem
 from cave_git.language.sensitivity import Level
 from cave_git.store.filters import names_in
 from cave_git.text.graph import Row
+
+if TYPE_CHECKING:
+    from cave_git.engine import invariants
 
 
 class ItemKind(StrEnum):
     """Every item is of one kind. Those that need a person come first."""
 
+    LOOSENED = "loosened"
     CONFLICT = "conflict"
     REMOVED = "removed"
     EDITED = "edited"
@@ -68,6 +73,14 @@ class Verdict(NamedTuple):
     violation: Violation
 
 
+class InvariantVerdict(NamedTuple):
+    """A violation of an invariant came or went. It is placed in the version that has it."""
+
+    kind: ItemKind
+    violation: "invariants.Violation"
+    problem: Problem
+
+
 class Setting(NamedTuple):
     kind: ItemKind
     name: str
@@ -84,7 +97,7 @@ class Dispute(NamedTuple):
     reason: str | None = None
 
 
-Item: TypeAlias = BeliefChange | Rewrite | Verdict | Setting | Dispute
+Item: TypeAlias = BeliefChange | Rewrite | Verdict | InvariantVerdict | Setting | Dispute
 
 
 class Side(NamedTuple):
@@ -135,10 +148,19 @@ class Review(NamedTuple):
         return self._replace(items=items, filtered=bool(entities or kinds))
 
 
+def loosens(item: Item) -> bool:
+    """Whether an item lets through what the gate used to refuse."""
+    if isinstance(item, BeliefChange):
+        return item.moved.move is ChangeKind.RETRACTED and item.moved.new.claim.verb == "EXPECTS"
+    return item.kind is ItemKind.LOOSENED
+
+
 def names(item: Item) -> set[str]:
     """The names that an item is about. A changed value is about the old name and the new."""
     if isinstance(item, Verdict):
         return {item.violation.entity}
+    if isinstance(item, InvariantVerdict):
+        return set(item.violation.bindings.values()).union(*item.violation.paths)
     return {name for row in rows_of(item) for name in names_in(row.claim)}
 
 
@@ -148,6 +170,8 @@ def rows_of(item: Item, *, cited: bool = False) -> list[Row]:
     match item:
         case Setting() | Verdict():
             rows = []
+        case InvariantVerdict():
+            rows = item.violation.rows
         case BeliefChange():
             moved = item.moved
             under = (q.row for q in moved.qualifiers if q.at_home or cited)

@@ -2,18 +2,17 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable
 from functools import partial
 from typing import NamedTuple
 
-from cave_git.errors import InputError, Problem
+from cave_git.errors import Problem
 from cave_git.language.comparison import value_key
 from cave_git.language.lexical import is_entity, is_literal, is_verb
 from cave_git.language.vocabulary import is_declaration
 from cave_git.store.filters import Where
 from cave_git.store.store import Store
-from cave_git.text.graph import Graph, Row
-from cave_git.text.intake import Origin
+from cave_git.text.graph import Row
 
 
 class Expectation(NamedTuple):
@@ -130,25 +129,6 @@ def not_in(store: Store, violations: list[Violation]) -> list[Violation]:
     entities = {violation.entity for violation in violations}
     had = {v.identity for v in check(store.unrestricted(), entities).violations}
     return [violation for violation in violations if violation.identity not in had]
-
-
-def insert(
-    store: Store,
-    graph: Graph,
-    origins: Mapping[str, Origin] | None = None,
-    places: Mapping[str, tuple[str, int]] | None = None,
-    *,
-    checked: bool,
-) -> None:
-    """Insert rows. If `checked`, raise when they bring a violation that was not there before."""
-    before = store.narrowed(as_of=store.newest() or "")
-    store.insert(graph, origins)
-    rows = graph.rows.values()
-    if checked and (introduced := not_in(before, check(store, affected(rows)).violations)):
-        raise InputError(
-            violation.problem().at(*(places or {}).get(id, ("", 0)))
-            for violation, id in zip(introduced, culprits(introduced, rows), strict=True)
-        )
 
 
 def culprits(violations: list[Violation], rows: Iterable[Row]) -> list[str]:

@@ -4,6 +4,7 @@ from cave_git.gate.checks import (
     append_only,
     derived,
     divergence,
+    invariants,
     new_rows,
     reverted,
     settings,
@@ -20,6 +21,7 @@ CHECKS = (
     reverted.RevertsStand(),
     sources.SourcesInStep(),
     sources.WithSources(shapes.ShapesHold()),
+    sources.WithSources(invariants.InvariantsHold()),
     new_rows.AcceptableRows(),
     derived.FullyDerived(),
 )

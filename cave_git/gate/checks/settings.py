@@ -14,7 +14,7 @@ class ValidSettings(Check):
 
     def find(self, candidate: Candidate) -> Iterator[Finding]:
         try:
-            _ = candidate.version.settings
+            candidate.version.invariants()  # which reads all the settings first
         except InputError as error:
             for problem in error.problems:
                 yield Finding(FindingKind.SETTINGS, problem, (problem.message,))

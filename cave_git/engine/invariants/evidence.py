@@ -1,0 +1,75 @@
+"""Finds the rows behind an answer, the hops along its paths, and the row most to blame."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from cave_git.engine.query.facts import ID, SUBJECT, TARGET, WIDTH, Fact, Solution
+from cave_git.engine.query.join import row_ids
+from cave_git.engine.query.matching import Matcher, may_fit
+from cave_git.engine.query.paths import Shortest
+from cave_git.engine.query.plan import Plan
+from cave_git.engine.query.selecting import Answer
+from cave_git.engine.query.verbs import as_stored, branches, either
+from cave_git.language.query import Group, Pattern, Query, premises_in
+from cave_git.store.filters import names_in
+from cave_git.text.graph import Row
+
+_TRACED = 3  # solutions of one answer whose paths are shown
+
+
+class Causes(NamedTuple):
+    rows: tuple[Row, ...]
+    paths: tuple[tuple[str, ...], ...]
+    culprit: str | None
+
+
+class Evidence:
+    def __init__(self, matcher: Matcher, plan: Plan, query: Query, touched: Iterable[Row]) -> None:
+        self._store = matcher.store
+        self._query = query
+        self._touched = {row.id: row for row in touched}
+        self._ways = {
+            n * WIDTH: Shortest(either(matcher), pattern)
+            for n, pattern in enumerate(plan.whole.patterns)
+            if pattern.transitive
+        }
+
+    def of(self, answers: Collection[Answer]) -> Iterator[Causes]:
+        ways = [list(self._traced(answer.solutions)) for answer in answers]
+        withdrawn = self._withdrawn()
+        used = []
+        for answer, own in zip(answers, ways, strict=True):
+            ids = [id for solution in answer.solutions for id in row_ids(solution)]
+            ids += (hop[ID] for way in own for hop in way)
+            ids += (id for text in answer.bindings.values() for id in withdrawn.get(text, ()))
+            used.append(list(dict.fromkeys(ids)))
+        rows = self._store.get({id for ids in used for id in ids})
+        for ids, own in zip(used, ways, strict=True):
+            causes = tuple(rows[id] for id in ids if id in rows)
+            names = ((way[0][SUBJECT], *(hop[TARGET] for hop in way)) for way in own)
+            new = [row for row in causes if row.id in self._touched]
+            culprit = max(new).id if new else causes[0].id if causes else None
+            yield Causes(causes, tuple(dict.fromkeys(names)), culprit)
+
+    def _traced(self, solutions: list[Solution]) -> Iterator[list[Fact]]:
+        for solution in solutions[:_TRACED]:
+            for start, shortest in self._ways.items():
+                if way := shortest.between(solution[start + SUBJECT], solution[start + TARGET]):
+                    yield way
+
+    def _withdrawn(self) -> dict[str, list[str]]:
+        """Find the new retractions of what a group looks for, by the names that they mention."""
+        groups = [part for part in self._query.premises if isinstance(part, Group)]
+        sought = [
+            branch
+            for premise in premises_in(groups)
+            if isinstance(premise, Pattern)
+            for branch, _ in branches(as_stored(premise, self._store.vocabulary))
+        ]
+        found = defaultdict(list)
+        for row in self._touched.values():
+            if row.claim.conf == 0 and any(may_fit(pattern, row.claim) for pattern in sought):
+                for name in names_in(row.claim):
+                    found[name].append(row.id)
+        return found

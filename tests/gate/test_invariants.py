@@ -1,0 +1,182 @@
+"""Invariants in a repository: the check, the gate, writes and the review."""
+
+import json
+import random
+import re
+
+import pytest
+
+from cave_git import KnowledgeBase
+from tests.support import PROJECT
+
+COOKBOOK = re.search(r"(?s)```toml\n(.*?)```", (PROJECT / "docs/guides/invariants.md").read_text())[
+    1
+]
+NO_CYCLES = COOKBOOK.partition("\n\n")[0] + "\n"
+SOUND = """\
+red IS team
+api IS service
+api HAS owner: red
+api HAS tier: 1
+api HAS on-call: red-pager
+api HAS lifecycle: production
+api HAS layer: 2
+api NEEDS db
+db IS database
+db HAS layer: 1
+db NEEDS disk
+disk IS volume"""
+BREAKING = {
+    "no-cycles": ["disk NEEDS disk"],
+    "tier-1-has-on-call": ["api HAS on-call: red-pager @ 0%"],
+    "production-needs-nothing-deprecated": ["disk HAS lifecycle: deprecated"],
+    "owner-is-a-team": ["red IS team @ 0%"],
+    "known-tier": ["db HAS tier: gold"],
+    "no-dangling-reference": ["db NEEDS dsik"],
+    "layering": ["db HAS layer: 3"],
+    "small-teams": [f"s{n} IS service\ns{n} HAS owner: red" for n in range(20)],
+}
+
+
+def violations(repo):
+    report = repo.cave("check", "--json", status=None).json("check")
+    return {
+        (v["invariant"], *v["bindings"].values()) for v in report.get("invariantViolations", [])
+    }
+
+
+def gate(repo, *arguments):
+    repo.git("add", "--all")
+    found = repo.cave("gate", "--json", *arguments, status=None).json("gate")["findings"]
+    return [finding["message"] for finding in found]
+
+
+@pytest.fixture
+def acyclic(repo):
+    repo.write(".cave.toml", NO_CYCLES)
+    repo.record("a NEEDS b")
+    return repo
+
+
+def test_each_recipe_of_the_cookbook_catches_its_fault_alone(repo):
+    repo.write(".cave.toml", COOKBOOK)
+    repo.record(SOUND)
+    assert violations(repo) == set()
+    assert list(BREAKING) == re.findall(r'name = "(.*)"', COOKBOOK)
+    for name, claims in BREAKING.items():
+        is_error = name != "small-teams"
+        tried = repo.cave("add", "--check", "--dry-run", input="\n".join(claims), status=is_error)
+        assert re.findall(r"\(([\w-]+)[;)]", tried.err) == [name]
+    repo.add(*BREAKING["tier-1-has-on-call"], 'api HAS waiver: "for now"', *BREAKING["small-teams"])
+    assert violations(repo) == {("small-teams", "red", "21")}
+    assert gate(repo) == []
+    assert "note: red owns 21 services" in repo.cave("gate").err
+    repo.cave("check")
+
+
+def test_the_gate_refuses_just_what_a_whole_check_finds_anew(repo):
+    rng = random.Random(14)
+    forms = ["{} NEEDS {}"] * 3 + ["{} HAS owner: {}", "{} IS team", "{} HAS on-call: {}"]
+    forms += [f"{{}} HAS {name}: {n}" for name in ("tier", "layer") for n in (1, 4)]
+    forms += ["{} HAS lifecycle: production", "{} HAS lifecycle: deprecated"]
+    repo.write(".cave.toml", COOKBOOK)
+    repo.save()
+    had, stated, refusals = {}, [], 0
+    for _ in range(10):
+        withdrawn = [f"{claim} @ 0%" for claim in rng.sample(stated, len(stated) // 10)]
+        stated += [rng.choice(forms).format(*rng.sample("abcde", 2)) for _ in range(4)]
+        repo.add(*withdrawn, *stated[-4:])
+        report = repo.cave("check", "--json", status=None).json("check")
+        has = {
+            (v["invariant"], *v["bindings"].values()): v["problem"]["message"]
+            for v in report.get("invariantViolations", [])
+        }
+        assert gate(repo) == [message for key, message in has.items() if key not in had]
+        had, refusals = has, refusals + bool(has.keys() - had.keys())
+        repo.save()
+    assert refusals > 3
+
+
+def test_an_invariant_can_be_adopted_while_old_violations_remain(repo):
+    repo.record("a NEEDS b", "b NEEDS a")
+    repo.write(".cave.toml", NO_CYCLES)
+    repo.add("c NEEDS a")
+    assert gate(repo) == []
+    repo.save()
+    assert gate(repo, "HEAD") == []
+    assert repo.cave("check", status=1).lines[:3] == [
+        "knowledge.cave:2: a depends on itself (no-cycles; a > b > a)",
+        "    knowledge.cave:2: a NEEDS b @src:cli",
+        "    knowledge.cave:4: b NEEDS a @src:cli",
+    ]
+    found = KnowledgeBase.repository(repo.path).check()
+    assert [(v.name, v.entity, len(v.beliefs)) for v in found] == [
+        ("no-cycles", n, 2) for n in "ab"
+    ]
+
+
+def test_a_merge_is_judged_as_merged(acyclic):
+    acyclic.branch("topic")
+    acyclic.record("b NEEDS c")
+    acyclic.switch("main")
+    acyclic.record("c NEEDS a")
+    assert "3 new violations" in acyclic.cave("diff", "--merge", "topic").out
+    merging = acyclic.git("merge", "--no-edit", "topic", status=1)
+    assert "a depends on itself (no-cycles; a > b > c > a)" in merging.err
+
+
+@pytest.mark.parametrize("loosened", ["", NO_CYCLES + 'level = "warning"'])
+def test_a_branch_cannot_loosen_the_invariant_that_it_breaks(acyclic, loosened):
+    acyclic.branch("topic")
+    acyclic.write(".cave.toml", loosened)
+    acyclic.record("b NEEDS b")
+    assert gate(acyclic, "main..topic") == ["b depends on itself (no-cycles; b > b)"]
+    review = acyclic.cave("diff", "--json", "main...topic").json("diff")
+    assert [item["kind"] for item in review["items"]] == ["loosened", "violation", "new"]
+    acyclic.record("b NEEDS b @ 0%")
+    assert gate(acyclic, "main..topic") == []
+    assert "was: b depends on itself" not in acyclic.cave("diff", "main...topic").out
+
+
+def test_a_branch_is_held_to_its_own_invariants_but_not_to_what_its_base_mended(repo):
+    repo.record("a NEEDS a")
+    repo.branch("topic")
+    repo.record("b NEEDS b")
+    repo.write(".cave.toml", NO_CYCLES)
+    repo.save()
+    repo.switch("main")
+    repo.record("a NEEDS a @ 0%")
+    assert gate(repo, "main..topic") == ["b depends on itself (no-cycles; b > b)"]
+
+
+def test_the_review_shows_what_went_and_puts_a_retracted_shape_first(acyclic):
+    acyclic.record("b NEEDS b", "service EXPECTS owner")
+    acyclic.add("b NEEDS b @ 0%", "c NEEDS c", "service EXPECTS owner @ 0%")
+    text = acyclic.cave("diff").out
+    marks = ["Loosened checks", "EXPECTS owner", "c depends on itself", "was: b depends on itself"]
+    assert sorted(marks, key=text.index) == marks
+
+
+def test_an_action_is_refused(acyclic):
+    acyclic.add("action/link HAS action: `?from, ?to => ?from NEEDS ?to`")
+    assert "a depends on itself" in acyclic.cave("act", "link", "from=b", "to=a", status=1).err
+    acyclic.cave("act", "link", "from=b", "to=c")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "found"),
+    [
+        ("NEEDS+", "needs+", (3, 14, "query-syntax")),
+        ('"?s NEEDS+ ?s"', '"""\n?s IS a\n  ?s needs b\n"""', (5, 6, "query-syntax")),
+        ('"?s NEEDS+ ?s"', '""', (3, 10, "empty-query")),
+        ("{s}", "{service}", (4, 11, "unknown-message-variable")),
+        ('itself"\n', f'itself"\n{NO_CYCLES}', (6, 8, "bad-invariant-name")),
+    ],
+    ids=range(5),
+)
+def test_a_faulty_invariant_is_refused_at_its_line(repo, old, new, found):
+    repo.write(".cave.toml", "\ufeff" + NO_CYCLES.replace(old, new).replace("\n", "\r\n"))
+    assert repo.cave("check", status=1).err.startswith(f".cave.toml:{found[0]}: ")
+    repo.git("add", "--all")
+    (finding,) = json.loads(repo.cave("gate", "--json", status=1).out)["findings"]
+    assert (finding["line"], finding["column"], finding["code"]) == found

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Two teams change one service catalogue at once. Needs git and cave-git on PATH.
-# It works in a temporary repository, which it removes again unless KEEP=1.
+# A repository's own files become a catalogue, which two teams then change at once. Needs git and
+# cave-git on PATH. It works in a temporary repository, which it removes again unless KEEP=1.
 set -eu
 
 examples=$(cd "$(dirname "$0")" && pwd)
@@ -19,19 +19,38 @@ refused() { if run "$1"; then echo "That should have been refused." >&2; exit 1;
 git init --quiet --initial-branch main
 git config user.name "Bookshop"
 git config user.email "bookshop@example.com"
-cp "$examples/catalogue.cave" .
+cp -R "$examples/bookshop/." .
+git add --all && git commit -qm 'The bookshop'
 
-say "Set the repository up, and load the catalogue"
+say "An existing repository has a Compose file and CODEOWNERS. Connect them, and ask"
 run "cave-git init"
-run "cave-git add catalogue.cave"
-run "git add --all && git commit -qm 'Add the catalogue'"
-run "cave-git query '?service HAS owner: ?team'"
+run "cave-git connect --discover"
+run "cave-git query '?service NEEDS+ books-db'"
+run "cave-git owners checkout/pay.py"
+
+say "Add what no file says, and forbid cycles"
+cp "$examples/catalogue.cave" .
+run "cave-git add catalogue.cave && rm catalogue.cave"
+run "cat >> .cave.toml <<'EOF'
+
+[[invariant]]
+name = \"no-cycles\"
+forbid = \"?s NEEDS+ ?s\"
+EOF"
+run "git add --all && git commit -qm 'Connect the catalogue'"
+
+say "A pull request edits only the YAML, and closes a cycle. The gate refuses it at that line"
+run "git switch -qc cycle"
+run "echo '      - storefront' >> docker-compose.yml"
+run "git commit -qam 'Let the catalogue call the storefront' --no-verify"
+refused "cave-git gate main..cycle"
 
 say "One team adds a service. It has no owner yet, so the commit is refused"
-run "git switch -qc search"
-run "cave-git add -c 'search IS service' -c 'search HAS p99: 60ms' -c 'storefront NEEDS search'"
+run "git switch -qc search main"
+run "printf '      - search\n  search:\n    image: bookshop/search:0.1\n' >> docker-compose.yml"
 refused "git commit -qam 'Add search'"
 run "cave-git add -c 'search HAS owner: team-books'"
+run "cave-git connect"
 run "git commit -qam 'Add search'"
 
 say "Meanwhile another hands a service over, and withdraws a claim"

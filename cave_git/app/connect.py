@@ -53,7 +53,7 @@ class Connect(Request):
         if not source.has_revisions:
             hint = "name a file and a map to import into a SQLite store"
             raise CaveError("only a repository declares sources", hint, code="no-repository")
-        version, found, passed_over = self._discovered(source, source.version())
+        version, found, passed_over = self._discovered(source, source.settings_version())
         stated = Reader(source.repository).read(version, version.settings.source)
         writes = not (self.check or self.dry_run)
 
@@ -87,6 +87,7 @@ class Connect(Request):
             return version, {}, []
         from cave_git.sources import discovery
 
+        source.version()  # raises before `init`, so that no settings are written
         entries, passed_over = discovery.discover(source.repository, version)
         if entries:
             old = version.settings_file.data if version.settings_file else b""
@@ -109,7 +110,7 @@ class SourceStates(Request):
     """Tells how far each declared source is from the beliefs. No ceiling applies to the counts."""
 
     def run(self, source: Source) -> list[SourceState]:
-        version = source.version()
+        version = source.settings_version()
         stated = Reader(source.repository).read(version, version.sources)
         return source.read_all(lambda store: source_states(reconcile.gaps(store, stated)))
 

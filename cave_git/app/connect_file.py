@@ -56,7 +56,7 @@ class ConnectFile(Request):
         map = Map(*self.map, self.text)
         records = readers.records(self.path, Path(self.path), self.options)
         given = Import(self.path, records, map, self.name, self.key, self.force, self.prune)
-        declared = source.version().sources if source.has_revisions else ()
+        declared = source.settings_version().sources if source.has_revisions else ()
         if any(RUNS + entry.name == given.run for entry in declared):
             message = f"{settings.FILE} declares a source named {given.run.removeprefix(RUNS)}"
             hint = "bring that in step, or give this import another name"

@@ -42,9 +42,7 @@ class Owners(Request):
 
     def run(self, source: Source) -> OwnersResult:
         repository = source.repository
-        at = source.revision
-        version = repository.work_tree() if at is None else repository.at(at)
-        file = owners.rules(repository, version, self.host)
+        file = owners.rules(repository, source.settings_version(), self.host)
         found = []
         for path in (self._from_top(repository.git.directory, path) for path in self.paths):
             rules = [

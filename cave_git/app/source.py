@@ -101,6 +101,12 @@ class Source(ABC):
             return self.repository.at(self.revision)
         return write_path.existing(self.repository, self.repository.work_tree())
 
+    def settings_version(self) -> Version:
+        """Like `version`, for a caller that wants the settings and other files, but no rows."""
+        if self.revision is not None:
+            return self.repository.at(self.revision)
+        return self.repository.work_tree_settings()
+
     def protect(self, out: Path | None) -> None:
         """Refuse an output file that would overwrite the knowledge with a view of it."""
         if out and out.exists() and any(map(out.samefile, self.files())):

@@ -176,6 +176,10 @@ class Repository:
         snapshot = Snapshot(sorted(files.items()))
         return Version(WORK_TREE, snapshot, self._on_disk(settings.FILE))
 
+    def work_tree_settings(self) -> Version:
+        """The work tree without its knowledge, which spares reading that."""
+        return Version(WORK_TREE, Snapshot(), self._on_disk(settings.FILE))
+
     def parent(self, commit: str, number: int = 1) -> Version:
         """Read a parent from the commit object, because git hides those beyond a shallow clone."""
         header = self.git.run("cat-file", "commit", commit).partition(b"\n\n")[0]

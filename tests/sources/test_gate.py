@@ -140,3 +140,19 @@ def test_an_invariant_is_refused_at_the_records_that_break_it(shop):
         assert "?s = api is forbidden (no-cycles; api > db > api)" in shown
         assert f"{FILE}:9: db NEEDS api" in shown
         assert "knowledge.cave" not in shown
+
+
+def test_a_depends_on_that_closes_a_cycle_is_refused_at_its_line(shop):
+    invariant = '[[invariant]]\nname = "no-cycles"\nforbid = "?s NEEDS+ ?s"\n'
+    shop.write(".cave.toml", shop.read(".cave.toml") + invariant)
+    shop.commit()
+    shop.branch("topic")
+    shop.write(FILE, SOUND + "    depends_on:\n      - api\n")
+    assert shop.commit(status=1).err.startswith(f"{FILE}:9: ")
+    shop.save()
+    result = shop.cave("gate", "main..topic", "--json", status=1)
+    findings = result.json("gate")["findings"]
+    assert {(one["kind"], one["path"], one["line"]) for one in findings} == {("invariant", FILE, 9)}
+    said = result.out + shop.cave("diff", "main...topic").out
+    assert "no-cycles" in said and "not connected yet" not in said
+    assert ("new", "db") in review(shop, "main...topic")

@@ -59,6 +59,8 @@ class Connect(Request):
 
         def work(store: Store) -> ConnectResult:
             gaps = self._chosen(reconcile.gaps(store, stated))
+            if gaps and version.settings_file is None:
+                raise _no_settings(gaps[0].name)
             graph, places = reconcile.closing(stated, gaps, store.mint)
             rows = list(graph.rows.values())
             problems = [*passed_over, *(problem for gap in gaps for problem in gap.problems)]
@@ -113,6 +115,13 @@ class SourceStates(Request):
         version = source.settings_version()
         stated = Reader(source.repository).read(version, version.sources)
         return source.read_all(lambda store: source_states(reconcile.gaps(store, stated)))
+
+
+def _no_settings(name: str) -> CaveError:
+    """A settings file that nobody committed is likelier than a wish to retract everything."""
+    message = f"{settings.FILE} is missing, and there are rows of a source named {name}"
+    hint = "restore it; to retract every source, leave an empty one"
+    return CaveError(message, hint, code="missing-settings")
 
 
 def source_states(gaps: Iterable[Gap]) -> list[SourceState]:

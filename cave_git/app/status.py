@@ -8,7 +8,6 @@ from cave_git.app.results.sources import SourceState
 from cave_git.app.source import Source
 from cave_git.gate.status import status
 from cave_git.git.pathspecs import pasteable
-from cave_git.git.repository import KNOWLEDGE
 from cave_git.setup import installation
 
 
@@ -51,8 +50,7 @@ class Status(Request):
 
 
 def _out_of_step(source: Source) -> list[SourceState] | None:
-    version = source.repository.work_tree()
-    if KNOWLEDGE not in version.files or not version.sources:
+    if not source.settings_version().sources or not source.files():
         return None
     from cave_git.app.connect import SourceStates  # slow to import
 

@@ -94,6 +94,8 @@ def test_a_broken_source_changes_nothing_and_the_others_go_on(teams, content, sa
 
 
 def test_deleting_the_entry_retracts_the_source(teams):
+    (teams.path / ".cave.toml").unlink()
+    assert ".cave.toml is missing" in teams.cave("connect", status=1).err
     teams.write(".cave.toml", "")
     assert "s: added 0 claims and retracted 4" in teams.cave("connect").out
     assert believed(teams) == set()

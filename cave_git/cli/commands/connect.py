@@ -143,5 +143,7 @@ def _show(result: ConnectResult) -> None:
             "--discover finds Compose, Backstage and CODEOWNERS files; a map reads any other data"
         )
         output.note(f"  hint: {hint}")
+    elif result.discovered and not result.dry_run:
+        output.note("  hint: commit .cave.toml together with the rows")
     elif result.checked and any(one.stated or one.retracted for one in result.sources):
         output.note("the knowledge is out of step; run: cave-git connect")

@@ -36,6 +36,7 @@ run "cat >> .cave.toml <<'EOF'
 [[invariant]]
 name = \"no-cycles\"
 forbid = \"?s NEEDS+ ?s\"
+message = \"{s} depends on itself\"
 EOF"
 run "git add --all && git commit -qm 'Connect the catalogue'"
 

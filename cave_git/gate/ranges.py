@@ -54,15 +54,15 @@ def is_null(oid: str) -> bool:
 
 def check(repository: Repository, range: Range) -> Verdict:
     history = _history(repository, range)
-    commits = _commits_to_check(repository, range, history)
-    if not commits:
-        return Verdict(len(history), [])
 
     @lru_cache(maxsize=4)  # a commit is mostly the next one's parent, and its text is big
     def at(commit: str) -> Version:
         return repository.at(commit)._replace(name=commit[:8])
 
     base = at(range.base) if range.base else NOTHING
+    commits = _commits_to_check(repository, range, history, [base, at(range.tip)])
+    if not commits:
+        return Verdict(len(history), [])
     limits = valid_settings(base) if range.base else None
     invariants = usable_invariants(base, at(range.tip)) if range.base else None
 
@@ -110,13 +110,14 @@ def _history(repository: Repository, range: Range) -> dict[str, list[str]]:
     return history
 
 
-def _commits_to_check(repository: Repository, range: Range, history: Collection[str]) -> list[str]:
-    """The commits that differ from any parent in a file of ours.
+def _commits_to_check(
+    repository: Repository, range: Range, history: Collection[str], ends: Sequence[Version]
+) -> list[str]:
+    """The commits that differ from any parent in a file of ours, or of a source of `ends`.
 
     `git rev-list -- PATH` would not do: it passes over a merge that drops what one side added.
     """
     paths = [*PATHS, settings.FILE]
-    ends = [repository.at(commit) for commit in (range.base, range.tip) if commit]
     if any(version.sources for version in ends):
         from cave_git.gate.connecting import pathspecs
 

@@ -3,19 +3,26 @@
 from collections.abc import Sequence
 
 from cave_git.engine.review.items import BeliefChange, Item
-from cave_git.errors import InputError
+from cave_git.errors import InputError, Problem
 from cave_git.git.repository import Repository, Version
+from cave_git.language.sensitivity import Level
 from cave_git.sources.pending import Connector, locator, pending_ids
 from cave_git.store.index import Index
 from cave_git.store.scratch import Scratch
 
+_UNREADABLE = Problem(
+    "a source cannot be read here", "to see why, run: cave-git connect --check", code="bad-source"
+)
+
 
 def indexes(
-    repository: Repository, scratch: Scratch, old: Version, new: Version
+    repository: Repository, scratch: Scratch, old: Version, new: Version, ceiling: Level
 ) -> tuple[Index, Index]:
     """Raises InputError if a source has become unreadable, as the review would miss its edits."""
     connector = Connector(repository, scratch)
     if problems := connector.newly_unreadable(new, [old]):
+        if ceiling < Level.RESTRICTED:  # a message may quote a claim that is hidden
+            problems = [_UNREADABLE.at(problem.path, problem.line) for problem in problems]
         prefix = f"{new.name}:" if new.commit else ""
         raise InputError(problem._replace(path=prefix + problem.path) for problem in problems)
     before = connector.connected(old, connector.stated(old))

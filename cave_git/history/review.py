@@ -50,7 +50,6 @@ def review(
 
     Each version is taken as it would be with its declared sources connected.
     """
-
     has_sources = bool(old.sources or new.sources)
 
     def work(scratch: Scratch) -> Review:
@@ -59,7 +58,7 @@ def review(
         from cave_git.history import connected  # slow to import
 
         _index(scratch, new)  # raises if its text cannot be read
-        before, after = connected.indexes(repository, scratch, old, new)
+        before, after = connected.indexes(repository, scratch, old, new, ceiling)
         found = compared(before, after)
         return found._replace(items=connected.without_catching_up(found.items, before))
 

@@ -93,6 +93,8 @@ def test_breaking_a_source_is_refused_once(shop):
     shop.write(FILE, SOUND + "  web: [\n")
     assert "not valid YAML" in shop.commit(status=1).err
     assert "not valid YAML" in shop.cave("diff", status=1).err
+    published = shop.cave("diff", "--format", "markdown", status=1).err
+    assert "a source cannot be read here" in published and "YAML" not in published
     shop.save()
     assert "not valid YAML" in shop.cave("gate", "HEAD^..HEAD", status=1).err
     shop.add("a IS b")

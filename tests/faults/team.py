@@ -31,6 +31,7 @@ class Team:
         self.layout, self.clock = layout, START
         self.log, self.relay = [], Relay(path / "relay")
         self.reverts = set()  # the commits that the host's Revert button made
+        self.mends = set()  # the commits that put the reverted rows back
         self.lookalikes = 0  # the times that git stopped at a file that only looks renamed
         self.folded = set()  # each file that was packed, paired with each pack of that run
         self.operations = 0  # commands after which a work tree was checked against the model
@@ -268,9 +269,9 @@ class Team:
         self.commit(clone, even_so=True)
 
     def _rebase(self, clone, commit, held):
-        """Nobody rebases a published revert, which would also drop the merge that mended it."""
+        """Nobody rebases a published revert or its repair. Git would drop a merge that holds it."""
         own = clone.repo.git("rev-list", f"{commit}..HEAD").lines if self.reverts else ()
-        if not self.reverts.isdisjoint(own):
+        if (self.reverts | self.mends).intersection(own):
             self._merge(clone, commit, held)
             return
         self._combine(clone, "rebase", commit, resume=("rebase", "--continue"))
@@ -373,6 +374,7 @@ class Team:
                 self._take_revert(mender, "--no-ff", clone.head())
                 mender.must_hold(mender.work)
                 self.commit(mender, even_so=True)
+            self.mends.add(mender.head())
             self.push(mender)
 
     def _take_revert(self, clone, way, before):

@@ -124,6 +124,7 @@ def test_the_projection_is_the_same_in_either_merge_direction_a_clone_and_a_pack
     repo.git("merge", "--no-verify", "--no-edit", "theirs^")
     assert projected(repo) == merged
     assert projected(repo.clone(tmp_path / "clone")) == merged
+    repo.git("reset", "main")  # or pack would leave so few committed files as they are
     segments = list(repo.path.glob("knowledge.d/*.cave"))
     repo.cave("pack")
     assert len(list(repo.path.glob("knowledge.d/*.cave"))) < len(segments)

@@ -8,6 +8,7 @@ from msgspec import field
 
 from cave_git.app import ceiling
 from cave_git.app.base import Data, Request, Result
+from cave_git.app.results.evidence import Evidence
 from cave_git.app.results.invariants import InvariantViolation
 from cave_git.app.results.rows import RowView, views_by_id
 from cave_git.app.results.shapes import Violation
@@ -112,6 +113,7 @@ class Item(Data):
     current: RowView | None = None  # the one of those that stands, or wins
     reason: str | None = None
     invariant_violation: InvariantViolation | None = None  # in the place of `violation`
+    evidence: Evidence | None = None  # of a drift, whose belief is `old`
 
     @property
     def needs_attention(self) -> bool:
@@ -172,6 +174,8 @@ def _item(item: items.Item, found: Review) -> Item:
         case items.InvariantVerdict(kind, broken, problem):
             shown = InvariantViolation.of(broken, view, problem)
             return Item(kind, next(iter(broken.bindings.values()), None), invariant_violation=shown)
+        case items.Drifted(kind, row, evidence):
+            return Item(kind, row.claim.subject, old=view(row), evidence=Evidence.of(evidence))
         case items.Setting(kind, name, before, after):
             return Item(kind, name=name, was=before, now=after)
     assert isinstance(item, items.Dispute)

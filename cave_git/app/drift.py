@@ -7,6 +7,7 @@ from cave_git.app.append import Append
 from cave_git.app.base import Request, Result
 from cave_git.app.paths import from_top
 from cave_git.app.results.evidence import CitingBelief, Evidence
+from cave_git.app.results.marks import BUT_DRIFT
 from cave_git.app.results.rows import views
 from cave_git.app.source import Source
 from cave_git.engine.append import Appended
@@ -98,7 +99,7 @@ class Confirm(Append):
 
 
 def citing(store: Store, found: Collection[Checked]) -> list[CitingBelief]:
-    rows = views(store, [belief.row for belief in found])
+    rows = views(store, [belief.row for belief in found], BUT_DRIFT)
     return [
         CitingBelief(row, belief.state, list(map(Evidence.of, belief.evidence)))
         for row, belief in zip(rows, found, strict=True)

@@ -28,10 +28,9 @@ class GateResult(Result):
     """The output of gate --json."""
 
     format = "cave-git.gate"
-    not_in_json = ("notes",)
 
     findings: list[Finding]
-    notes: list[Diagnostic]
+    notes: list[Diagnostic]  # they refuse nothing
     commits: int | None = None  # absent for staged content
 
     @property
@@ -56,4 +55,5 @@ class Gate(Request):
             return GateResult(findings(found), diagnostics(notes))
         verdicts = {one.ref: ranges.check(repository, one) for one in asked}
         listed = [f for ref, verdict in verdicts.items() for f in findings(verdict.findings, ref)]
-        return GateResult(listed, [], sum(verdict.commits for verdict in verdicts.values()))
+        noted = diagnostics(note for verdict in verdicts.values() for note in verdict.notes)
+        return GateResult(listed, noted, sum(verdict.commits for verdict in verdicts.values()))

@@ -1,7 +1,7 @@
 """Where knowledge is kept, a repository's text or a SQLite store, and how much a caller may see."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from cave_git.sources import places
 from cave_git.store.database import Database
 from cave_git.store.scratch import Scratch
 from cave_git.store.store import Store
+from cave_git.text.graph import Row
 
 T = TypeVar("T")
 
@@ -143,6 +144,7 @@ class RepositorySource(Source):
             index = scratch.at(version.files, keep=keep)
             index.source_locator = partial(places.locate, self.repository, version)
             index.invariants = version.invariants
+            index.drift_finder = partial(_drifted, self.repository, version)
             return index
 
         def run(work: Callable[[Store], T]) -> T:
@@ -207,6 +209,14 @@ class DatabaseSource(Source):
 def open_repository(folder: Path | None = None, revision: str | None = None) -> Source:
     """The text of the repository that holds a folder, which is by default the current one."""
     return RepositorySource(Repository.find(folder), revision=revision)
+
+
+def _drifted(
+    repository: Repository, version: Version, store: Store, rows: Collection[Row]
+) -> Mapping[str, str]:
+    from cave_git.evidence import beliefs  # most results hold no row that may cite a file
+
+    return beliefs.drifted(repository, version, store, rows)
 
 
 def _no_revisions() -> NotFoundError:

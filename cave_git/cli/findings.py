@@ -1,9 +1,10 @@
 """The gate's findings as text and as annotations for GitHub Actions."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from cave_git.app.gate import Finding
+from cave_git.app.results.problems import Diagnostic
 from cave_git.cli import output
 
 _SHOWN = 20  # of each kind; deleting the file makes a finding of every row
@@ -17,13 +18,27 @@ def show(findings: Iterable[Finding], *, err: bool = True) -> None:
 
 
 def annotate(findings: Iterable[Finding]) -> None:
-    """One workflow command each. Escaping keeps a claim from starting a command of its own."""
     for finding in _first_of_each_kind(findings, err=False):
-        related = map(str, finding.problem().related)
-        lines = filter(None, [_message(finding), finding.text, *related, finding.hint])
-        place = f"file={finding.path.translate(_IN_PROPERTY)},line={finding.line or 1}"
-        message = "\n".join(lines).translate(_IN_MESSAGE)
-        output.say(f"::error {place},title=cave-git gate ({finding.kind})::{message}")
+        _annotate("error", finding.kind, finding, _message(finding))
+
+
+def notes(found: Sequence[Diagnostic], *, annotated: bool) -> None:
+    for note in found[:_SHOWN]:
+        if annotated and note.path:
+            _annotate("warning", note.code, note, note.message)
+        else:
+            output.problems([note])
+    if found[_SHOWN:]:
+        output.note(f"… and {output.count(len(found) - _SHOWN, 'more note')}; --json lists all")
+
+
+def _annotate(level: str, title: str, found: Diagnostic, message: str) -> None:
+    """Print a workflow command. Escaping keeps a claim from starting a command of its own."""
+    related = map(str, found.problem().related)
+    lines = filter(None, [message, found.text, *related, found.hint])
+    place = f"file={found.path.translate(_IN_PROPERTY)},line={found.line or 1}"
+    text = "\n".join(lines).translate(_IN_MESSAGE)
+    output.say(f"::{level} {place},title=cave-git gate ({title})::{text}")
 
 
 def _message(finding: Finding) -> str:

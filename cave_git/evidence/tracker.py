@@ -46,19 +46,14 @@ def tracking(repository: Repository, version: Version) -> Iterator["Tracker"]:
 class Tracker:
     def __init__(self, files: Files) -> None:
         self.files = files
+        self._may_have = cache(files.may_have)
         self._blob = cache(files.blob)
         self._present = lru_cache(_TEXTS_KEPT)(files.read)
         self._earlier = lru_cache(_TEXTS_KEPT)(files.earlier)
 
     def check(self, rows: Iterable[Row], vocabulary: Vocabulary) -> dict[str, list[Evidence]]:
         """The evidence of each row that cites a file of the repository, by id."""
-        cases = [
-            _Case(row, cited, anchor_of(row.claim, cited.context))
-            for row in rows
-            for cited in citations(row)
-        ]
-        may_have = cache(self.files.may_have)
-        cases = [case for case in cases if _names_file(case) or may_have(case.citation.path)]
+        cases = [case for row in rows for case in self._cases(row)]
         cases.sort(key=lambda case: case.citation.path)
         paths = {case.citation.path for case in cases}
         gone = paths - self.files.existing(paths)
@@ -83,6 +78,16 @@ class Tracker:
             if evidence := case.evidence or self._without_baseline(case, renamed):
                 found.setdefault(case.row.id, []).append(evidence)
         return found
+
+    def may_cite(self, row: Row) -> bool:
+        """False if the row surely cites no file, where that shows without running git."""
+        return any(self._cases(row))
+
+    def _cases(self, row: Row) -> Iterator[_Case]:
+        for cited in citations(row):
+            case = _Case(row, cited, anchor_of(row.claim, cited.context))
+            if _names_file(case) or self._may_have(cited.path):
+                yield case
 
     def _settle(self, case: _Case, renamed: renames.Renames) -> None:
         assert case.anchor

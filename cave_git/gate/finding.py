@@ -21,6 +21,7 @@ class FindingKind(StrEnum):
     SOURCE = "source"
     UNCONNECTED = "unconnected"
     DIVERGENCE = "divergence"
+    DRIFT = "drift"
     UNTRACKED = "untracked"
     REVERTED = "reverted"
     UNPICKED = "unpicked"

@@ -6,10 +6,11 @@ from functools import lru_cache, partial
 from typing import NamedTuple, TypeAlias
 
 from cave_git import progress
-from cave_git.errors import CaveError
+from cave_git.errors import CaveError, Problem
 from cave_git.gate.candidate import Candidate, Stage, valid_settings
 from cave_git.gate.checks import CHECKS
 from cave_git.gate.checks.base import Check
+from cave_git.gate.checks.drift import NoNewDrift
 from cave_git.gate.finding import Finding
 from cave_git.git import objects, settings
 from cave_git.git.repository import (
@@ -39,6 +40,7 @@ class Range(NamedTuple):
 class Verdict(NamedTuple):
     commits: int
     findings: list[Finding]
+    notes: list[Problem]
 
 
 def parse(repository: Repository, revisions: str) -> Range:
@@ -54,7 +56,30 @@ def is_null(oid: str) -> bool:
 
 def check(repository: Repository, range: Range) -> Verdict:
     history = _history(repository, range)
+    drift = _drift(repository, range, history)
+    findings = [*_faults(repository, range, history), *(one for one in drift if one.fails)]
+    return Verdict(len(history), findings, [one.problem for one in drift if not one.fails])
 
+
+def _drift(repository: Repository, range: Range, history: dict[str, list[str]]) -> list[Finding]:
+    """Compare the tip with the commits that the range grew from, the latest first."""
+    if not history:
+        return []
+    outside = (
+        one for parents in reversed(history.values()) for one in parents if one not in history
+    )
+    starts = [repository.at(commit) for commit in dict.fromkeys(outside)] or [NOTHING]
+    limits = valid_settings(repository.at(range.base)) if range.base else None
+    version = repository.at(range.tip)
+
+    def find(scratch: Scratch) -> list[Finding]:
+        tip = Candidate(repository, Stage.TIP, version, starts, limits, scratch)
+        return [*tip.located(NoNewDrift().find(tip))]
+
+    return repository.indexing(find)
+
+
+def _faults(repository: Repository, range: Range, history: dict[str, list[str]]) -> list[Finding]:
     @lru_cache(maxsize=4)  # a commit is mostly the next one's parent, and its text is big
     def at(commit: str) -> Version:
         return repository.at(commit)._replace(name=commit[:8])
@@ -62,7 +87,7 @@ def check(repository: Repository, range: Range) -> Verdict:
     base = at(range.base) if range.base else NOTHING
     commits = _commits_to_check(repository, range, history, [base, at(range.tip)])
     if not commits:
-        return Verdict(len(history), [])
+        return []
     limits = valid_settings(base) if range.base else None
     invariants = usable_invariants(base, at(range.tip)) if range.base else None
 
@@ -86,7 +111,7 @@ def check(repository: Repository, range: Range) -> Verdict:
     standing = repository.indexing(partial(check_tip, blamed))
     findings = [found._replace(commit=found.commit or commits[-1]) for found in standing]
     order = {commit: position for position, commit in enumerate(history)}
-    return Verdict(len(history), sorted(findings, key=lambda found: order[found.commit or ""]))
+    return sorted(findings, key=lambda found: order[found.commit or ""])
 
 
 def _blame(check: Check, earlier: list[Finding], commit: Candidate) -> list[Finding]:

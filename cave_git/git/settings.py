@@ -50,6 +50,7 @@ class Settings:
     """Each field is a setting, whose annotation says what it takes. See `toml_tables`."""
 
     on_divergence: Literal["merge", "conflict"] = "merge"
+    on_drift: Literal["note", "refuse"] = "note"
     max_sensitivity: Level = Level.RESTRICTED
     require_derived: bool = False
     forbid_secrets: bool = False

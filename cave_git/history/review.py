@@ -7,6 +7,7 @@ from cave_git.engine.review import compare
 from cave_git.engine.review.items import (
     ATTENTION,
     Dispute,
+    Drifted,
     Item,
     ItemKind,
     Review,
@@ -21,7 +22,7 @@ from cave_git.engine.review.masking import masked
 from cave_git.engine.review.series_changes import series_changes
 from cave_git.engine.shapes import expects
 from cave_git.errors import CaveError, InputError
-from cave_git.git import changes, settings
+from cave_git.git import changes, other_files, settings
 from cave_git.git.changes import Changes
 from cave_git.git.repository import NOTHING, Repository, Version, usable_invariants
 from cave_git.interpret import judgements
@@ -51,8 +52,13 @@ def review(
     Each version is taken as it would be with its declared sources connected.
     """
     has_sources = bool(old.sources or new.sources)
+    paths = other_files.changed(repository, old, new)
 
     def work(scratch: Scratch) -> Review:
+        if not (
+            has_sources or old.files.changed(new.files) or other_files.matter(scratch, new, paths)
+        ):
+            return _review(old, new, list(_settings(old, new)), ceiling, complete=True)
         if not has_sources:
             return compared(scratch.past(old.files), _index(scratch, new))
         from cave_git.history import connected  # slow to import
@@ -78,12 +84,18 @@ def review(
             *_invariant_verdicts((old, new), [before], after, changed.touched),
             *compare.disputes([before], after, touched),
             *_forks([before], after, touched),
+            *drifted(before, after, other_files.anchored(added)),
         ]
         found = _review(old, new, items, ceiling, complete=(added, removed, edited) == changed[:3])
         return found._replace(views=_views(view, after, items))
 
-    if not has_sources and not old.files.changed(new.files):
-        return _review(old, new, list(_settings(old, new)), ceiling, complete=True)
+    def drifted(before: Store, after: Store, added: list[Row]) -> Iterator[Drifted]:
+        if added or other_files.are_cited(after, paths):
+            from cave_git.evidence.touched import touched
+
+            for found in touched(repository, new, after, [(old, before)], paths, added):
+                yield Drifted(ItemKind.DRIFT, *found)
+
     return repository.indexing(work)
 
 

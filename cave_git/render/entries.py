@@ -9,6 +9,7 @@ from cave_git.engine.review.compare import governs
 from cave_git.engine.review.items import (
     BeliefChange,
     Dispute,
+    Drifted,
     InvariantVerdict,
     Item,
     ItemKind,
@@ -19,6 +20,8 @@ from cave_git.engine.review.items import (
 )
 from cave_git.engine.review.series_changes import ChangeKind, SeriesChange
 from cave_git.language import ids
+from cave_git.language.anchors import is_anchor
+from cave_git.language.claim import Tag
 from cave_git.render import spans
 from cave_git.render.spans import ARROW, Line, Span, Tone, aside
 from cave_git.text.graph import Row
@@ -70,6 +73,11 @@ def item_entry(item: Item, review: Review) -> Entry:
                 how = "now met" if kind is ItemKind.MENDED else "no longer applies"
                 line = [aside("was:"), *line, aside(f"(shape {how})")]
             return Entry(_MARKS.get(kind, "!"), kind, line)
+        case Drifted(kind, row):
+            from cave_git.render.drift_entries import below  # most reviews have none
+
+            line = [_short_id(row), *spans.claim(row.claim)]
+            return Entry("!", kind, line, tuple((0, under) for under in below(item)))
         case Dispute(ItemKind.CLASH, (row,), _, reason):
             return Entry("!", item.kind, [*spans.claim(row.claim), aside(f"(no effect: {reason})")])
         case Dispute(ItemKind.FORK, (row, *successors)):
@@ -109,6 +117,8 @@ def moved_entry(moved: SeriesChange, review: Review, *, subject: bool = True) ->
         line = spans.difference(was, now, subject=subject)
     elif move is ChangeKind.RETRACTED:
         line.append(aside("(was not believed before)"))
+    if old and move is ChangeKind.RESTATED and _anchors(old) != _anchors(new):
+        line.append(aside("(confirmed for the cited text as it is now)"))
     if len(steps) > 1:
         line.append(aside(f"(in {len(steps):,} steps)"))
     line += _caveats(new, review, listed=True)
@@ -122,6 +132,10 @@ def _caveats(row: Row, review: Review, *, listed: bool = False) -> Line:
         return []
     texts = view.marks if listed else view.caveats
     return [Span(f"({text})", Tone.CHANGED) for text in texts if text != CONDITION]
+
+
+def _anchors(row: Row) -> set[Tag]:
+    return set(filter(is_anchor, row.claim.tags))
 
 
 def _short_id(row: Row) -> Span:

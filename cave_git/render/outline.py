@@ -24,6 +24,7 @@ _NOUNS = {
     ItemKind.CLASH: "clashing declaration",
     ItemKind.FORK: "supersession fork",
     ItemKind.VIOLATION: "new violation",
+    ItemKind.DRIFT: "drifted citation",
     ItemKind.LAPSED: "lapsed violation",
     ItemKind.MENDED: "mended violation",
     ItemKind.SETTING: "changed setting",

@@ -38,6 +38,11 @@ class Scratch:
         self._others = others
         self._cleanup = cleanup
 
+    @property
+    def is_warm(self) -> bool:
+        """Whether there is a shared store, so that an index is likely to cost little."""
+        return self._directory is not None and any(self._directory.glob("*.db"))
+
     def at(self, snapshot: Snapshot, *, keep: bool = False, write: bool = False) -> Index:
         """An index of the snapshot. Raises InputError if its text cannot be read.
 

@@ -35,6 +35,8 @@ Column: TypeAlias = Literal[
     "believed",
     "line",  # as stored: in an index, the canonical line below any comment block
 ]  # fmt: skip
+#: Gives the state of each of these rows whose evidence is changed or missing, by id.
+DriftFinder: TypeAlias = Callable[["Store", Collection[Row]], Mapping[str, str]]
 Locator: TypeAlias = Callable[["Store", Collection[str]], dict[str, tuple[str, int]]]
 
 _COLUMNS = {
@@ -66,6 +68,7 @@ class Store:
         self.ceiling = ceiling
         self.added = Graph()  # by `insert`, so far
         self.source_locator: Locator | None = None  # set by whoever knows the version's files
+        self.drift_finder: DriftFinder | None = None  # likewise
         self.tables = self._tables_type(connection)
         self.labels = Labels(self.tables)
         self._with_conditions = False

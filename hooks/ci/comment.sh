@@ -1,4 +1,5 @@
 git diff --quiet "$BASE...HEAD" -- knowledge.cave knowledge.d .cave.toml || CHANGED=yes
+cave-git diff "$BASE...HEAD" --kind drift --max-sensitivity internal --exit-code >/dev/null || CHANGED=yes
 CHANGED=${CHANGED:-} python -I - "$REVIEW" <<'END'
 import itertools, json, os, pathlib, sys, urllib.request
 

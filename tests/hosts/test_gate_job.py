@@ -106,6 +106,20 @@ def test_a_request_that_changes_no_knowledge_gets_no_comment(host):
     assert host.comments.bodies == []
 
 
+def test_a_request_that_only_edits_cited_lines_gets_a_comment(host):
+    host.author.write("client.py", "limit = 3\n")
+    host.author.record("retry HAS limit: 3 @src:client.py#L1")
+    host.push()
+    host.author.branch("topic", DEFAULT_BRANCH)
+    host.author.write("client.py", "limit = 5\n")
+    host.author.save()
+    run = host.run(host.request("topic"))
+    assert run.passed, run.log
+    assert "client.py#L1 changed" in run.log
+    (body,) = host.comments.bodies
+    assert "+ limit = 5" in body
+
+
 def test_a_request_from_a_fork_is_judged_against_its_target(host):
     host.create("someone/kb")
     host.variables["CAVE_REVIEW_TOKEN"] = ""

@@ -9,6 +9,7 @@ from cave_git.app.log import Commit
 from cave_git.app.report import markdown
 from cave_git.app.results.rows import RowView, views_by_id
 from cave_git.language import ids
+from cave_git.language.anchors import without_anchors
 from cave_git.language.provenance import source_address, source_span
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
@@ -39,7 +40,7 @@ class Citations:
         """Without `commits`, nothing is said about them."""
         lines = []
         for row, label in self.labels.items():
-            claim = row.claim
+            claim = without_anchors(row.claim)
             parts = [f"{markdown.code(claim.lines()[-1])} — {ids.timestamp(row.id)[:10]}"]
             parts.append(f"claim key {markdown.code(claim.key)}")
             if sources := ", ".join(filter(None, (_location(row, c) for c in claim.sources))):

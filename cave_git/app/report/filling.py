@@ -13,6 +13,7 @@ from cave_git.app.results.rows import RowView
 from cave_git.engine.query import valid_time
 from cave_git.engine.query.answers import Match, boundary, query
 from cave_git.errors import CaveError, InputError, Problem
+from cave_git.language.anchors import without_anchors
 from cave_git.language.document import decode
 from cave_git.language.query import label, parse_query
 from cave_git.store.store import Store
@@ -115,7 +116,8 @@ class _Filler:
     def _bullet(self, match: Match) -> str:
         words = [f"{label(name)} = {markdown.value(text)}" for name, text in match.bindings.items()]
         if not words:
-            words = [markdown.code(row.claim.lines()[-1]) for row in match.rows] or ["yes"]
+            claims = (without_anchors(row.claim) for row in match.rows)
+            words = [markdown.code(claim.lines()[-1]) for claim in claims] or ["yes"]
             words += (
                 [markdown.escaped(f"at {self._options.at}: {match.at.text}")] if match.at else []
             )

@@ -5,10 +5,11 @@ It asks about all of them at once, and reads nothing that they do not lead to.
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from typing import TypeAlias
 
 from cave_git.interpret.record_types import CLAIM
+from cave_git.language import provenance
 from cave_git.store.queries import has_conditions
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
@@ -18,6 +19,7 @@ MarkSource: TypeAlias = Callable[[Store, Mapping[str, Row]], Iterator[tuple[str,
 
 CONDITION = "condition"
 JUDGED = "judged"  # and then the status
+EVIDENCE = "evidence"
 DUE = "due for derive"
 
 
@@ -48,6 +50,21 @@ def due(store: Store, rows: Mapping[str, Row]) -> Iterator[tuple[str, str]]:
         yield from ((id, DUE) for id in due.due(whole, ids, partial(judgements.rejected, whole)))
 
 
-SOURCES: tuple[MarkSource, ...] = (conditions, judged, due)
+def drifted(store: Store, rows: Mapping[str, Row]) -> Iterator[tuple[str, str]]:
+    """`evidence changed` or `evidence missing`. A source other than an actor may be a file."""
+    citing = [row for row in rows.values() if _may_cite(row.claim.contexts)]
+    if citing and store.drift_finder:
+        found = store.drift_finder(store, citing)
+        yield from ((id, f"{EVIDENCE} {state}") for id, state in found.items())
+
+
+@lru_cache(maxsize=4096)
+def _may_cite(contexts: tuple[str, ...]) -> bool:
+    return bool(provenance.infer(contexts).sources) or any("." in one for one in contexts)
+
+
+SOURCES: tuple[MarkSource, ...] = (conditions, judged, due, drifted)
+#: For results that say more about the evidence than a mark does.
+BUT_DRIFT: tuple[MarkSource, ...] = (conditions, judged, due)
 #: For rows that were written a moment ago, whose premises cannot have moved.
 OF_NEW_ROWS: tuple[MarkSource, ...] = (conditions, judged)

@@ -45,7 +45,7 @@ def command(
     result = Gate(revisions, hook, os.fsdecode(sys.stdin.buffer.read()) if is_push else "").run(
         source
     )
-    output.problems(result.notes)
+    findings.notes(result.notes, annotated=form == "github" and not as_json)
     output.show(result, lambda _: _show(result, form, quiet=quiet), as_json or form == "json")
 
 

@@ -28,6 +28,7 @@ class ItemKind(StrEnum):
     CLASH = "clash"
     FORK = "fork"
     VIOLATION = "violation"
+    DRIFT = "drift"
     LAPSED = "lapsed"
     MENDED = "mended"
     SETTING = "setting"
@@ -97,7 +98,16 @@ class Dispute(NamedTuple):
     reason: str | None = None
 
 
-Item: TypeAlias = BeliefChange | Rewrite | Verdict | InvariantVerdict | Setting | Dispute
+class Drifted(NamedTuple):
+    """The change edits or removes what a belief cites. The engine never reads `evidence`."""
+
+    kind: ItemKind
+    row: Row
+    evidence: Any
+    is_new: bool
+
+
+Item: TypeAlias = BeliefChange | Rewrite | Verdict | InvariantVerdict | Drifted | Setting | Dispute
 
 
 class Side(NamedTuple):
@@ -172,6 +182,8 @@ def rows_of(item: Item, *, cited: bool = False) -> list[Row]:
             rows = []
         case InvariantVerdict():
             rows = item.violation.rows
+        case Drifted():
+            rows = [item.row]
         case BeliefChange():
             moved = item.moved
             under = (q.row for q in moved.qualifiers if q.at_home or cited)

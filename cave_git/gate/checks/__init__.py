@@ -4,6 +4,7 @@ from cave_git.gate.checks import (
     append_only,
     derived,
     divergence,
+    drift,
     invariants,
     new_rows,
     reverted,
@@ -24,4 +25,5 @@ CHECKS = (
     sources.WithSources(invariants.InvariantsHold()),
     new_rows.AcceptableRows(),
     derived.FullyDerived(),
+    drift.NoNewDrift(),
 )

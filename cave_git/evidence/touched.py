@@ -1,0 +1,63 @@
+"""Finds the beliefs whose evidence a change edits or removes. The cost follows the change."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from cave_git.evidence.beliefs import CitedPaths
+from cave_git.evidence.states import Evidence
+from cave_git.evidence.tracker import tracking
+from cave_git.git.repository import Repository, Version
+from cave_git.store import citations
+from cave_git.store.store import Store
+from cave_git.text.graph import Row
+
+
+class Touched(NamedTuple):
+    row: Row
+    evidence: Evidence
+    is_new: bool  # False if it had drifted before, and the change edits it again
+
+
+def touched(
+    repository: Repository,
+    version: Version,
+    store: Store,
+    parents: Sequence[tuple[Version, Store]],
+    paths: Collection[str],
+    new_rows: Collection[Row],
+) -> list[Touched]:
+    """`paths` differ from the first parent, which lacks `new_rows`. `store` is the version's."""
+    with tracking(repository, version) as tracker:
+        rows = set(store.rows(id=[row.id for row in new_rows], among="believed"))
+        if paths:
+            cited = CitedPaths(store)
+            # A file that is gone may live on under one of the changed names.
+            is_anchored = citations.has_anchors(store)
+            gone = cited.all - tracker.files.existing(cited.all) if is_anchored else set()
+            rows.update(cited.beliefs(cited.all.intersection(paths), gone))
+        now = tracker.check(rows, store.vocabulary)
+    drifted = sorted(row for row in rows if any(one.state.is_drift for one in now.get(row.id, ())))
+    earlier: dict[tuple[str, str], list[Evidence]] = {}
+    for parent, its_store in parents if drifted else ():
+        for id, was in _in_parent(repository, parent, its_store, drifted):
+            earlier.setdefault((id, was.citation.context), []).append(was)
+    found = []
+    for row in drifted:
+        for one in now[row.id]:
+            before = earlier.get((row.id, one.citation.context), [])
+            if one.state.is_drift and all(_outcome(was) != _outcome(one) for was in before):
+                found.append(Touched(row, one, not any(was.state.is_drift for was in before)))
+    return found
+
+
+def _in_parent(
+    repository: Repository, parent: Version, store: Store, rows: Collection[Row]
+) -> Iterator[tuple[str, Evidence]]:
+    with tracking(repository, parent) as tracker:
+        believed = store.rows(id=[row.id for row in rows], among="believed")
+        found = tracker.check(believed, store.vocabulary)
+    return ((id, one) for id, evidence in found.items() for one in evidence)
+
+
+def _outcome(evidence: Evidence) -> tuple[object, ...]:
+    return evidence.state, [line.strip() for line in evidence.after or ()]

@@ -4,11 +4,15 @@ from collections.abc import Sequence
 
 from cave_git.engine.review.items import BeliefChange, Item
 from cave_git.errors import InputError, Problem
+from cave_git.git import settings
+from cave_git.git.merged_tree import MergedTree
 from cave_git.git.repository import Repository, Version
 from cave_git.language.sensitivity import Level
+from cave_git.sources.declared import Stated
 from cave_git.sources.pending import Connector, locator, pending_ids
 from cave_git.store.index import Index
 from cave_git.store.scratch import Scratch
+from cave_git.text.snapshot import Snapshot
 
 _UNREADABLE = Problem(
     "a source cannot be read here", "to see why, run: cave-git connect --check", code="bad-source"
@@ -27,13 +31,28 @@ def indexes(
         raise InputError(problem._replace(path=prefix + problem.path) for problem in problems)
     before = connector.connected(old, connector.stated(old))
     after = connector.connected(new, connector.stated(new), after=before)
+    return _opened(scratch, before, connector.stated(old)), _opened(
+        scratch, after, connector.stated(new)
+    )
 
-    def opened(version: Version) -> Index:
-        index = scratch.past(version.files)
-        index.source_locator = locator(version.files, connector.stated(version))
-        return index
 
-    return opened(before), opened(after)
+def merge_indexes(
+    repository: Repository, scratch: Scratch, versions: Sequence[Version], merged: Snapshot
+) -> list[Index]:
+    """Connect our side, their side and their merge. `versions` are the base and the two sides."""
+    connector, tree = Connector(repository, scratch), MergedTree(repository, *versions)
+    sides = [connector.connected(side, connector.stated(side)) for side in versions[1:]]
+    merge = Version("the merge", merged, tree.file(settings.FILE))
+    stated = connector.stated_in(tree, merge.sources or sides[0].sources)
+    merge = connector.connected(merge, stated, after=sides[0])
+    opened = [_opened(scratch, side, connector.stated(side)) for side in sides]
+    return [*opened, _opened(scratch, merge, stated)]
+
+
+def _opened(scratch: Scratch, version: Version, sources: Sequence[Stated]) -> Index:
+    index = scratch.past(version.files)
+    index.source_locator = locator(version.files, sources)
+    return index
 
 
 def without_catching_up(items: Sequence[Item], before: Index) -> list[Item]:

@@ -108,20 +108,31 @@ def preview(
     view: View | None = None,
 ) -> Review:
     """What merging two commits would bring about that is in neither alone."""
-    merged = _merged(repository, ours, theirs)
+    try:
+        base = repository.at(repository.merge_base(ours.name, theirs.name))
+    except CaveError:
+        base = NOTHING
+    merged = _merged(repository, base, ours, theirs)
 
     def work(scratch: Scratch) -> Review:
         indexes = _index(scratch, ours), _index(scratch, theirs)
         union = scratch.past(merged)  # leaves out an id that has two contents
         apart, after = changes.between(*indexes), union.narrowed(ceiling=ceiling)
-        items = _merge_items((ours, theirs), indexes, union, apart, ceiling)
+        judged, touched = [*indexes, union], apart.touched
+        if ours.sources or theirs.sources:
+            from cave_git.history import connected  # slow to import
+
+            judged = connected.merge_indexes(repository, scratch, (base, ours, theirs), merged)
+            touched = [r for side in judged[:2] for r in changes.between(side, judged[2]).touched]
+
+        def items_up_to(level: Level) -> list[Item]:
+            verdicts = _merge_verdicts((ours, theirs), judged, touched, level)
+            return [*_merge_items(indexes, union, apart, level), *verdicts]
+
+        items = items_up_to(ceiling)
         complete = _shown(after, apart.touched) == _shown(union, apart.touched)
         hides = any(store.narrowed(ceiling=ceiling).hides_rows() for store in (*indexes, union))
-        every = (
-            _merge_items((ours, theirs), indexes, union, apart, Level.RESTRICTED)
-            if hides
-            else items
-        )
+        every = items_up_to(Level.RESTRICTED) if hides else items
         return _review(ours, theirs, items, ceiling, complete=complete)._replace(
             merge=True,
             views=_views(view, after, items),
@@ -131,12 +142,22 @@ def preview(
     return repository.indexing(work)
 
 
+def _merge_verdicts(
+    versions: Sequence[Version], indexes: Sequence[Index], touched: Collection[Row], ceiling: Level
+) -> list[Item]:
+    """The violations of the merge, whose index comes last, that neither side has."""
+    *sides, after = (index.narrowed(ceiling=ceiling) for index in indexes)
+    violations = expects.check(after, expects.affected(touched)).violations
+    for side in sides:
+        violations = expects.not_in(side, violations)
+    return [
+        *(Verdict(ItemKind.VIOLATION, violation) for violation in violations),
+        *_invariant_verdicts(versions, sides, after, touched),
+    ]
+
+
 def _merge_items(
-    versions: tuple[Version, Version],
-    indexes: tuple[Index, Index],
-    union: Index,
-    apart: Changes,
-    ceiling: Level,
+    indexes: tuple[Index, Index], union: Index, apart: Changes, ceiling: Level
 ) -> list[Item]:
     sides = [index.narrowed(ceiling=ceiling) for index in indexes]
     after = union.narrowed(ceiling=ceiling)
@@ -149,16 +170,11 @@ def _merge_items(
         if rewrite.old.id not in undecided
         and not (rewrite.under and rewrite.under[0].id in undecided)
     )
-    violations = expects.check(after, expects.affected(apart.touched)).violations
-    for side in sides:
-        violations = expects.not_in(side, violations)
     touched = _shown(after, apart.touched)
     return [
         *(Dispute(ItemKind.CONFLICT, pair) for pair in _shown_pairs(sides[0], sides[1], conflicts)),
         *dict.fromkeys(rewrites),
         *_divergences(union, after, apart),
-        *(Verdict(ItemKind.VIOLATION, violation) for violation in violations),
-        *_invariant_verdicts(versions, sides, after, apart.touched),
         *compare.disputes(sides, after, touched),
         *_forks(sides, after, touched),
     ]
@@ -249,12 +265,8 @@ def _setting_values(version: Version) -> dict[str, str]:
         return {}
 
 
-def _merged(repository: Repository, ours: Version, theirs: Version) -> Snapshot:
+def _merged(repository: Repository, base: Version, ours: Version, theirs: Version) -> Snapshot:
     """The files as git would leave them. It calls the driver only where both sides differ."""
-    try:
-        base = repository.at(repository.merge_base(ours.name, theirs.name))
-    except CaveError:
-        base = NOTHING
     files = Snapshot(ours.files)
     ours_changed = set(base.files.changed(ours.files))
     for path in set(base.files.changed(theirs.files)).intersection(files.changed(theirs.files)):

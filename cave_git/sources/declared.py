@@ -42,9 +42,11 @@ class Reader:
         self._repository = repository
         self._caches: dict[str, Cache] = {}
 
-    @progress.stage("reading the sources")
     def read(self, version: Version, declared: Sequence[SourceEntry]) -> list[Stated]:
-        tree = Tree(self._repository, version)
+        return self.read_tree(Tree(self._repository, version), declared)
+
+    @progress.stage("reading the sources")
+    def read_tree(self, tree: Tree, declared: Sequence[SourceEntry]) -> list[Stated]:
         found = [Stated(entry, problems=entries.problems(entry, declared)) for entry in declared]
         valid = [stated for stated in found if not stated.problems]
         tree.expect(glob for stated in valid for glob in globs_of(stated.entry))

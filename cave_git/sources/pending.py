@@ -14,6 +14,7 @@ from cave_git.errors import Problem
 from cave_git.git import settings
 from cave_git.git.repository import Repository, Version
 from cave_git.git.settings import SourceEntry
+from cave_git.git.tree import Tree
 from cave_git.language import ids
 from cave_git.sources import reconcile
 from cave_git.sources.declared import Reader, Stated
@@ -46,6 +47,10 @@ class Connector:
         if key not in self._stated:
             self._stated[key] = self._reader.read(version, entries)
         return self._stated[key]
+
+    def stated_in(self, tree: Tree, entries: Sequence[SourceEntry]) -> list[Stated]:
+        """What the files state in a tree that is no version's, such as a merge to come."""
+        return self._stated.setdefault((tree, *entries), self._reader.read_tree(tree, entries))
 
     def gaps(self, store: Index, sources: Sequence[Stated]) -> list[reconcile.Gap]:
         key = (store.fingerprint(), *map(id, sources))  # `stated` keeps each source alive

@@ -158,3 +158,21 @@ def test_a_depends_on_that_closes_a_cycle_is_refused_at_its_line(shop):
     said = result.out + shop.cave("diff", "main...topic").out
     assert "no-cycles" in said and "not connected yet" not in said
     assert ("new", "db") in review(shop, "main...topic")
+
+
+def test_a_merge_preview_judges_the_merged_file(shop):
+    apart = "services:\n  a:\n    image: a\n#\n#\n#\n  b:\n    image: b\n"
+    cycles = '[[invariant]]\nname = "no-cycles"\nforbid = "?s NEEDS+ ?s"\n'
+    shop.write(".cave.toml", shop.read(".cave.toml") + cycles)
+    shop.write(FILE, apart)
+    shop.save()
+    edits = {"one": ("a", "b"), "two": ("b", "a"), "conflicting": ("a", "c")}
+    for branch, (service, needed) in edits.items():
+        shop.branch(branch)
+        line = f"image: {service}\n"
+        shop.write(FILE, apart.replace(line, f"{line}    depends_on: [{needed}]\n"))
+        shop.save()
+    assert review(shop, "--merge", "main", "two") == []
+    assert review(shop, "--merge", "one", "conflicting") == []
+    shown = shop.cave("diff", "--merge", "one", "two").out
+    assert f"{FILE}:4: a NEEDS b" in shown and f"{FILE}:10: b NEEDS a" in shown

@@ -13,7 +13,7 @@ from cave_git.language import periods
 from cave_git.language.credentials import masked
 from cave_git.language.lexical import unquote
 from cave_git.language.periods import Period
-from cave_git.language.values import exact, parse_value
+from cave_git.language.values import exact, is_scalar, parse_value
 
 _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
     "=": operator.eq,
@@ -27,7 +27,7 @@ _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
 
 def value_key(text: str | None) -> Hashable:
     """Give a key that is equal for equal values, as `1500 kg` and `1.5K kg` are."""
-    if text is None or (value := parse_value(text)).kind != "number":
+    if text is None or not is_scalar(text) or (value := parse_value(text)).kind != "number":
         return text
     return exact(text), value.unit, value.approx
 

@@ -122,8 +122,17 @@ def _pairs(
     if variable(pattern.subject) and pattern.subject == pattern.target:
         return ((name, name) for name in sorted(_on_cycles(following, names)))
 
+    of_entity: dict[Hashable, set[str]] = defaultdict(set)
+    for name, successors in following.items():
+        of_entity[names.entity(name)] |= successors
+    near_slot = pattern.target if backward else pattern.subject
+    taken: set[Hashable] = set()  # the aliases of a term go past each entity once between them
+
     def onward(frontier: set[str]) -> set[str]:
-        return set[str]().union(*(following.get(name, ()) for name in names.spellings(frontier)))
+        entities = set(map(names.entity, frontier)) - taken
+        if is_term(near_slot):
+            taken.update(entities)
+        return set[str]().union(*(of_entity.get(entity, ()) for entity in entities))
 
     def reached(start: str) -> list[str]:
         found = reachable(following[start], onward)

@@ -1,6 +1,7 @@
 """Turns solutions into answers: groups them, works out aggregates, and sorts."""
 
 import json
+import operator
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from decimal import MAX_PREC, Context, Decimal, Inexact
@@ -64,7 +65,7 @@ class _Groups:
         self._store, self._join = store, join
         self._scopes: dict[str, tuple[str, ...]] = {}
         groups = join.names.groups
-        self._same: Callable[[str], Hashable] = cache(lambda t: groups.get(t) or value_key(t))
+        self._same = (lambda text: groups.get(text) or value_key(text)) if groups else value_key
 
     def distinct(self, found: Iterable[Solution]) -> Iterator[Answer]:
         seen = set()
@@ -79,8 +80,8 @@ class _Groups:
         for solution in found:
             groups[self._key(solution)].append(solution)
         self._read_scopes(groups.values())
-        for members in sorted(groups.values(), key=lambda members: min(members, default=())):
-            plain = self._bindings(min(members, default=()))
+        for first, members in sorted((min(each, default=()), each) for each in groups.values()):
+            plain = self._bindings(first)
             for values in self._aggregated(members):
                 if all(
                     column.name in values and holds(values[column.name], operator, value)
@@ -94,7 +95,7 @@ class _Groups:
     def _bindings(self, solution: Solution) -> dict[str, str]:
         return {name: solution[at] for name, at in self._plain.items() if solution[at] is not None}
 
-    def _aggregated(self, members: list[Solution]) -> Iterator[dict[str, str]]:
+    def _aggregated(self, members: list[Solution]) -> list[dict[str, str]]:
         """Units are never converted, so a group gives a row for each unit that it measures in."""
         counts, measures = {}, defaultdict(list)
         for column in self._aggregates:
@@ -104,9 +105,10 @@ class _Groups:
                 counts[column.name] = str(len(set(map(self._same, texts))))
             else:
                 measures[column.variable].append(column)
+        if not measures:
+            return [counts]
         choices = [self._measured(members, name, columns) for name, columns in measures.items()]
-        for choice in product(*choices):
-            yield counts | {name: value for values in choice for name, value in values.items()}
+        return [reduce(operator.or_, choice, counts) for choice in product(*choices)]
 
     def _measured(
         self, members: list[Solution], name: str, columns: list[Column]

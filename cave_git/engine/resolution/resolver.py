@@ -15,7 +15,7 @@ from cave_git.engine.resolution import source_policy
 from cave_git.engine.resolution.source_policy import Candidate
 from cave_git.language.claim import Claim
 from cave_git.store import queries
-from cave_git.store.filters import names_in
+from cave_git.store.filters import Where, names_in
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
 
@@ -40,6 +40,8 @@ class Resolver:
         self._store = store
         self._names = Names.of(store, aliased=aliases)
         self._decided: dict[_Question, set[str]] = {}
+        self._marked: dict[tuple[frozenset[str], str], frozenset[str]] = {}
+        self._of_groups: dict[tuple[str, frozenset[str], str], dict[_Question, list[str]]] = {}
         self.policy = source_policy.read(store)
         whole = store.unrestricted()
         self._whole = None if whole is store else Resolver(whole, aliases=aliases)
@@ -106,12 +108,31 @@ class Resolver:
 
     def _widened(self, part: str, mark: str) -> frozenset[str]:
         names = self._names.groups.get(part.removeprefix(mark)) if part.startswith(mark) else None
-        return frozenset([mark + name for name in names] if names else [part])
+        if names is None:
+            return frozenset([part])
+        if (names, mark) not in self._marked:
+            self._marked[names, mark] = frozenset(mark + name for name in names)
+        return self._marked[names, mark]
 
     def _candidates(self, question: _Question) -> list[str]:
         """The ids of the beliefs that answer the question, in any scope and either polarity."""
-        starts = product(question.subjects, [question.verb], (0, 1), question.payloads)
-        return queries.beliefs_under(self._store, starts)
+        subjects, verb, payloads = question
+        if len(subjects) > 1:
+            return self._of_group(_ENTITY, subjects, verb).get(question, [])
+        if len(payloads) > 1:
+            return self._of_group(_RELATION, payloads, verb).get(question, [])
+        return queries.beliefs_under(self._store, product(subjects, [verb], (0, 1), payloads))
+
+    def _of_group(self, mark: str, parts: frozenset[str], verb: str) -> dict[_Question, list[str]]:
+        """Read the beliefs about a group of aliases once, and not once for each question."""
+        if (mark, parts, verb) not in self._of_groups:
+            names = [part.removeprefix(mark) for part in parts]
+            where = Where(subject=names) if mark == _ENTITY else Where(object=names)
+            where |= Where(verb=verb, among="believed")
+            found = self._of_groups[mark, parts, verb] = defaultdict(list)
+            for id, key in self._store.columns("id", "key", **where):
+                found[self._question(key)].append(id)
+        return self._of_groups[mark, parts, verb]
 
     def _contests(self, ids: list[str]) -> Iterator[list[Candidate]]:
         by_scope = defaultdict(list)

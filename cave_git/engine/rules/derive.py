@@ -13,7 +13,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from cave_git import progress
-from cave_git.engine.query.facts import ID
+from cave_git.engine.query.facts import ID, Names
 from cave_git.engine.query.join import row_ids
 from cave_git.engine.rules import effects
 from cave_git.engine.rules.declarations import RULE
@@ -75,7 +75,8 @@ class _Run:
         aliases, self._full, min_conf, max_passes, max_rows = options
         self._store = store
         self._book = Rulebook(store, rejected)
-        self._strata, self._problems = stratify(self._book.rules, store.vocabulary, aliases=aliases)
+        names = Names.of(store, aliased=True) if aliases else None
+        self._strata, self._problems = stratify(self._book.rules, store.vocabulary, aliases=names)
         self.planned = PlannedStore(store, rejected)
         self._evaluator = Evaluator(self.planned, min_conf, aliases, Limits(max_passes, max_rows))
 

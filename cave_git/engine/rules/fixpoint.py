@@ -17,8 +17,10 @@ from cave_git.engine.query.budget import Budget
 from cave_git.engine.query.facts import CONF, ID, WIDTH, Bound, Fact, Names, fact_of
 from cave_git.engine.query.join import Join, Solution
 from cave_git.engine.query.matching import fits
+from cave_git.engine.rules import lookup_keys
 from cave_git.engine.rules.declarations import Declared
 from cave_git.engine.rules.fact_tables import Table, shape
+from cave_git.engine.rules.lookup_keys import Key
 from cave_git.errors import CaveError, Problem
 from cave_git.language import template
 from cave_git.language.bodies import Rule
@@ -126,6 +128,10 @@ class Fixpoint:
             for n, pattern in enumerate(prepared.join.patterns):
                 self._readers[shape(pattern)].append((prepared, n))
         self._tables = {form: Table(form, given(form), names) for form in self._readers}
+        self._forms: dict[Key, list[tuple[int, Pattern]]] = defaultdict(list)  # each numbered
+        for position, form in enumerate(self._readers):
+            if not form.transitive:
+                self._forms[lookup_keys.of_pattern(form, names)].append((position, form))
         self._best: dict[str, _Candidate] = {}  # by key
         self._settled: set[str] = set()
         self._waiting: dict[int, list[str]] = {}  # keys, by strength
@@ -144,18 +150,24 @@ class Fixpoint:
             settled = list(self._settle(-heapq.heappop(self._strengths)))
             yield from settled
             settled = [c for c in settled if self._is_premise(c.claim)]
-            news = {
-                form: [fact_of(c.id, c.claim) for c in settled if fits(form, c.claim, self._names)]
-                for form in self._readers
-                if not form.transitive
-            }
+            news = self._news(settled)
             for form, facts in news.items():
                 self._tables[form].extend(facts)
             for form, facts in news.items():
-                for prepared, n in self._readers[form] if facts else ():
+                for prepared, n in self._readers[form]:
                     self._consider(
                         prepared, prepared.join.solutions(self._find, through=(n, facts))
                     )
+
+    def _news(self, settled: list[Conclusion]) -> dict[Pattern, list[Fact]]:
+        """Sort conclusions, as facts, under the shapes that they fit."""
+        news = defaultdict(list)
+        for id, _, claim, _, _ in settled:
+            for key in lookup_keys.of_claim(claim):
+                for position, form in self._forms.get(key, ()):
+                    if fits(form, claim, self._names):
+                        news[position, form].append(fact_of(id, claim))
+        return {form: news[position, form] for position, form in sorted(news)}
 
     def _find(self, pattern: Pattern, bound: Bound) -> Iterable[Fact]:
         return self._tables[shape(pattern)].find(bound)

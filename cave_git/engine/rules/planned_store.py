@@ -1,10 +1,13 @@
 """The store as it will be once some planned rows are appended. The store itself is only read."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Set
 
 from cave_git.engine.query import aliases
 from cave_git.engine.query.facts import ID, SUBJECT, TARGET, Fact, Names, fact_of
 from cave_git.engine.query.matching import Matcher, fits
+from cave_git.engine.rules import lookup_keys
+from cave_git.engine.rules.lookup_keys import Key
 from cave_git.language.claim import Claim
 from cave_git.language.query import Pattern
 from cave_git.language.sensitivity import UNLABELLED, Level, level_of
@@ -16,6 +19,7 @@ class PlannedStore:
     def __init__(self, store: Store, rejected: Set[str]) -> None:
         self.store = store
         self.graph = Graph()
+        self._planned: dict[Key, list[Row]] = defaultdict(list)
         self.labels = {
             id: level for id, level in store.labels.levels().items() if level > UNLABELLED
         }
@@ -34,6 +38,8 @@ class PlannedStore:
         """Plan a row. `after` is the id of the believed row that it supersedes, if any."""
         self.graph.rows[row.id] = row
         self.graph.edges.update(edges)
+        for key in lookup_keys.of_claim(row.claim):
+            self._planned[key].append(row)
         if after:
             self._left_out.add(after)
         if row.claim.tags and (level := level_of(row.claim.tags)) > UNLABELLED:
@@ -48,7 +54,7 @@ class PlannedStore:
         stored = Matcher(self.store, names)(form, {})
         planned = (
             row
-            for row in self.graph.rows.values()
+            for row in self._planned.get(lookup_keys.of_pattern(form, names), ())
             if row.claim.conf > 0 and self.is_premise(row.claim)
         )
         return [

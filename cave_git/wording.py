@@ -1,6 +1,7 @@
 """Text for people. What users wrote is shown, and never acts on a terminal or as Markdown."""
 
 import re
+from functools import lru_cache
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -12,6 +13,17 @@ def inert(text: str) -> str:
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def natural(name: str) -> tuple[bool, str, str]:
+    """A sort key that puts `web-9` before `web-10`, and no name last."""
+    return not name, re.sub("[0-9]+", lambda digits: digits[0].zfill(12), name), name
+
+
+@lru_cache(maxsize=65_536)
+def alphabetical(name: str) -> tuple[object, ...]:
+    """As `natural`, but case only breaks ties."""
+    return *natural(name.casefold()), name
 
 
 def shortened(text: str, longest: int) -> str:

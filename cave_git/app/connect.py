@@ -112,9 +112,12 @@ class SourceStates(Request):
     """Tells how far each declared source is from the beliefs. No ceiling applies to the counts."""
 
     def run(self, source: Source) -> list[SourceState]:
+        return source.read_all(lambda store: self.examine(source, store))
+
+    def examine(self, source: Source, store: Store) -> list[SourceState]:
         version = source.settings_version()
         stated = Reader(source.repository).read(version, version.sources)
-        return source.read_all(lambda store: source_states(reconcile.gaps(store, stated)))
+        return source_states(reconcile.gaps(store.unrestricted(), stated))
 
 
 def _no_settings(name: str) -> CaveError:

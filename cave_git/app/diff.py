@@ -37,6 +37,7 @@ class Diff(Request):
     entities: Sequence[str] = ()  # names or globs
     kinds: Sequence[str] = ()  # of KINDS
     since: str | None = None  # a time, whose commit takes the place of A
+    since_parting: bool = False  # compare the work tree with where HEAD left the one revision
 
     def run(self, source: Source) -> Review:
         compare = preview if self.merge else review
@@ -65,6 +66,8 @@ class Diff(Request):
         if self.merge:
             ours, theirs = (tip or "HEAD", *names)[-2:]
             return repository.at(ours), repository.at(theirs)
+        if self.since_parting:
+            return changes.parting(repository, names[0], "HEAD"), repository.work_tree()
         if tip is None or len(names) > 1 or (names and ".." in names[0]):
             return changes.endpoints(repository, *names)
         new = repository.at(tip)

@@ -63,26 +63,25 @@ class Query(Request):
     conditions: bool = False  # match them as if they were facts, as other CAVE tools do
 
     def run(self, source: Source) -> QueryResult:
+        parsed = language.parse_query(self.text)
+        return source.read(lambda store: self.answer(store, parsed))
+
+    def answer(self, store: Store, parsed: language.Query) -> QueryResult:
         options = asdict(self)
-        parsed = language.parse_query(options.pop("text"))
-        del options["conditions"]
-
-        def answer(store: Store) -> QueryResult:
-            page = answers.query(
-                store.with_conditions() if self.conditions else store, parsed, **options
-            )
-            then = store if self.as_of is None else store.narrowed(as_of=page.snapshot)
-            by_id = views_by_id(then, (row for match in page.matches for row in match.rows))
-            unknown = () if _has_rows(page, parsed) else _unknown_words(store, parsed)
-            return QueryResult(
-                snapshot=page.snapshot,
-                next=page.next,
-                matches=[_match(match, by_id) for match in page.matches],
-                notes=(*diagnostics(page.notes), *unknown),
-                variables=parsed.variables,
-            )
-
-        return source.read(answer)
+        del options["text"], options["conditions"]
+        page = answers.query(
+            store.with_conditions() if self.conditions else store, parsed, **options
+        )
+        then = store if self.as_of is None else store.narrowed(as_of=page.snapshot)
+        by_id = views_by_id(then, (row for match in page.matches for row in match.rows))
+        unknown = () if _has_rows(page, parsed) else _unknown_words(store, parsed)
+        return QueryResult(
+            snapshot=page.snapshot,
+            next=page.next,
+            matches=[_match(match, by_id) for match in page.matches],
+            notes=(*diagnostics(page.notes), *unknown),
+            variables=parsed.variables,
+        )
 
 
 class SqlResult(Result):

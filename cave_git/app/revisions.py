@@ -1,18 +1,8 @@
-"""Listing the branches, tags and commits that a reader can pick."""
+"""The names of revisions, for a shell to complete."""
 
 from pathlib import Path
 
-from cave_git.app.base import Request
-from cave_git.app.source import Source
 from cave_git.git.command import Git
-from cave_git.history import branches
-
-
-class ListRevisions(Request):
-    limit: int
-
-    def run(self, source: Source) -> branches.Revisions:
-        return branches.listing(source.repository, source.revision or "HEAD", self.limit)
 
 
 def ref_names() -> list[str]:

@@ -31,6 +31,7 @@ class Source(ABC):
     revision: str | None = None  # None is the work tree, or a SQLite store as it is now
     prelude: bool = True  # whether the standard inverse verbs are declared
     supposing: Callable[[Store], object] | None = None  # inserts rows that only `read` sees
+    _pinned: Version | None = None
 
     def __post_init__(self) -> None:
         check_revision(self.revision or "", self.ceiling)
@@ -96,8 +97,14 @@ class Source(ABC):
         """The same knowledge at another revision, to be read many times."""
         raise _no_revisions()
 
+    def pinned(self) -> Self:
+        """The files as they are at this moment, for work that looks at them more than once."""
+        return replace(self, _pinned=self.version()) if self.has_revisions else self
+
     def version(self) -> Version:
         """The files that hold the knowledge at this source's revision."""
+        if self._pinned is not None:
+            return self._pinned
         if self.revision is not None:
             return self.repository.at(self.revision)
         return write_path.existing(self.repository, self.repository.work_tree())
@@ -174,7 +181,7 @@ class RepositorySource(Source):
             raise unquoted(error, self.ceiling, [self.version()]) from None
 
     def at(self, revision: str | None) -> Self:
-        return replace(self, revision=revision, _keep_index=True)
+        return replace(self, revision=revision, _keep_index=True, _pinned=None)
 
 
 @dataclass(frozen=True)

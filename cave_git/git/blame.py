@@ -6,6 +6,7 @@ edited in place goes to the first commit that had it as it is now.
 
 import time
 from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from cave_git.git import added_rows, objects
@@ -26,25 +27,42 @@ class Commit(NamedTuple):
     boundary: bool  # a shallow clone lacks its parents, so the row may be older
 
 
+class Blame:
+    """The history of one version, which is read once for any number of questions."""
+
+    def __init__(self, repository: Repository, version: Version) -> None:
+        self._repository = repository
+        self._added = list(_history(repository, version))
+
+    def commits(self, rows: Iterable[Row], vocabulary: Vocabulary) -> dict[str, Commit]:
+        """The commit of each row that has one, by id. The rows and vocabulary are the version's."""
+        wanted = {row.id: row for row in rows}
+        right: dict[str, str | None] = {}
+        for commit, added in self._added:
+            for text, is_new in ((added.before, False), (added.after, True)):
+                for id, row in reader.read("", text.encode()).graph.rows.items() if text else ():
+                    if row.spelled(vocabulary) == wanted.get(id):
+                        right.setdefault(id, commit if is_new else self._first.get(id))
+        found = {id: commit for id in wanted if (commit := right.get(id, self._first.get(id)))}
+        commits = _described(self._repository, set(found.values()))
+        return {id: commits[commit] for id, commit in found.items()}
+
+    def rows_of(self, commits: Collection[str]) -> list[str]:
+        """The ids that first came with these commits."""
+        brought = ((commit, added) for commit, added in self._added if commit in commits)
+        return [id for commit, added in brought for id in added.stated if self._first[id] == commit]
+
+    @cached_property
+    def _first(self) -> dict[str, str | None]:
+        return {id: commit for commit, added in reversed(self._added) for id in added.stated}
+
+
 def blame(
     repository: Repository, version: Version, rows: Iterable[Row], vocabulary: Vocabulary
 ) -> dict[str, Commit]:
-    """The commit of each row that has one, by id. The rows and vocabulary are the version's."""
-    wanted = {row.id: row for row in rows}
-    if not wanted:
-        return {}
-    first: dict[str, str | None] = {}
-    right: dict[str, str | None] = {}
-    for commit, added in _history(repository, version):
-        for id in wanted.keys() & added.stated:
-            first.setdefault(id, commit)
-        for text, is_new in ((added.before, False), (added.after, True)):
-            for id, row in reader.read("", text.encode()).graph.rows.items() if text else ():
-                if row.spelled(vocabulary) == wanted.get(id):
-                    right.setdefault(id, commit if is_new else first.get(id))
-    found = {id: commit for id, commit in (first | right).items() if commit}
-    commits = _described(repository, set(found.values()))
-    return {id: commits[commit] for id, commit in found.items()}
+    """As `Blame.commits`, but the history is not read if there are no rows."""
+    wanted = list(rows)
+    return Blame(repository, version).commits(wanted, vocabulary) if wanted else {}
 
 
 def _history(repository: Repository, version: Version) -> Iterator[tuple[str | None, AddedRows]]:

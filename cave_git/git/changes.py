@@ -85,7 +85,15 @@ def endpoints(repository: Repository, *revisions: str) -> tuple[Version, Version
     old, new = old or "HEAD", rest[1] or "HEAD"
     if rest[0] == "..":
         return repository.at(old), repository.at(new)
-    return repository.at(repository.merge_base(old, new))._replace(name=old), repository.at(new)
+    return parting(repository, old, new), repository.at(new)
+
+
+def parting(repository: Repository, old: str, new: str) -> Version:
+    """Where two revisions parted. It goes by the name `old` only if it is that very commit."""
+    base = repository.merge_base(old, new)
+    short = [name[:8] if re.fullmatch("[0-9a-f]{40,}", name) else name for name in (old, new)]
+    name = old if base == repository.resolve(old) else "the merge base of {} and {}".format(*short)
+    return repository.at(base)._replace(name=name)
 
 
 def compare(repository: Repository, old: Version, new: Version) -> Changes:

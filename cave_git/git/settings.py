@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Literal, TypeAlias, get_args
 
 from cave_git.git import toml_tables
-from cave_git.git.toml_tables import Entry
+from cave_git.git.toml_tables import Entry, WebAddress
 from cave_git.language.sensitivity import Level
 
 Layout: TypeAlias = Literal["single", "segments"]
@@ -57,6 +57,7 @@ class Settings:
     require_connected: bool = False
     layout: Layout = "single"
     source: tuple[SourceEntry, ...] = ()
+    repository_url: WebAddress | None = None
     invariant: tuple[InvariantEntry, ...] = ()
 
     def asks_more_than(self, other: "Settings") -> bool:

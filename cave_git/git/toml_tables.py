@@ -45,6 +45,10 @@ class Entry:
         return self.places.get(key) or self.places.get("", Place(0))
 
 
+class WebAddress(str):
+    """A setting that pages link to, and so must be a plain HTTP or HTTPS address."""
+
+
 def read(kind: type[T], path: str, data: bytes) -> T:
     """Read a file as the dataclass `kind`, or raise with everything that is wrong in it."""
     import tomllib
@@ -120,6 +124,10 @@ class _Reader:
             if isinstance(given, dict):
                 return self._table(kind, given, at)
             hint = "write a table of keys and values"
+        elif kind is WebAddress:
+            if isinstance(given, str) and re.fullmatch(r"https?://[^\s@?#]+", given):
+                return WebAddress(given)
+            hint = "write an address as a browser shows it, with https:// and no user name"
         elif type(given) is kind:
             return given
         else:

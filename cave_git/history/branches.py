@@ -20,7 +20,8 @@ class Revisions(NamedTuple):
     trunk: str  # that the others are likely to be merged into
     refs: list[Revision]
     commits: list[Revision]  # that changed the knowledge, newest first
-    more: bool
+    more_refs: bool
+    more_commits: bool
 
 
 def listing(repository: Repository, revision: str, limit: int) -> Revisions:
@@ -29,7 +30,7 @@ def listing(repository: Repository, revision: str, limit: int) -> Revisions:
         "for-each-ref",
         "--sort=-creatordate",
         f"--count={limit + 1}",
-        "--format=%(refname:short)%00%(creatordate:short)%00%(authorname)%00%(subject)",
+        "--format=%(refname:short)%00%(creatordate:short)%00%(authorname)%(taggername)%00%(subject)",
         *("refs/heads", "refs/remotes", "refs/tags"),
     )
     commit = repository.commit(revision)
@@ -38,7 +39,7 @@ def listing(repository: Repository, revision: str, limit: int) -> Revisions:
         "--no-commit-header",
         "--first-parent",
         f"--max-count={limit + 1}",
-        "--format=%h%x00%cs%x00%an%x00%s%x00%p",
+        "--format=%H%x00%cs%x00%aN%x00%s%x00%P",
         *(commit, "--", *PATHS),
     )
     named, made = (
@@ -47,4 +48,27 @@ def listing(repository: Repository, revision: str, limit: int) -> Revisions:
     )
     branch = git.optional("symbolic-ref", "--quiet", "--short", "HEAD") or "HEAD"
     trunk = next(filter(repository.commit, _TRUNKS), branch)
-    return Revisions(branch, trunk, named[:limit], made[:limit], bool(named[limit:] + made[limit:]))
+    more = len(named) > limit, len(made) > limit
+    return Revisions(branch, trunk, named[:limit], made[:limit], *more)
+
+
+def default(repository: Repository) -> str:
+    """The name that the default branch most likely has on the host."""
+    names = ("main", "master")
+    here = (
+        name for name in names if repository.commit(name) or repository.commit(f"origin/{name}")
+    )
+    return next(here, names[0])
+
+
+def merged_by(repository: Repository, commit: Revision) -> list[str]:
+    """The commit and, if it is a merge, those that it brought in."""
+    first, *others = commit.parents.split(" ")
+    if not others:
+        return [commit.name]
+    return repository.git.text("rev-list", commit.name, f"^{first}").split()
+
+
+def time(repository: Repository, commit: str) -> int:
+    """When a commit was made, in Unix milliseconds."""
+    return 1000 * int(repository.git.text("rev-list", "--timestamp", "-1", commit).split()[0])

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
+from cave_git.engine.resolution import reasons
 from cave_git.engine.review import compare
 from cave_git.engine.review.items import (
     ATTENTION,
@@ -27,11 +28,12 @@ from cave_git.git.changes import Changes
 from cave_git.git.repository import NOTHING, Repository, Version, usable_invariants
 from cave_git.interpret import judgements
 from cave_git.language.sensitivity import Level
+from cave_git.store.filters import names_in
 from cave_git.store.index import Index
 from cave_git.store.scratch import Scratch
 from cave_git.store.store import Store
 from cave_git.text import merge
-from cave_git.text.graph import Row
+from cave_git.text.graph import Graph, Row
 from cave_git.text.series import divergences
 from cave_git.text.snapshot import Snapshot
 
@@ -87,7 +89,7 @@ def review(
             *drifted(before, after, other_files.anchored(added)),
         ]
         found = _review(old, new, items, ceiling, complete=(added, removed, edited) == changed[:3])
-        return found._replace(views=_views(view, after, items))
+        return found._replace(views=_views(view, after, items), newcomers=_newcomers(before, added))
 
     def drifted(before: Store, after: Store, added: list[Row]) -> Iterator[Drifted]:
         if added or other_files.are_cited(after, paths):
@@ -124,10 +126,13 @@ def preview(
 
             judged = connected.merge_indexes(repository, scratch, (base, ours, theirs), merged)
             touched = [r for side in judged[:2] for r in changes.between(side, judged[2]).touched]
+        conflicts = [(a, b) for a, b in apart.edited if not union.get([a.id])]
+        for merge_index in {union, judged[2]} if conflicts else ():
+            _fill_in(merge_index, indexes[0], [row for row, _ in conflicts])
 
         def items_up_to(level: Level) -> list[Item]:
             verdicts = _merge_verdicts((ours, theirs), judged, touched, level)
-            return [*_merge_items(indexes, union, apart, level), *verdicts]
+            return [*_merge_items(indexes, union, apart, conflicts, level), *verdicts]
 
         items = items_up_to(ceiling)
         complete = _shown(after, apart.touched) == _shown(union, apart.touched)
@@ -140,6 +145,12 @@ def preview(
         )
 
     return repository.indexing(work)
+
+
+def _fill_in(union: Index, ours: Index, undecided: list[Row]) -> None:
+    """One content of a conflict or the other will stay, so its absence must cause no finding."""
+    rows = {row.id: row for row in undecided if not union.has(id=row.id)}
+    union.insert(Graph(rows, ours.edges(parents=rows) | ours.edges(children=rows)))
 
 
 def _merge_verdicts(
@@ -157,11 +168,14 @@ def _merge_verdicts(
 
 
 def _merge_items(
-    indexes: tuple[Index, Index], union: Index, apart: Changes, ceiling: Level
+    indexes: tuple[Index, Index],
+    union: Index,
+    apart: Changes,
+    conflicts: list[tuple[Row, Row]],
+    ceiling: Level,
 ) -> list[Item]:
     sides = [index.narrowed(ceiling=ceiling) for index in indexes]
     after = union.narrowed(ceiling=ceiling)
-    conflicts = [(a, b) for a, b in apart.edited if not union.get([a.id])]
     undecided = {row.id for row, _ in conflicts}
     rewrites = (
         rewrite
@@ -178,6 +192,11 @@ def _merge_items(
         *compare.disputes(sides, after, touched),
         *_forks(sides, after, touched),
     ]
+
+
+def _newcomers(old: Store, added: list[Row]) -> frozenset[str]:
+    names = {name for row in added for name in names_in(row.claim)}
+    return frozenset(name for name in names if not old.has(naming=name))
 
 
 def _for_a_person(items: list[Item]) -> int:
@@ -305,4 +324,9 @@ def _divergences(union: Store, visible: Store, apart: Changes) -> Iterator[Dispu
     current = union.latest(row.claim.key for row in ours)
     for divergence in divergences(ours, theirs, lambda _: current.values()):
         if _shown(visible, divergence) == list(divergence):
-            yield Dispute(ItemKind.DIVERGENCE, divergence[:2], divergence.current)
+            yield Dispute(
+                ItemKind.DIVERGENCE,
+                divergence[:2],
+                divergence.current,
+                reasons.later(divergence.current.claim),
+            )

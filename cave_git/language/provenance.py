@@ -9,6 +9,9 @@ from urllib.parse import quote, unquote
 DIMENSIONS = ("actor", "source", "run", "domain")
 
 _SOURCE = re.compile(r"src:([^#]+)(?:#L([1-9][0-9]{0,15})(?:-L([1-9][0-9]{0,15}))?)?")
+_WEB = re.compile(r"""(["`]?)((?i:https?)://\S+)\1""")
+_ESCAPED = re.compile("%(23|25|3F)", re.IGNORECASE)
+_PASTED = re.compile("[?&=]|%2F", re.IGNORECASE)
 _RUNS = ("connect/", "rule/", "action/", "automation/")
 _ACTORS = ("ingest/", "agent/", "suggest/", "cave-")
 _PLAIN_ACTORS = ("cli", "sync", "ingest")
@@ -50,10 +53,19 @@ def fragment(lines: tuple[int, int] | None) -> str:
 
 def source_address(context: str) -> str | None:
     """Where a source can be read, if that is on the web. No other scheme is linked."""
-    span = source_span(context)
-    if span and span.source.lower().startswith(("http://", "https://")):
-        return span.source + "".join(context.partition("#")[1:])
-    return None
+    if not context.startswith("src:"):
+        return None
+    locator, mark, anchor = context.removeprefix("src:").partition("#")
+    # An importer escapes a whole address once more. One that was pasted is right as it stands.
+    is_escaped = "://" not in locator or (_ESCAPED.search(locator) and not _PASTED.search(locator))
+    address = unquote(locator).replace(" ", "%20") if is_escaped else locator
+    return web_address(address + mark + anchor)
+
+
+def web_address(text: str) -> str | None:
+    """The text without its quotes, if it is an HTTP or HTTPS address."""
+    match = _WEB.fullmatch(text)
+    return match[2] if match else None
 
 
 @lru_cache(maxsize=4096)

@@ -39,6 +39,7 @@ class Entry(NamedTuple):
     label: str
     line: Line
     below: tuple[tuple[int, Line], ...] = ()  # each with its depth
+    why: str | None = None  # of a dispute: who wins, for the formats that have room
 
     @property
     def tone(self) -> Tone:
@@ -86,7 +87,8 @@ def item_entry(item: Item, review: Review) -> Entry:
             return Entry("!", item.kind, [_short_id(row), *line], tuple(rivals))
     assert isinstance(item, Dispute)
     line = [Span(_DISPUTES[item.kind])]
-    return Entry("!", item.kind, line, tuple((0, rival) for rival in _rivals(item, review)))
+    sides = tuple((0, rival) for rival in _rivals(item, review))
+    return Entry("!", item.kind, line, sides, item.reason)
 
 
 def _rivals(dispute: Dispute, review: Review) -> Iterator[Line]:

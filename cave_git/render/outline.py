@@ -1,8 +1,7 @@
 """A review in reading order. Text, Markdown and HTML only dress this one outline."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from cave_git.engine.review.items import ATTENTION, BeliefChange, ItemKind, Review, Side, loosens
@@ -13,7 +12,7 @@ from cave_git.render import spans
 from cave_git.render.entries import Entry, item_entry, moved_entry
 from cave_git.render.spans import Line, Span, aside
 from cave_git.text.graph import Row
-from cave_git.wording import count
+from cave_git.wording import count, natural
 
 _NOUNS = {
     ItemKind.LOOSENED: "loosened invariant",
@@ -104,7 +103,11 @@ def heading(review: Review) -> tuple[str, str, str, str]:
 
 
 def tallies(review: Review) -> dict[ItemKind, str]:
-    return {kind: count(number, _NOUNS[kind]) for kind, number in review.counts().items()}
+    return counted(review.counts())
+
+
+def counted(counts: Mapping[ItemKind, int]) -> dict[ItemKind, str]:
+    return {kind: count(number, _NOUNS[kind]) for kind, number in counts.items()}
 
 
 def summary(review: Review) -> str:
@@ -154,12 +157,7 @@ def _grouped(
     groups = defaultdict(list)
     for change in changes:
         groups[key(change)].append(change)
-    return {name: groups[name] for name in sorted(groups, key=_natural)}
-
-
-def _natural(name: str) -> tuple[bool, str, str]:
-    """So that `web-9` comes before `web-10`, and no name last."""
-    return not name, re.sub("[0-9]+", lambda digits: digits[0].zfill(12), name), name
+    return {name: groups[name] for name in sorted(groups, key=natural)}
 
 
 def _digest(claims: list[Claim]) -> tuple[Line, ...]:

@@ -21,6 +21,7 @@ _CHARACTER = 7.3  # pixels, in the monospace font of the style sheet
 _LONGEST = 30  # characters of a name
 _PITCH = 34  # from one box to the next below it
 _GAP = 34  # between columns
+_SHIFT = 8
 _MARGIN = 22
 _SHELF = 1040  # the width within which separate parts stand side by side
 _SWEEPS = 6
@@ -47,13 +48,14 @@ class Shape:
     name: str
     tone: str
     padding: int = 0
+    prefix: str = ""
     x: float = 0
     y: float = 0
     neighbours: list["Shape"] = field(default_factory=list)
 
     @property
     def text(self) -> str:
-        return shortened(inert(self.name), _LONGEST)
+        return self.prefix + shortened(inert(self.name), _LONGEST)
 
     @property
     def width(self) -> int:
@@ -64,17 +66,19 @@ class Shape:
 class Arrow(NamedTuple):
     verb: Shape
     route: list[Shape]  # from source to target
+    shift: float = 0  # of its two ends, so that its head lies on no tail of another
 
     @property
     def path(self) -> str:
         """Curves from edge to edge. The line stops at the verb, and goes on behind it."""
         steps = []
+        shift = dict.fromkeys([self.route[0], self.route[-1]], self.shift)
         for a, b in pairwise(self.route):
             start, end = (a.x + a.width, b.x) if a.x < b.x else (a.x, b.x + b.width)
             middle = (start + end) / 2
+            first, last = (round(shape.y + shift.get(shape, 0)) for shape in (a, b))
             steps.append(
-                f"M{start:.0f} {a.y:.0f}"
-                f"C{middle:.0f} {a.y:.0f} {middle:.0f} {b.y:.0f} {end:.0f} {b.y:.0f}"
+                f"M{start:.0f} {first}C{middle:.0f} {first} {middle:.0f} {last} {end:.0f} {last}"
             )
         return "".join(steps)
 
@@ -96,17 +100,26 @@ def draw(links: Iterable[Link], tones: Mapping[str, str]) -> Picture:
     arrows = []
     for source, verb, target, tone in links:
         first, last = sorted((2 * ranks[source], 2 * ranks[target]))
-        label = Shape(verb, tone, padding=4)
+        forward = ranks[source] <= ranks[target]
+        label = Shape(verb, tone, padding=4, prefix="" if forward else "← ")
         between = [label, *(Shape("", tone) for _ in range(first + 2, last))]
         column |= {shape: first + n for n, shape in enumerate(between, 1)}
-        forward = ranks[source] <= ranks[target]
         route = [boxes[source], *between[:: 1 if forward else -1], boxes[target]]
         for a, b in pairwise(route):
             a.neighbours.append(b)
             b.neighbours.append(a)
         arrows.append(Arrow(label, route))
     parts = [_arranged(part, column) for part in _parts(boxes.values())]
-    return Picture(*_shelved(parts), list(boxes.values()), arrows)
+    return Picture(*_shelved(parts), list(boxes.values()), list(map(_shifted, arrows)))
+
+
+def _shifted(arrow: Arrow) -> Arrow:
+    """An arrow that points back meets its boxes off their middles, on the side of its verb."""
+    source, *_, target = arrow.route
+    if source.x <= target.x:
+        return arrow
+    is_above = 2 * arrow.verb.y < source.y + target.y
+    return arrow._replace(shift=-_SHIFT if is_above else _SHIFT)
 
 
 def _ranks(names: Iterable[str], links: list[Link]) -> dict[str, int]:

@@ -15,10 +15,10 @@ def render(template: str, **values: Any) -> str:
     return environment().get_template(template).render(values)
 
 
-def policy(**inline: list[str]) -> str:
-    """A content security policy that allows only these inline files, as in style=["page.css"]."""
-    allowed = (" ".join([f"{kind}-src", *map(_digest, names)]) for kind, names in inline.items())
-    return "; ".join(["default-src 'none'", *allowed, "base-uri 'none'"])
+def policy(style: str) -> str:
+    """A content security policy that allows nothing but this style sheet, inline."""
+    digest = base64.b64encode(hashlib.sha256(asset(style).encode()).digest()).decode()
+    return f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'"
 
 
 @cache
@@ -32,15 +32,12 @@ def environment() -> Environment:
         auto_reload=False,
         finalize=lambda value: inert(value) if type(value) is str else value,
     )
-    jinja.globals |= {"asset": _asset, "count": count}
+    jinja.globals |= {"asset": asset, "count": count}
+    jinja.filters["number"] = "{:,}".format
     return jinja
 
 
 @cache
-def _asset(name: str) -> Markup:
+def asset(name: str) -> Markup:
     source, _, _ = PackageLoader(__package__).get_source(environment(), name)
     return Markup(source)
-
-
-def _digest(name: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(_asset(name).encode()).digest()).decode()}'"

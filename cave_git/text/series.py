@@ -11,7 +11,7 @@ from cave_git.text.graph import Row
 
 IMPORT_DIGEST = "connect-digest"
 
-_BOOKKEEPING = frozenset(
+BOOKKEEPING = frozenset(
     {
         *("derive-watermark", "automate-watermark"),
         *("derive-digest", "act-digest", "automate-digest", IMPORT_DIGEST),
@@ -34,7 +34,7 @@ class Divergence(NamedTuple):
 
 def is_bookkeeping(claim: Claim) -> bool:
     """Whether a rule, an action, an automation or an import wrote this claim for its own use."""
-    return claim.attribute in _BOOKKEEPING
+    return claim.attribute in BOOKKEEPING
 
 
 def is_watermark(claim: Claim) -> bool:

@@ -1,1 +1,1 @@
-"""The read-only browser view."""
+"""The catalogue in a browser: served as it changes, or written as a static site."""

@@ -1,15 +1,18 @@
 """What the pages draw, worked out from the views."""
 
-from itertools import chain, islice, zip_longest
+from collections.abc import Iterable
+from heapq import nsmallest
+from itertools import groupby
 from typing import NamedTuple
 
-from cave_git.app.pages import Entity, History
+from cave_git.app.pages.history import History, TimelineEntry
+from cave_git.app.pages.index import Index, Reach
+from cave_git.language.credentials import masked_claim
 from cave_git.language.values import percent
-from cave_git.render import picture
-from cave_git.render.picture import Link, Picture
-from cave_git.wording import shortened
+from cave_git.wording import alphabetical, shortened
 
 _NEIGHBOURS = 10  # on each side
+_RINGS = ("Directly", "2 steps away", "3 steps away", "Further")
 _STEPS = 8  # of a timeline
 _LEFT, _WIDTH, _TOP, _HEIGHT = 56, 960, 30, 90  # of a timeline's plot
 
@@ -29,26 +32,52 @@ class Timeline(NamedTuple):
     levels: list[tuple[int, str]]
 
 
-def neighbourhood(entity: Entity) -> tuple[Picture, int]:
-    """The picture, in which the verbs take turns, and how many more relations there are."""
-    links: list[Link] = []
-    for outward in (False, True):
-        groups = (
-            [
-                Link.of(
-                    b.row.claim._replace(verb=group.verb),
-                    "derived" if b.row.is_derived else "plain",
-                )
-                for b in group.beliefs.items
-                if not b.overruled
-            ]
-            for group in entity.relations
-            if group.outward == outward
+class Branch(NamedTuple):
+    """The neighbours that one verb links to an entity, from one side."""
+
+    verb: str
+    ends: list[tuple[str, bool]]  # each with whether only rules say so
+    undrawn: int
+
+
+class Ring(NamedTuple):
+    """The entities at one distance from another, or at that distance and beyond."""
+
+    title: str
+    names: list[str]
+    total: int
+
+
+def branches(index: Index, name: str, *, inward: bool) -> list[Branch]:
+    """One side of the picture. Types are left out, since each would add all its instances."""
+    links = (index.inward if inward else index.outward).get(name, {})
+    verbs = sorted(links.keys() - {"IS"})
+    found = []
+    for verb in verbs:
+        ends, share = links[verb], max(_NEIGHBOURS // len(verbs), 2)
+        drawn = share if len(ends) <= share else share - 1  # the last place counts the others
+        names = nsmallest(drawn, ends, key=alphabetical)
+        found.append(Branch(verb, [(end, ends[end]) for end in names], len(ends) - len(names)))
+    return found
+
+
+def rings(reach: Reach, limit: int, *, all_direct: bool) -> list[Ring]:
+    near, far = reach.levels[: len(_RINGS) - 1], reach.levels[len(_RINGS) - 1 :]
+    levels = [*near, [name for level in far for name in level]] if far else near
+    return [
+        Ring(
+            title,
+            nsmallest(limit if n or not all_direct else len(level), level, alphabetical),
+            len(level),
         )
-        in_turn = dict.fromkeys(filter(None, chain(*zip_longest(*groups))))
-        links += sorted(islice(in_turn, _NEIGHBOURS), key=lambda link: link.verb)
-    total = sum(group.beliefs.total for group in entity.relations if group.verb != "IS")
-    return picture.draw(links, {entity.name: "focus"}), total - len(links)
+        for n, (title, level) in enumerate(zip(_RINGS, levels, strict=False))
+    ]
+
+
+def by_commit(steps: Iterable[TimelineEntry]) -> list[list[TimelineEntry]]:
+    """Runs of steps that one commit brought or, without one, that one day did."""
+    runs = groupby(steps, lambda step: step.commit or step.belief.time[:10])
+    return [list(run) for _, run in runs]
 
 
 def timeline(history: History) -> Timeline:
@@ -58,7 +87,7 @@ def timeline(history: History) -> Timeline:
         Point(
             _LEFT + n * pitch + 16,
             _level(row.claim.conf),
-            shortened(row.claim.value or percent(row.claim.conf), min(pitch // 8, 40))
+            shortened(masked_claim(row.claim).value or percent(row.claim.conf), min(pitch // 8, 40))
             if row.claim.conf
             else "retracted",
             row.id,

@@ -13,19 +13,13 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from cave_git.errors import CaveError
-from cave_git.render import templating
+from cave_git.web import assets
 from cave_git.web.site import Response, Site
 
-_POLICY = "; ".join(
-    [
-        templating.policy(style=["page.css", "web/site.css"], script=["web/keys.js"]),
-        *("connect-src 'self'", "form-action 'self'", "frame-ancestors 'none'", "img-src data:"),
-    ]
-)
 _HEADERS = {
     "Allow": "GET, HEAD",
     "Cache-Control": "no-store",
-    "Content-Security-Policy": _POLICY,
+    "Content-Security-Policy": f"{assets.policy()}; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",

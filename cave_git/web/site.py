@@ -3,18 +3,27 @@
 from http import HTTPStatus
 from typing import Any, NamedTuple
 
-from cave_git.app import pages
 from cave_git.app.base import Result
-from cave_git.app.diff import Diff, DiffResult
-from cave_git.app.pages import PageResult
-from cave_git.app.revisions import ListRevisions
+from cave_git.app.diff import Diff, DiffResult, Review
+from cave_git.app.pages.answer import PageResult
+from cave_git.app.pages.catalogue import Frame, Memory, Page
+from cave_git.app.pages.entity import EntityPage, TopicPage
+from cave_git.app.pages.health import HealthPage
+from cave_git.app.pages.history import ChangesPage, HistoryPage, LineagePage
+from cave_git.app.pages.overview import HomePage, NamesPage, OverviewPage
+from cave_git.app.pages.query import QueryPage
+from cave_git.app.pages.revisions import RevisionsPage
+from cave_git.app.pages.search import SearchPage
+from cave_git.app.pages.table import TablePage
 from cave_git.app.source import Source
 from cave_git.errors import CaveError, InputError, NotFoundError
-from cave_git.language import ids
-from cave_git.language.provenance import source_address
-from cave_git.render import json_output, review_html, spans, templating
-from cave_git.web import figures
+from cave_git.render import json_output, review_html
+from cave_git.web import assets, data
 from cave_git.web.address import Address
+from cave_git.web.printer import Printer
+
+_TYPES = {"css": "text/css", "js": "text/javascript"}
+_LOOKUPS = ("entity", "type", "history", "lineage")  # which find nothing only in a good revision
 
 
 class Response(NamedTuple):
@@ -28,7 +37,9 @@ class Site:
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._overviews: dict[object, pages.Overview] = {}
+        self._memory = Memory()
+        self._scripts = Memory()
+        self._assets = {f"assets/{name}": text for name, text in assets.files().items()}
 
     def answer(self, target: str) -> Response:
         address = Address.parse(target)
@@ -40,78 +51,105 @@ class Site:
             message = f"{first.path}:{first.line} cannot be read; `cave-git check` says why."
             return self._failure(address, HTTPStatus.INTERNAL_SERVER_ERROR, message)
         except NotFoundError as error:
-            return self._failure(address, HTTPStatus.NOT_FOUND, error.message)
+            return self._failure(address, HTTPStatus.NOT_FOUND, error.message, is_sound=True)
         except CaveError as error:
             message = "; ".join(filter(None, [error.message, error.hint]))
             return self._failure(address, HTTPStatus.BAD_REQUEST, message)
 
     def _route(self, address: Address) -> Response:
+        if text := self._assets.get(address.page):
+            return Response(HTTPStatus.OK, _TYPES[address.page.rpartition(".")[2]], text)
         if address.page == "review":
-            found = _comparison(address).run(self._source.at(None))
+            found = self._review(address)
             if address.is_api:
                 return _json(DiffResult.of(found))
-            return self._page(address, "review", review_html.view(found))
-        revision = self._revision(address)
+            return self._page(address.without("rev"), "review", review_html.view(found))
+        revision = address.get("rev") or self._source.revision
         source = self._source.at(revision) if revision else self._source
-        if address.page == "revisions" and not address.is_api:
-            return self._page(address, "revisions", ListRevisions(address.limit).run(source))
-        view: Any = self._request(address).run(source)
+        view, frame = _request(address).run(source, self._memory)
         if address.is_api:
-            return _json(PageResult(**{address.page: view}))
-        return self._page(address, address.page, view)
+            return _json(
+                PageResult(**{address.page: view.entity if address.page == "entity" else view})
+            )
+        if address.page == "type.csv":
+            return Response(HTTPStatus.OK, "text/csv", data.table_csv(view))
+        if address.page == "entities.js":
+            key = frame.entities, *address.sticky.items()
+            text = self._scripts.recall(key, lambda: data.entities_script(frame.entities, address))
+            return Response(HTTPStatus.OK, _TYPES["js"], text)
+        return self._page(address, address.page, view, frame)
 
-    def _request(self, address: Address) -> pages.Page:
-        limit, aliases = address.limit, address.flag("aliases")
-        match address.page:
-            case "overview":
-                return pages.OverviewPage(self._overviews, limit=limit)
-            case "topic" if address.is_api:
-                return pages.TopicPage(address.need("name"), aliases, limit=limit)
-            case "entity":
-                return pages.EntityPage(address.need("name"), aliases, limit=limit)
-            case "history":
-                return pages.HistoryPage(address.need("key"), limit=limit)
-            case "lineage":
-                return pages.LineagePage(address.need("id"), limit=limit)
-            case "search":
-                return pages.SearchPage(address.get("q"), address.flag("history"), limit=limit)
-        raise NotFoundError("There is no such page.")
+    def _review(self, address: Address) -> Review:
+        old, new, mode = (
+            address.get("old"),
+            address.get("new"),
+            address.choice("mode", "direct", "merge"),
+        )
+        if commit := address.get("commit"):
+            return Diff().run(self._source.at(commit))
+        if mode == "merge" and not new:
+            raise CaveError("a merge needs a branch to merge", "pick one under Revisions")
+        if mode == "merge":
+            request = Diff([old or "HEAD", new], merge=True)
+        elif new:
+            request = Diff([f"{old}{'..' if mode == 'direct' else '...'}{new}"])
+        else:
+            request = Diff([old], since_parting=mode != "direct") if old else Diff()
+        return request.run(self._source.at(None))
 
-    def _revision(self, address: Address) -> str | None:
-        return address.get("rev") or self._source.revision
-
-    def _failure(self, address: Address, status: HTTPStatus, message: str) -> Response:
+    def _failure(
+        self, address: Address, status: HTTPStatus, message: str, *, is_sound: bool = False
+    ) -> Response:
+        """Unless the address `is_sound`, its choices may be the fault, so no link keeps them."""
         if address.is_api:
             return _json(PageResult(error=message))._replace(status=status)
+        if not (is_sound and self._source.has_revisions and address.page in _LOOKUPS):
+            address = address.without(*address.sticky)
         view = {"title": status.phrase, "message": message}
-        return self._page(address, "failure", view)._replace(status=status)
+        return self._page(address.without("limit"), "failure", view)._replace(status=status)
 
-    def _page(self, address: Address, template: str, view: Any) -> Response:
+    def _page(
+        self, address: Address, template: str, view: Any, frame: Frame | None = None
+    ) -> Response:
         source = self._source
-        text = templating.render(
-            f"web/{template}.html",
-            view=view,
-            here=address,
+        printer = Printer(
+            source,
+            address,
+            frame,
             title=source.title,
-            revision=source.has_revisions and (self._revision(address) or "work tree"),
-            starts_at_work_tree=source.revision is None,
-            ceiling=source.ceiling,
-            hides=source.may_hide,
-            spans=spans,
-            source_address=source_address,
-            figures=figures,
-            ids=ids,
+            home=source.has_revisions and (source.revision or "the work tree"),
         )
-        return Response(HTTPStatus.OK, "text/html", text)
+        return Response(HTTPStatus.OK, "text/html", printer.page(template, view))
 
 
-def _comparison(address: Address) -> Diff:
-    old, new = address.get("old"), address.get("new")
-    if address.get("mode") == "merge":
-        return Diff([old or "HEAD", address.need("new")], merge=True)
-    dots = ".." if address.get("mode") == "direct" else "..."
-    named = f"{old}{dots}{new}" if new else old
-    return Diff([named] if named else [])
+def _request(address: Address) -> Page:
+    limit, aliases = address.limit, address.flag("aliases")
+    match address.page, address.is_api:
+        case "overview", is_api:
+            return (OverviewPage if is_api else HomePage)(limit=limit)
+        case "entity", _:
+            return EntityPage(address.need("name"), aliases, limit=limit)
+        case "history", _:
+            return HistoryPage(address.need("key"), limit=limit)
+        case "lineage", _:
+            return LineagePage(address.need("id"), limit=limit)
+        case "search", _:
+            return SearchPage(address.get("q"), address.flag("history"), limit=limit)
+        case "topic", True:
+            return TopicPage(address.need("name"), aliases, limit=limit)
+        case "type" | "type.csv", False:
+            return TablePage(address.need("name"), limit=limit)
+        case "names" | "entities.js", False:
+            return NamesPage(limit=limit)
+        case "query", False:
+            return QueryPage(address.get("q"), address.flag("resolve"), aliases, limit=4 * limit)
+        case "health", False:
+            return HealthPage(limit=limit)
+        case "changes", False:
+            return ChangesPage(limit=limit)
+        case "revisions", False:
+            return RevisionsPage(limit=limit)
+    raise NotFoundError("There is no such page.")
 
 
 def _json(result: Result) -> Response:

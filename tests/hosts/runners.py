@@ -37,6 +37,7 @@ class Run:
     passed: bool = True
     log: str = ""
     review: str = ""  # the summary page or the artifact
+    site: Path | None = None  # the folder that went to Pages
 
 
 class Host:
@@ -152,6 +153,12 @@ class GitHub(Host):
             source = self.path / f"{event.project}.git"
             run.checkout.git("pull", "--no-rebase", "--no-ff", source, event.branch)
 
+    def _upload_pages_artifact(self, run, event, options):
+        self._uploaded = run.checkout.path / options["path"]
+
+    def _deploy_pages(self, run, event, options):
+        run.site = self._uploaded
+
     def _setup_python(self, run, event, options):
         pass
 
@@ -185,6 +192,8 @@ class GitLab(Host):
         self._script(run, "\n".join(job["before_script"] + job["script"]), variables | more)
         artifacts = (run.checkout.path / name for name in job.get("artifacts", {}).get("paths", ()))
         run.review = "".join(path.read_text("utf-8") for path in artifacts if path.is_file())
+        if run.passed and "pages" in job:
+            run.site = run.checkout.path / job["pages"]["publish"]
         return run
 
 

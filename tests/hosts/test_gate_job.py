@@ -147,7 +147,8 @@ def test_github_judges_its_merge_queue_and_annotates_the_line(github):
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
 def test_the_github_workflow_passes_actionlint(repo):
-    repo.write(".github/workflows/knowledge.yml", repo.cave("template", "github").out)
+    workflow = repo.cave("template", "github", "--connect", "--pages").out
+    repo.write(".github/workflows/knowledge.yml", workflow)
     assert repo.run("actionlint").out == ""
 
 

@@ -80,7 +80,7 @@ def test_a_hidden_owner_is_no_violation(repo):
     repo.add("service EXPECTS owner", "api IS service", "db IS service")
     repo.save()
     repo.add(f"api HAS owner: red {SECRET}", "web IS service", f"web HAS owner: red {SECRET}")
-    page = site(repo).answer("/").text
+    page = site(repo).answer("/health").text
     assert "db has no owner" in page
     assert "api has no owner" not in page
     assert "new violation" not in repo.cave("diff", "--format", "markdown").out

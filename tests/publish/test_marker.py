@@ -2,6 +2,7 @@
 
 import json
 import random
+from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
@@ -102,10 +103,21 @@ def command_line(repo):
             yield f"{command} {arguments}", result.out + result.err
 
 
+def static_site(repo):
+    out = repo.path.with_name("site")
+    result = repo.cave("site", "--out", out, status=None)
+    yield "site", result.out + result.err
+    for path in filter(Path.is_file, out.rglob("*")):
+        yield f"site {path.name}", path.name + path.read_text("utf-8")
+
+
 def pages(source, rows):
     site = Site(source)
     addresses = [
         *(("overview", {}), ("revisions", {}), ("review", {"old": "base"})),
+        *((page, {}) for page in ("health", "changes", "names", "entities.js")),
+        *((page, {"name": "service"}) for page in ("type", "type.csv")),
+        *(("query", {"q": q}) for q in ("?s ?v ?o", "?s HAS note: ?n", "?s USES zebr")),
         ("review", {"new": "topic", "mode": "merge"}),
         ("search", {"q": "note", "history": 1}),
         *((page, {"name": n, "aliases": 1}) for n in NAMES for page in ("entity", "topic")),
@@ -143,7 +155,7 @@ def agent(source, rows):
 
 def publications(repo, rows):
     source = open_repository(repo.path).up_to(Level.INTERNAL)
-    yield from (*command_line(repo), *pages(source, rows), *agent(source, rows))
+    yield from (*command_line(repo), *static_site(repo), *pages(source, rows), *agent(source, rows))
     try:
         yield "API", KnowledgeBase.repository(repo.path).export(tx=True)
     except CaveError as error:
@@ -182,4 +194,4 @@ def test_every_command_with_a_ceiling_is_searched():
         return "--max-sensitivity" in options or any(map(has_ceiling, inner))
 
     with_ceiling = {n for n in cli.list_commands(None) if has_ceiling(cli.get_command(None, n))}
-    assert with_ceiling == {*COMMANDS, "serve", "mcp"}
+    assert with_ceiling == {*COMMANDS, "serve", "site", "mcp"}

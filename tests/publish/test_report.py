@@ -1,3 +1,4 @@
+import re
 from html import escape
 
 import pytest
@@ -254,3 +255,21 @@ def test_a_value_starts_no_block_and_acts_on_no_terminal(repo):
 @pytest.mark.parametrize("stored", ["~20ms", "$30", "2M -> 6M t/yr", "a_b/c-d.e", '"R&D, 1.5"'])
 def test_an_ordinary_value_is_written_as_it_is_stored(stored):
     assert value(stored) == stored
+
+
+def test_citations_can_be_left_out(kb):
+    template = "Ask `cave-q: api HAS owner: ?t`.\n" + block("?a NEEDS ?b", "| ?a | ?b [^?] |")
+    result = kb.cave("report", "--citations", "none", input=template)
+    assert result.lines == ["Ask team-red.", "| api | db |", "| db | disk |"]
+
+
+def test_citations_can_be_gathered_by_source(repo):
+    first = repo.record("a HAS n: 1 @src:docs/n.md#L1", "b HAS n: 2")
+    second = repo.record("c HAS n: 3 @src:docs/n.md#L9")
+    repo.add("d HAS n: 4")
+    out = repo.cave("report", "--citations", "gathered", input=block("?x HAS n: _", "- ?x")).out
+    assert re.sub(r"— [-0-9]+( to [-0-9]+)?", "— DAY", out).splitlines() == [
+        *("- a [^c1]", "- b [^c2]", "- c [^c1]", "- d [^c2]", ""),
+        f"[^c1]: 2 claims from `docs/n.md` — DAY, commits {second[:8]}, {first[:8]}",
+        f"[^c2]: 2 claims from `cli` — DAY, commit {first[:8]}, some not committed yet",
+    ]

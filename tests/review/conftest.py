@@ -6,6 +6,8 @@ import pytest
 
 from cave_git.app.source import open_repository
 from cave_git.language.sensitivity import Level
+from cave_git.web.address import Address
+from cave_git.web.place import Place, stem
 from cave_git.web.server import Server
 from cave_git.web.site import Site
 from tests.review.client import Client
@@ -24,14 +26,16 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """A page that must log no error, open no dialog and load nothing but its own documents."""
+    """A page that must log no error, open no dialog and load nothing but its own files."""
     faults = []
-    with browser.new_context(viewport={"width": 1120, "height": 800}) as context:
+    own = ("file:", "http://127.0.0.1:")
+    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+        context.set_default_timeout(60_000)
         page = context.new_page()
         page.on("console", lambda message: faults.append(message.text))
         page.on("pageerror", faults.append)
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda r: r.is_navigation_request() or faults.append(r.url))
+        page.on("request", lambda r: r.url.startswith(own) or faults.append(r.url))
         yield page
     assert faults == []
 
@@ -55,3 +59,23 @@ def serve():
 
         yield start
     assert errors == []
+
+
+@pytest.fixture(params=["served", "static"])
+def publish(request, serve, tmp_path):
+    """Publishes a repository in each form, and gives a function from a page to its address."""
+
+    def served(repo):
+        url = serve(repo).url
+        return lambda page, name="": url + Address("", False, {}).to(page, name=name)[1:]
+
+    def static(repo):
+        out = tmp_path / "deep" / "a folder"
+        repo.cave("site", "--out", out)
+        return lambda page, name="": (out / _file(page, name)).as_uri()
+
+    return served if request.param == "served" else static
+
+
+def _file(page, name):
+    return f"{page}/{stem(name)}.html" if name else Place("", ()).to(page)

@@ -103,6 +103,36 @@ def test_a_crowded_picture_says_what_it_leaves_out(repo):
     assert "6 more relations and entities not drawn" in html
 
 
+def test_the_picture_has_true_colours_and_a_legend_for_them(repo, page, tmp_path):
+    repo.record("api USES db", "db HAS size: 1 @src:a", "cache IS fast")
+    repo.add("api HAS tier: 1", "web USES cache", "db HAS size: 2 @src:b")
+    repo.add(*(f"api USES lib{n}" for n in range(30)))
+    repo.cave("diff", "--format", "html", "--out", tmp_path / "review.html")
+    page.goto((tmp_path / "review.html").as_uri())
+    tones = {
+        box.locator("title").text_content(): box.get_attribute("class").removeprefix("box ")
+        for box in page.locator("svg .box").all()
+    }
+    assert [tones[name] for name in ("api", "cache", "web", "db")] == [
+        *("changed", "plain", "new", "alert")
+    ]
+    assert page.locator("figcaption .key").all_inner_texts() == [
+        *("new entity", "changed entity", "entity that needs a look"),
+        *("entity that was there before", "new relation"),
+    ]
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.locator("svg").bounding_box()["width"] < 360
+
+
+def test_arrows_both_ways_share_no_end():
+    there, back = draw([Link("a", "USES", "b"), Link("b", "USES", "a")], {}).arrows
+    heights = [re.findall(r"-?\d+", arrow.path) for arrow in (there, back)]
+    assert abs(int(heights[0][1]) - int(heights[1][-1])) >= 8
+    assert abs(int(heights[0][-1]) - int(heights[1][1])) >= 8
+    assert (there.verb.text, back.verb.text) == ("USES", "← USES")
+
+
 _names = st.sampled_from(["a", "bb", "c" * 50, "数据库", "e", "f", "g"])
 
 

@@ -76,6 +76,18 @@ def test_one_id_with_two_contents(repo):
     repo.git("merge", "topic", status=1)
 
 
+def test_a_conflict_brings_no_false_violation(repo):
+    base = "1 service EXPECTS owner\n2 api IS service\n3 api HAS owner: "
+    repo.text = annotate(base + "team-red")
+    repo.save()
+    repo.branch("topic")
+    repo.text = annotate(base + "team-blue")
+    repo.save()
+    repo.switch("main")
+    repo.record("web IS up")
+    assert [item["kind"] for item in found(repo)] == ["conflict"]
+
+
 def test_a_loss_that_the_driver_will_not_be_asked_about(repo):
     repo.record("a IS b")
     repo.branch("topic")

@@ -100,7 +100,7 @@ def test_commands(planted, command):
 def test_every_page_that_serve_links_to(planted, serve):
     def crawl(site):
         """The text of each page, and of the same view as JSON."""
-        start = ["/", "/entity?name=api&rev=main", "/search?q=api&history=1"]
+        start = ["/", "/entities.js", "/entity?name=api&rev=main", "/search?q=api&history=1"]
         start.append("/review?old=main&new=topic&mode=merge")
         pending, seen = deque(start), set(start)
         while pending:
@@ -108,7 +108,7 @@ def test_every_page_that_serve_links_to(planted, serve):
             status, _, page = site.request("GET", target)
             assert status == 200, target
             yield page + site.request("GET", f"/api{target}")[2]
-            links = set(map(html.unescape, re.findall(r'href="(/[^"]*)"', page))) - seen
+            links = set(map(html.unescape, re.findall(r'href="(/[^"#]*)', page))) - seen
             pending += sorted(link for link in links if "rev=" not in link and "limit=" not in link)
             seen |= links
 
@@ -116,6 +116,16 @@ def test_every_page_that_serve_links_to(planted, serve):
     assert len(pages) > 20
     assert not any(map(MARKER.search, pages))
     assert any(map(MARKER.search, crawl(serve(planted, Level.RESTRICTED))))
+
+
+def test_every_file_of_a_site(planted, tmp_path):
+    def written(*options):
+        planted.cave("site", "--out", tmp_path, *options)
+        files = (path for path in tmp_path.rglob("*") if path.is_file())
+        return " ".join(f"{path.relative_to(tmp_path)} {path.read_text('utf-8')}" for path in files)
+
+    assert MARKER.search(written("--max-sensitivity", "restricted"))
+    assert not MARKER.search(written())
 
 
 def test_the_tools_of_an_agent(planted):
@@ -150,4 +160,4 @@ def test_no_command_with_a_ceiling_is_forgotten_here():
 
     context = click.Context(cli)
     publishing = {n for n in cli.list_commands(context) if has_ceiling(cli.get_command(context, n))}
-    assert publishing == {"serve", "mcp", *(command.split()[0] for command in COMMANDS)}
+    assert publishing == {"serve", "site", "mcp", *(command.split()[0] for command in COMMANDS)}

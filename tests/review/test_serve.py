@@ -1,5 +1,6 @@
 """`serve` over HTTP: its views, what it refuses, and the command that starts it."""
 
+import html
 import json
 import os
 import re
@@ -10,6 +11,7 @@ import subprocess
 import pytest
 
 from cave_git.app.source import DatabaseSource
+from cave_git.language.sensitivity import Level
 from tests.review.client import Client
 from tests.support import CAVE_GIT, annotate, uid, validate
 
@@ -68,8 +70,8 @@ def test_entity(shop):
     ]
     (uses,) = entity["relations"][1]["beliefs"]["items"]
     assert [row["canonical"] for row in uses["conditions"]] == ["paying EXISTS @src:cli"]
-    address = "https://example.com/a b.md"
-    assert uses["sources"] == [{"source": address, "lines": [4, 9], "href": f"{address}#L4-L9"}]
+    source, href = "https://example.com/a b.md", "https://example.com/a%20b.md#L4-L9"
+    assert uses["sources"] == [{"source": source, "lines": [4, 9], "href": href}]
     standings = [item["standing"] for item in entity["recent"]["items"]]
     assert (standings.count("retracted"), standings.count("superseded")) == (2, 1)
     assert "till HAS tier: 1" in facts(shop.api("entity", name="checkout", aliases=1)["facts"])
@@ -86,7 +88,7 @@ def test_each_step_of_a_timeline_names_its_commit(repo, serve):
     site = serve(repo)
     steps = site.api("history", key=OWNER)["steps"]
     assert [step.get("commit", {}).get("id") for step in steps] == [*commits, None]
-    assert f"Tester in {commits[0][:8]}" in site.get("/history", key=OWNER, rev="HEAD~")
+    assert f">{commits[0][:8]}</a>" in site.get("/history", key=OWNER, rev="HEAD~")
 
 
 def test_history_and_search(shop):
@@ -128,9 +130,9 @@ def test_every_answer_follows_the_files_and_none_changes_them(repo, shop):
 def test_a_database_is_served_too(folder, serve):
     folder.cave("add", "--db", "k.db", "-c", "a USES b")
     site = serve(DatabaseSource(folder.path / "k.db"))
-    assert "1</b> rows of history" in site.get("/")
+    assert "1</b> belief<" in site.get("/")
     folder.cave("add", "--db", "k.db", "-c", "b USES c")
-    assert "2</b> rows of history" in site.get("/")
+    assert "2</b> beliefs<" in site.get("/")
     assert site.api("search", q="c")["hits"]["total"] == 1
     assert "a SQLite store has no revisions" in site.get("/revisions", status=404)
 
@@ -155,11 +157,71 @@ def test_what_is_asked_wrongly_is_explained(shop):
         ("lineage?id=ffff", 404, "no row has the id ffff"),
         ("overview?rev=--all", 400, "--all is not a commit"),
         ("review?old=main&new=gone", 400, "gone is not a commit"),
+        ("review?old=main&mode=sideways", 400, "mode=sideways is not known; use direct or merge"),
+        ("review?old=main&new=&mode=merge", 400, "a merge needs a branch to merge"),
+        ("entity?name=checkout&aliases=yes", 400, "aliases=yes is not known"),
     ]:
         page, data = (shop.request("GET", prefix + target) for prefix in ("/", "/api/"))
         assert (page[0], data[0]) == (status, status), target
         assert message in page[2]
         assert message in validate(json.loads(data[2]), "serve")["error"]
+
+
+def test_spaces_round_a_name_do_not_count(shop):
+    assert shop.api("entity", name=" checkout ", rev="main ")["name"] == "checkout"
+    assert shop.api("review", old="main~ ", new=" main")["counts"]["new"] > 0
+
+
+@pytest.mark.parametrize(
+    "target", ["/?rev=gone", "/entity?name=nobody&rev=gone", "/nowhere?rev=gone", "/?aliases=gone"]
+)
+def test_every_link_of_an_error_page_works(shop, target):
+    status, _, page = shop.request("GET", target)
+    links = set(map(html.unescape, re.findall(r'(?:href|src)="(/[^"]*)"', page)))
+    assert status >= 400
+    assert len(links) > 5
+    assert {link: shop.request("GET", link)[0] for link in links} == dict.fromkeys(links, 200)
+    assert 'value="gone"' not in page
+
+
+def test_bookkeeping_is_neither_listed_nor_counted(repo, serve):
+    repo.add("a USES b")
+    repo.cave("derive", "-c", "?a USES ?b => ?a NEEDS ?b")
+    assert any("watermark" in claim for claim in repo.claims())
+    site = serve(repo)
+    newest = site.api("overview")["newest"]
+    assert len(newest["items"]) == newest["total"] < len(repo.claims())
+    assert "not listed" not in site.get("/") + site.get("/changes")
+
+
+def test_a_row_is_overruled_on_every_page_that_shows_it(repo, serve):
+    _, lost = repo.add("db HAS size: 1", "db HAS size: 2 @src:wiki @ 50%")
+    site, key = serve(repo), '["e:db","HAS",0,"a:size",["src:wiki"]]'
+    for path, query in [
+        *((path, {}) for path in ("/", "/changes", "/health")),
+        *(("/entity", {"name": "db"}), ("/search", {"q": "size"})),
+        *(("/history", {"key": key}), ("/lineage", {"id": lost})),
+    ]:
+        items = re.split("<li[ >]", site.get(path, **query))[1:]
+        showing = [item for item in items if "@src:wiki<" in item]
+        assert showing, path
+        assert all(">overruled<" in item for item in showing), path
+
+
+def test_the_work_tree_is_reviewed_from_where_it_parted(repo, serve):
+    repo.record("a IS b")
+    repo.branch("topic")
+    repo.switch("main")
+    repo.record("later IS here")
+    repo.switch("topic")
+    repo.add("c IS d")
+    site = serve(repo)
+    parted = site.api("review", old="main")
+    assert parted["counts"] == {"new": 1}
+    assert parted["old"]["name"] == "the merge base of main and HEAD"
+    assert site.api("review", old="main", mode="direct")["counts"] == {"removed": 1, "new": 1}
+    heading = repo.cave("diff", "main...topic", "--format", "markdown").out
+    assert "From `the merge base of main and topic (" in heading
 
 
 def test_a_damaged_line_is_placed_but_not_quoted(repo, shop):
@@ -217,3 +279,53 @@ def test_a_bad_start_says_why(repo):
         assert "--port" in repo.cave("serve", "--port", port, status=2).err
     assert "--host is empty" in repo.cave("serve", "--host", "", status=2).err
     assert "gone is not a commit" in repo.cave("serve", "--port", 0, "--rev", "gone", status=1).err
+
+
+def test_a_query_that_is_wrong_empty_or_slow_is_explained(repo, serve, monkeypatch):
+    repo.add(*(f"a{n} USES b{n}" for n in range(200)))
+    site = serve(repo)
+    assert "<strong>Line 2: " in site.get("/query", q="?a USES ?b\nWHERE <b>")
+    assert "USES" in site.get("/query", q="?a USSE ?b").partition("0 answers")[2][:300]
+    assert "The first 100 answers" in site.get("/query", q="?a USES ?b")
+    monkeypatch.setattr("cave_git.app.pages.query.SECONDS", 0.01)
+    slow = site.get("/query", q="?a USES ?b, ?c USES ?d, ?e USES ?f\nSELECT count(?e)")
+    assert re.search('role="alert".*0.01', slow, re.DOTALL)
+
+
+def test_a_source_that_is_out_of_step_and_the_line_to_edit(repo, serve):
+    repo.write(
+        ".cave.toml",
+        'repository-url = "https://host.example/shop"\n'
+        '[[source]]\nname = "compose"\nfiles = ["compose.yml"]\nformat = "compose"\n',
+    )
+    repo.write("compose.yml", "services:\n  db: {}\n  api: {}\n")
+    repo.cave("connect")
+    repo.save()
+    site = serve(repo)
+    assert "No declared source is out of step" in site.get("/health")
+    assert '/edit/main/compose.yml#L3">Edit this' in site.get("/entity", name="api")
+    repo.write("compose.yml", "services:\n  db: {}\n  web: {}\n")
+    assert "compose has changed since it was last connected" in site.get("/health")
+    everything = serve(repo, Level.RESTRICTED)
+    assert "compose has 1 claim to add and 1 belief to retract" in everything.get("/health")
+
+
+def test_drift_follows_the_work_tree_on_every_page_that_counts_it(repo, serve):
+    repo.write("limits.py", "RETRIES = 3\n")
+    repo.record("api IS service", "api HAS retries: 3 @src:limits.py#L1")
+    site = serve(repo)
+
+    def pages():
+        named = (site.get("/entity", name="api"), site.get("/type.csv", name="service"))
+        return site.get("/") + site.get("/health") + "".join(named)
+
+    signs = ["1</b> open problem", "1</b> claim with drifted", "evidence changed", ",problems"]
+    for text, has_drifted in [
+        ("RETRIES = 3", False),
+        ("RETRIES = 5", True),
+        (" RETRIES = 3", False),
+    ]:
+        repo.write("limits.py", f"{text}\n")
+        shown = pages()
+        assert [sign in shown for sign in signs] == [has_drifted] * len(signs)
+        assert "RETRIES" not in shown

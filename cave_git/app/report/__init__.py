@@ -6,6 +6,7 @@ from functools import partial
 from cave_git.app.base import Data, Request, Result
 from cave_git.app.log import Commit, commits
 from cave_git.app.report import filling
+from cave_git.app.report.citations import Style
 from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.results.rows import RowView
 from cave_git.app.source import Source
@@ -42,6 +43,7 @@ class Report(Request):
     resolve: bool = False
     as_of: str | None = None
     at: str | None = None
+    citations: Style = "each"
 
     def run(self, source: Source) -> ReportResult:
         options = filling.Options(self.aliases, self.resolve, self.as_of, self.at)
@@ -49,7 +51,9 @@ class Report(Request):
 
         def fill(store: Store) -> ReportResult:
             blame = partial(_exact_commits, source, store) if blames else None
-            text, cited, problems = filling.render(store, self.templates, options, blame)
+            text, cited, problems = filling.render(
+                store, self.templates, options, blame, self.citations
+            )
             citations = [Citation(*citation) for citation in cited]
             return ReportResult(text, citations, diagnostics(problems))
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from cave_git.app.log import Commit
 from cave_git.app.report import markdown, template
-from cave_git.app.report.citations import Citations
+from cave_git.app.report.citations import Citations, Style
 from cave_git.app.report.fragment import Fragment
 from cave_git.app.report.template import Block, Splice
 from cave_git.app.results.rows import RowView
@@ -50,7 +50,7 @@ class Report(NamedTuple):
 
 
 def render(
-    store: Store, templates: Sequence[Input], options: Options, blame: Blame | None
+    store: Store, templates: Sequence[Input], options: Options, blame: Blame | None, style: Style
 ) -> Report:
     """One document, with one run of footnotes."""
     # Checked here, or else every query would take the blame.
@@ -58,9 +58,8 @@ def render(
     if options.at is not None:
         valid_time.instant(options.at)
     texts = [(path, _text(path, data)) for path, data in templates]
-    filler = _Filler(
-        store, options, Citations((text for _, text in texts), store.narrowed(as_of=as_of))
-    )
+    citations = Citations((text for _, text in texts), store.narrowed(as_of=as_of), style)
+    filler = _Filler(store, options, citations)
     body = "\n".join(filler.fill(path, text) for path, text in texts)
     labels, views = filler.citations.labels, filler.citations.views
     commits = blame(labels) if blame else None

@@ -1,15 +1,15 @@
-"""Lists of rows as pages show them: each with its standing, its conditions and its sources."""
+"""Lists of rows as pages show them: each with its standing, its evidence and its commit."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Container, Mapping
 
 from cave_git.app.base import Data
-from cave_git.app.results.rows import RowView, views
+from cave_git.app.results.rows import RowView, views, views_by_id
 from cave_git.app.results.sources import SourcePlace, source_places
 from cave_git.engine import lineage
 from cave_git.engine.lineage import Standing
-from cave_git.engine.resolution.resolver import Resolver
-from cave_git.engine.review import compare
 from cave_git.language import ids
+from cave_git.language.claim import CONDITION, GROUPED
 from cave_git.language.provenance import source_address, source_span
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
@@ -21,6 +21,20 @@ class Cited(Data):
     href: str | None = None
 
 
+class Brought(Data):
+    """The commit that brought a row, without its message: that has no sensitivity label."""
+
+    id: str
+    author: str
+    date: str
+
+
+class Evidence(Data):
+    role: str  # BECAUSE or VIA
+    row: RowView
+    standing: Standing
+
+
 class Belief(Data):
     row: RowView
     standing: Standing
@@ -29,6 +43,8 @@ class Belief(Data):
     time: str  # when it was recorded
     sources: list[Cited]
     record: SourcePlace | None = None  # the line to edit, if a declared source owns the row
+    evidence: tuple[Evidence, ...] = ()
+    commit: Brought | None = None
 
 
 class Beliefs(Data):
@@ -38,39 +54,43 @@ class Beliefs(Data):
     total: int
 
 
-def first(store: Store, ids: Sequence[str], limit: int) -> Beliefs:
-    rows = store.get(ids[:limit])
-    return beliefs(store, [rows[id] for id in ids[:limit]], len(ids))
-
-
-def beliefs(store: Store, rows: Collection[Row], total: int | None = None) -> Beliefs:
+def beliefs(
+    store: Store, rows: Collection[Row], overruled: Container[str], commits: Mapping[str, Brought]
+) -> list[Belief]:
     standings = lineage.standings(store, rows)
-    contests = Resolver(store).contests_of([row.claim for row in rows]) if rows else []
-    overruled = {
-        loser.row.id
-        for winner, *losers in contests
-        for loser in losers
-        if compare.is_contradiction([winner.row, loser.row])
-    }
-    places = source_places(store, standings)
-    items = [
+    evidence, places = _evidence(store, standings), source_places(store, standings)
+    return [
         Belief(
-            r,
-            standings[r.id],
-            r.id in overruled,
-            [*r.conditions],
-            ids.timestamp(r.id),
-            _cited(r),
-            places.get(r.id),
+            row,
+            standings[row.id],
+            row.id in overruled,
+            list(row.conditions),
+            ids.timestamp(row.id),
+            _cited(row),
+            places.get(row.id),
+            tuple(evidence.get(row.id, ())),
+            commits.get(row.id),
         )
-        for r in views(store, rows)
+        for row in views(store, rows)
     ]
-    return Beliefs(items, len(rows) if total is None else total)
+
+
+def _evidence(store: Store, parents: Collection[str]) -> dict[str, list[Evidence]]:
+    edges = sorted(e for e in store.edges(parents=parents) if e.role not in (CONDITION, GROUPED))
+    rows = store.get({edge.child for edge in edges}).values()
+    cited, standings = views_by_id(store, rows), lineage.standings(store, rows)
+    found = defaultdict(list)
+    for parent, role, child in edges:
+        found[parent].append(Evidence(role, cited[child], standings[child]))
+    return found
 
 
 def _cited(row: RowView) -> list[Cited]:
-    return [
-        Cited(span.source, span.lines, source_address(context))
-        for context in row.claim.sources
-        if (span := source_span(context))
-    ]
+    found = []
+    for context in row.claim.sources:
+        span, address = source_span(context), source_address(context)
+        if span:
+            found.append(Cited(span.source, span.lines, address))
+        elif address:
+            found.append(Cited(address, href=address))
+    return found

@@ -16,6 +16,13 @@ from cave_git.errors import CaveError, Problem
 @click.argument("templates", metavar="[TEMPLATE]...", nargs=-1, type=click.Path(allow_dash=True))
 @click.option("--check", is_flag=True, help="Write nothing, and exit 1 if --out is out of date.")
 @click.option("--no-commits", is_flag=True, help="Leave commits out of the citations.")
+@click.option(
+    "--citations",
+    type=click.Choice(["each", "gathered", "none"]),
+    default="each",
+    show_default=True,
+    help="A footnote for each claim, one for each source, or none.",
+)
 @options.aliases
 @options.resolve
 @options.as_of

@@ -9,13 +9,15 @@ from cave_git.cli import output
 @click.command()
 @click.argument("name", type=click.Choice(NAMES))
 @click.option("--connect", is_flag=True, help="Add a job that commits connect and derive.")
-def command(name: str, connect: bool) -> None:
+@click.option("--pages", is_flag=True, help="Add a job that publishes the catalogue.")
+def command(name: str, **wanted: bool) -> None:
     """Print a CI workflow or a server hook that runs the gate.
 
     \b
     cave-git template github > .github/workflows/knowledge.yml
     cave-git template gitlab >> .gitlab-ci.yml
     """
-    if connect and name == "pre-receive":
-        raise click.UsageError("--connect adds a CI job, so it goes with github or gitlab.")
-    output.data(Template(name, ("connect",) if connect else ()).run(Path.cwd()).encode())
+    jobs = tuple(job for job in sorted(wanted) if wanted[job])
+    if jobs and name == "pre-receive":
+        raise click.UsageError(f"--{jobs[0]} adds a CI job, so it goes with github or gitlab.")
+    output.data(Template(name, jobs).run(Path.cwd()).encode())

@@ -6,7 +6,9 @@ Each function looks only at what the given rows can affect, so the cost follows 
 from collections.abc import Collection, Hashable, Iterator, Sequence
 
 from cave_git.engine.notes import declarations
+from cave_git.engine.resolution import reasons
 from cave_git.engine.resolution.resolver import Resolver
+from cave_git.engine.resolution.source_policy import Candidate
 from cave_git.engine.review.items import BeliefChange, Dispute, ItemKind, Verdict
 from cave_git.engine.review.series_changes import ChangeKind, SeriesChange
 from cave_git.engine.shapes import expects
@@ -39,6 +41,13 @@ def governs(claim: Claim) -> str | None:
 def is_contradiction(rivals: Sequence[Row]) -> bool:
     """Whether the beliefs about one fact differ in more than source and confidence."""
     return len(_answers(rivals)) > 1 and not is_bookkeeping(rivals[0].claim)
+
+
+def overruled(ranked: Sequence[Candidate]) -> dict[str, str]:
+    """For each candidate whose answer loses, by id, a sentence that says why."""
+    winner, *others = ranked
+    losers = (other for other in others if is_contradiction([winner.row, other.row]))
+    return {loser.row.id: reasons.verdict(winner, loser) for loser in losers}
 
 
 def changes(new: Store, moved: Sequence[SeriesChange]) -> Iterator[BeliefChange]:
@@ -91,19 +100,20 @@ def disputes(olds: Sequence[Store], new: Store, rows: Collection[Row]) -> Iterat
 def _contradictions(olds: Sequence[Store], new: Store, rows: Collection[Row]) -> Iterator[Dispute]:
     """The facts that have a new rival answer. Another source for an old answer does not count."""
     contests = _contests(new, [row.claim for row in rows])
-    winners = [ranked[0].claim for ranked in contests.values()]
+    winners = [ranked[0].claim for ranked, _ in contests.values()]
     earlier = [_contests(old, winners) for old in olds] if contests else []
-    for fact, ranked in contests.items():
-        if not any(_answers(ranked) <= _answers(known.get(fact, ())) for known in earlier):
-            yield Dispute(ItemKind.CONTRADICTION, ranked, ranked[0])
+    for fact, (ranked, why) in contests.items():
+        had = (_answers(known[fact][0]) for known in earlier if fact in known)
+        if not any(_answers(ranked) <= answers for answers in had):
+            yield Dispute(ItemKind.CONTRADICTION, ranked, ranked[0], why)
 
 
 def _clashes(olds: Sequence[Store], new: Store, rows: Collection[Row]) -> Iterator[Dispute]:
     """The declarations that an older one overrules, or that come after their verb was used."""
     if any(is_declaration(claim) or claim.verb in new.vocabulary.respelled for _, claim, _ in rows):
-        reasons = _ineffective(new)
-        for id, row in new.get(set(reasons).difference(*map(_ineffective, olds))).items():
-            yield Dispute(ItemKind.CLASH, (row,), reason=reasons[id])
+        refused = _ineffective(new)
+        for id, row in new.get(set(refused).difference(*map(_ineffective, olds))).items():
+            yield Dispute(ItemKind.CLASH, (row,), reason=refused[id])
 
 
 def _ineffective(store: Store) -> dict[str, str]:
@@ -111,13 +121,15 @@ def _ineffective(store: Store) -> dict[str, str]:
     return late | store.vocabulary.refused
 
 
-def _contests(store: Store, claims: Collection[Claim]) -> dict[str, tuple[Row, ...]]:
+def _contests(store: Store, claims: Collection[Claim]) -> dict[str, tuple[tuple[Row, ...], str]]:
+    """For each contradicted fact its rivals, the winner first, and why it wins."""
     found = {}
     for candidates in Resolver(store).contests_of(claims):
         ranked = tuple(candidate.row for candidate in candidates)
         claim = ranked[0].claim
         if is_contradiction(ranked):
-            found[claim._replace(negated=False, contexts=claim.scope).key] = ranked
+            why = " ".join(dict.fromkeys(overruled(candidates).values()))
+            found[claim._replace(negated=False, contexts=claim.scope).key] = ranked, why
     return found
 
 

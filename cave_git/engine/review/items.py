@@ -126,6 +126,7 @@ class Review(NamedTuple):
     merge: bool = False
     filtered: bool = False
     views: Mapping[str, Any] = {}  # what the caller's `view` made of each row, by id
+    newcomers: frozenset[str] = frozenset()  # the names that only the new version has
     hidden_attention: bool = False  # whether a merge needs a person for rows above the ceiling
 
     def counts(self) -> dict[ItemKind, int]:

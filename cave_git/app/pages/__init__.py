@@ -1,0 +1,1 @@
+"""What each page of the catalogue shows. The store is narrowed, so nothing hidden is counted."""

@@ -1,0 +1,121 @@
+"""The pages that look back: recent changes, the timeline of a series, and a row's lineage."""
+
+from collections.abc import Collection
+from itertools import islice
+from typing import NamedTuple
+
+from cave_git.app.base import Data
+from cave_git.app.pages.catalogue import Catalogue, Page, remembered
+from cave_git.app.results.beliefs import Belief, Beliefs, Brought
+from cave_git.app.results.rows import RowView, views_by_id
+from cave_git.app.why import Lineage, Why
+from cave_git.engine.query import lookup
+from cave_git.engine.resolution.resolver import Resolver
+from cave_git.engine.review.series_changes import ChangeKind, classify
+from cave_git.errors import CaveError, NotFoundError
+from cave_git.store.filters import Where
+from cave_git.store.store import Store
+from cave_git.text.graph import Row
+from cave_git.text.series import BOOKKEEPING, is_bookkeeping
+
+_DEPTH = 8  # levels of lineage
+
+
+class TimelineEntry(Data):
+    move: ChangeKind
+    belief: Belief
+    commit: Brought | None = None
+    previous: RowView | None = None  # the row before it in its series
+
+
+class Changes(NamedTuple):
+    """The newest few steps, and how many there are in all."""
+
+    steps: list[TimelineEntry]
+    total: int
+
+
+class History(Data):
+    """The last steps of a series, oldest first, and what other series say of the same fact."""
+
+    key: str
+    steps: list[TimelineEntry]
+    total: int
+    rivals: Beliefs
+
+
+class ChangesPage(Page):
+    def read(self, catalogue: Catalogue) -> Changes:
+        found = newest(catalogue, self.limit)
+        return Changes(list(steps(catalogue, found.items).values()), found.total)
+
+
+class HistoryPage(Page):
+    key: str
+
+    def read(self, catalogue: Catalogue) -> History:
+        store = catalogue.store
+        where = Where(key=self.key, condition=not store.has(key=self.key, among="stated"))
+        rows = list(store.rows(order="newest", limit=self.limit, **where))[::-1]
+        if not rows:
+            raise NotFoundError("No row has this claim key.")
+        contests = Resolver(store).contests_of([rows[-1].claim])
+        rivals = [c.row for ranked in contests for c in ranked if c.row.claim.key != self.key]
+        taken = list(steps(catalogue, catalogue.beliefs(rows).items).values())
+        return History(self.key, taken, store.count(**where), catalogue.beliefs(rivals))
+
+
+class LineagePage(Page):
+    id: str
+
+    def read(self, catalogue: Catalogue) -> Lineage:
+        try:
+            row = lookup.by_id(catalogue.store, self.id)
+        except CaveError as error:
+            raise NotFoundError(error.message) from None
+        return Why(self.id, _DEPTH, 4 * self.limit).trace(catalogue.store, row)
+
+
+def newest(catalogue: Catalogue, limit: int) -> Beliefs:
+    """Bookkeeping is neither listed nor counted."""
+    store = catalogue.store
+    rows = (row for row in store.rows(order="newest") if not is_bookkeeping(row.claim))
+    total = row_count(catalogue) - store.count(attribute=BOOKKEEPING)
+    return catalogue.beliefs(list(islice(rows, limit)), total)
+
+
+@remembered
+def row_count(catalogue: Catalogue) -> int:
+    return catalogue.store.count()
+
+
+def steps(catalogue: Catalogue, beliefs: Collection[Belief]) -> dict[str, TimelineEntry]:
+    """What each row did to its series, by id and in the order given."""
+    store = catalogue.store
+    before = _previous(store, [belief.row.row for belief in beliefs])
+    earlier = views_by_id(store, before.values())
+
+    def step(belief: Belief) -> TimelineEntry:
+        previous = before.get(belief.row.id)
+        move = classify(previous, belief.row.row)
+        return TimelineEntry(move, belief, belief.commit, previous and earlier[previous.id])
+
+    return {belief.row.id: step(belief) for belief in beliefs}
+
+
+def moves(store: Store, rows: Collection[Row]) -> list[ChangeKind]:
+    before = _previous(store, rows)
+    return [classify(before.get(row.id), row) for row in rows]
+
+
+def _previous(store: Store, rows: Collection[Row]) -> dict[str, Row]:
+    """For each row that is not the first of its series, by id, the row before it."""
+    keys = {row.id: row.claim.key for row in rows}
+    last: dict[str, str] = {}
+    before = {}
+    for key, id in sorted(store.columns("key", "id", key=set(keys.values()), among="stated")):
+        if key in last and id in keys:
+            before[id] = last[key]
+        last[key] = id
+    found = store.get(before.values())
+    return {id: found[previous] for id, previous in before.items()}

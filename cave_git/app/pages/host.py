@@ -1,0 +1,69 @@
+"""Addresses on the web site that hosts the repository, as GitHub and GitLab spell them."""
+
+from dataclasses import dataclass
+from urllib.parse import quote, urlsplit
+
+from cave_git.app.results.sources import SourcePlace
+from cave_git.app.source import Source
+from cave_git.errors import InputError
+from cave_git.git.repository import KNOWLEDGE
+from cave_git.history import branches
+from cave_git.language.provenance import source_span
+
+
+@dataclass(frozen=True)
+class Host:
+    url: str
+    branch: str  # that edits go to
+    tip: str  # the commit that is shown, or that the work tree began from
+    files: frozenset[str]  # in that commit
+
+    @property
+    def name(self) -> str:
+        return self.url.rpartition("/")[2]
+
+    def commit(self, id: str) -> str:
+        return self._address("commit", id)
+
+    def edit(self, record: SourcePlace | None = None) -> str:
+        """The editor, at the line that a declared source has a claim on, or else at our file."""
+        if record is None:
+            return self._address("edit", self.branch, KNOWLEDGE)
+        return f"{self._address('edit', self.branch, record.path)}#L{record.line}"
+
+    def cited(self, context: str, commit: str | None) -> str | None:
+        """The lines that a source cites, as they were in the commit that brought the claim."""
+        span = source_span(context)
+        if span is None or span.source not in self.files:
+            return None
+        address = self._address("blob", commit or self.tip, span.source)
+        if span.lines is None:
+            return address
+        first, last = span.lines
+        to = "" if first == last else f"-{last}" if self._is_gitlab else f"-L{last}"
+        return f"{address}{'?plain=1' if span.source.endswith('.md') else ''}#L{first}{to}"
+
+    @property
+    def _is_gitlab(self) -> bool:
+        return "gitlab" in urlsplit(self.url).netloc
+
+    def _address(self, *parts: str) -> str:
+        path = quote("/".join(parts), errors="surrogateescape")
+        return f"{self.url}{'/-' if self._is_gitlab else ''}/{path}"
+
+
+def read(source: Source) -> Host | None:
+    """The host that `repository-url` names."""
+    if not source.has_revisions:
+        return None
+    repository, version = source.repository, source.version()
+    try:
+        url = version.settings.repository_url
+    except InputError:  # a commit with bad settings can still be browsed
+        return None
+    if not url or not (tip := version.commit or repository.commit("HEAD")):
+        return None
+    files = repository.git.entries("ls-tree", "-r", "--name-only", "--full-tree", tip)
+    return Host(
+        url.rstrip("/").removesuffix(".git"), branches.default(repository), tip, frozenset(files)
+    )

@@ -1,0 +1,52 @@
+"""The catalogue as static files, from the same templates as the served pages."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from cave_git import progress
+from cave_git.app.pages.site import Contents, ReadSite, SiteResult
+from cave_git.app.source import Source
+from cave_git.web import assets, data, folder
+from cave_git.web.place import ASSETS, Place
+from cave_git.web.printer import Printer
+
+
+def write(source: Source, out: Path, *, title: str | None, branch: str | None) -> SiteResult:
+    folder.check(out)
+    contents = ReadSite(branch).run(source)
+    with progress.stage("writing the pages"):
+        written = folder.replace(out, _files(source, contents, title))
+    entities, types = len(contents.profiles), len(contents.tables)
+    return SiteResult(
+        str(out), contents.frame.commit, str(source.ceiling), entities, types, written
+    )
+
+
+def _files(source: Source, contents: Contents, title: str | None) -> Iterator[tuple[str, str]]:
+    """The path and text of each file. The title is no folder's name, since clones differ in it."""
+    frame, index = contents.frame, contents.frame.entities
+    top, below = Place("", index.names), Place("../", index.names)
+    values = {
+        "title": title or (frame.host.name if frame.host else "Catalogue"),
+        "home": None,
+        "policy": assets.policy("'self' file:"),
+    }
+    printer = Printer(source, top, frame, **values)
+    for page, view in {
+        "overview": contents.home,
+        "health": contents.health,
+        "changes": contents.changes,
+        "names": contents.names,
+        "search": None,
+    }.items():
+        yield top.to(page), printer.page(page, view)
+    yield from ((f"{ASSETS}/{name}", text) for name, text in assets.files().items())
+    yield top.entities, data.entities_script(index, top)
+    printer = Printer(source, below, frame, **values)
+    for table in contents.tables:
+        yield top.table(table.name), printer.page("type", table)
+        yield top.csv(table.name), data.table_csv(table)
+    for done, profile in enumerate(contents.profiles):
+        progress.advance(done, len(contents.profiles))
+        if path := top.entity(profile.entity.name):
+            yield path, printer.page("entity", profile)

@@ -1,0 +1,13 @@
+# Publishes the catalogue with GitLab Pages, from version 17.9.
+# Check under Settings > General > Visibility who can see the Pages.
+knowledge-pages:
+  extends: .cave-git
+  needs: [knowledge-gate]
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  script:
+    - cave-git site --out knowledge-site --branch "$CI_DEFAULT_BRANCH" --max-sensitivity internal
+  pages:
+    publish: knowledge-site
+  artifacts:
+    paths: [knowledge-site]

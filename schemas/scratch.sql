@@ -111,6 +111,13 @@ CREATE TABLE scratch_text (
   PRIMARY KEY (path, piece)
 );
 
+-- The rows whose lines have no id yet. Each has a stand-in for one.
+CREATE TABLE scratch_stand_in (
+  id TEXT PRIMARY KEY,
+  path TEXT NOT NULL,
+  line INTEGER NOT NULL
+) WITHOUT ROWID;
+
 -- How often a row or an edge is stated beyond the first time. It goes with its last statement.
 CREATE TABLE scratch_repeat (
   item TEXT PRIMARY KEY,

@@ -83,7 +83,10 @@ def commits(source: Source, store: Store, rows: Collection[Row]) -> dict[str, Co
     """The commit that brought each of the rows that is committed, by the row's id."""
     if not source.has_revisions:
         return {}
-    found = blame.blame(source.repository, source.version(), rows, store.vocabulary)
+    version, typed = source.version(), store.stand_ins()
+    found = blame.blame(source.repository, version, rows, store.vocabulary)
+    places = {row.id: typed[row.id] for row in rows if row.id in typed}
+    found |= blame.blame_typed(source.repository, version, places)
     return {id: Commit(*commit) for id, commit in found.items()}
 
 

@@ -9,7 +9,7 @@ from typing import ClassVar, Self, TypeVar
 
 from cave_git.app.ceiling import check_revision, unquoted
 from cave_git.errors import CaveError, InputError, NotFoundError
-from cave_git.git import write_path
+from cave_git.git import typed_notice, write_path
 from cave_git.git.repository import KNOWLEDGE, Repository, Version
 from cave_git.language.sensitivity import Level
 from cave_git.sources import places
@@ -152,17 +152,45 @@ class RepositorySource(Source):
             index.source_locator = partial(places.locate, self.repository, version)
             index.invariants = version.invariants
             index.drift_finder = partial(_drifted, self.repository, version)
+            typed_notice.give(self.visible(index))
             return index
 
         def run(work: Callable[[Store], T]) -> T:
-            return self.repository.indexing(lambda scratch: work(indexed(scratch)))
+            return self.repository.indexing(lambda scratch: work(indexed(scratch)), typed=True)
 
         return self._guarded(run, work)
 
     def write(self, work: Callable[[Store], T], *, dry_run: bool = False) -> T:
         if self.revision is not None:
             raise CaveError("a revision cannot be written to", "leave the revision out")
-        return self._guarded(lambda w: write_path.append(self.repository, w, dry_run=dry_run), work)
+        given: dict[str, str] = {}
+        hides_rows = False
+
+        def attempt(store: Store) -> T:
+            nonlocal hides_rows
+            store.given_ids = given
+            hides_rows = bool(store.stand_ins()) and self.visible(store).hides_rows()
+            result = work(store)
+            if dry_run or not store.added:
+                typed_notice.give(self.visible(store))
+            return result
+
+        def append(work: Callable[[Store], T]) -> T:
+            return write_path.append(self.repository, work, dry_run=dry_run)
+
+        while True:
+            try:
+                return self._guarded(append, attempt)
+            except write_path.TypedLinesError as typed:
+                given |= self._give_ids(typed.rows, quietly=hides_rows)
+
+    def _give_ids(self, typed: list[Row], *, quietly: bool) -> dict[str, str]:
+        from cave_git.repair.giving_ids import give_ids  # most texts have no typed lines
+
+        try:
+            return give_ids(self.repository, typed, quietly=quietly)
+        except InputError as error:
+            raise unquoted(error, self.ceiling, [self.version()]) from None
 
     def _guarded(self, run: Callable[[Callable[[Store], T]], T], work: Callable[[Store], T]) -> T:
         """Run work. An error that comes before it has a store is in the text, and may be hidden."""

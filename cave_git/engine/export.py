@@ -2,11 +2,13 @@
 
 from typing import NamedTuple
 
+from cave_git.errors import refuse
 from cave_git.language.claim import CONDITION
 from cave_git.language.sensitivity import Level, labelled_as, level_of
 from cave_git.store.store import Store
 from cave_git.text import writer
 from cave_git.text.graph import Edge, Graph
+from cave_git.text.reader import NO_ID
 
 
 class Export(NamedTuple):
@@ -18,6 +20,8 @@ def export(
     store: Store, *, tx: bool = False, current: bool = False, ceiling: Level = Level.INTERNAL
 ) -> Export:
     visible = store.narrowed(ceiling=ceiling)
+    if tx:  # a stand-in would become a real id in whichever store took the text
+        refuse([NO_ID.at(*place) for place in visible.stand_ins().values()])
     graph = _current(visible) if current else visible.graph()
     complete = len(graph.rows) == store.count(among="current" if current else "all")
     only_nested = _add_conditions(visible, graph, tx=tx) if current else set()

@@ -4,8 +4,9 @@ Rows are followed by id, so no merge, rename, `fmt` or `pack` takes the credit. 
 edited in place goes to the first commit that had it as it is now.
 """
 
+import re
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ from cave_git.git.repository import Repository, Version
 from cave_git.language.vocabulary import Vocabulary
 from cave_git.text import reader
 from cave_git.text.graph import Row
+
+_BLAMED_LINE = re.compile(r"^([0-9a-f]{40,}) \d+ (\d+)", re.MULTILINE)
 
 
 class Commit(NamedTuple):
@@ -63,6 +66,24 @@ def blame(
     """As `Blame.commits`, but the history is not read if there are no rows."""
     wanted = list(rows)
     return Blame(repository, version).commits(wanted, vocabulary) if wanted else {}
+
+
+def blame_typed(
+    repository: Repository, version: Version, places: Mapping[str, tuple[str, int]]
+) -> dict[str, Commit]:
+    """The commit of each line at these places that has one. With no id to follow, git is asked."""
+    found = {}
+    for path in {path for path, _ in places.values()}:
+        wanted = {line: id for id, (file, line) in places.items() if file == path}
+        options = ["--porcelain", "--no-textconv", f"-L{min(wanted)},{max(wanted)}"]
+        listing = repository.git.optional(
+            "blame", *options, *filter(None, [version.commit]), "--", path
+        )
+        for commit, line in _BLAMED_LINE.findall(listing or ""):
+            if commit.strip("0") and int(line) in wanted:
+                found[wanted[int(line)]] = commit
+    commits = _described(repository, set(found.values()))
+    return {id: commits[commit] for id, commit in found.items()}
 
 
 def _history(repository: Repository, version: Version) -> Iterator[tuple[str | None, AddedRows]]:

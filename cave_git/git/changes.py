@@ -1,6 +1,8 @@
 """Finds how two versions differ, by id. Layout and respelled verbs do not count."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from cave_git.git.repository import Repository, Version
@@ -30,9 +32,14 @@ class Changes(NamedTuple):
 
 def between(old: Index, new: Index) -> Changes:
     """Compare two versions, looking only at the rows of the blocks that differ."""
-    stated = _stated_differently(old, new)
+    typed = old.stand_ins()
+    stated = {*_stated_differently(old, new), *typed, *new.stand_ins()}
     before, after = old.get(stated), new.get(stated)
     old_edges, new_edges = old.edges(parents=before), new.edges(parents=after)
+    if became := _later_ids(typed, before, after):
+        before = {id: row for id, row in before.items() if id not in became}
+        before |= {id: after[id] for id in became.values()}
+        old_edges = {Edge(became.get(p, p), role, became.get(c, c)) for p, role, c in old_edges}
     differing = [(row, after[id]) for id, row in before.items() if after.get(id, row) != row]
     rehomed = {edge.child for edge in old_edges ^ new_edges if edge.parent < edge.child}
     added = [row for id, row in after.items() if id not in before]
@@ -50,6 +57,20 @@ def between(old: Index, new: Index) -> Changes:
             *(before[id] for id in rehomed & before.keys()),
         ],
     )
+
+
+def _later_ids(
+    typed: Iterable[str], before: dict[str, Row], after: dict[str, Row]
+) -> dict[str, str]:
+    """Pair each typed line of the old version with a new row that has the very same claim.
+
+    So a line does not change by getting its id, or another stand-in for one.
+    """
+    gone = [before[id] for id in typed if id not in after]
+    arrived = defaultdict(list)
+    for id in sorted(after.keys() - before.keys(), reverse=True) if gone else ():
+        arrived[after[id].claim].append(id)
+    return {row.id: arrived[row.claim].pop() for row in gone if arrived[row.claim]}
 
 
 def _stated_differently(old: Index, new: Index) -> set[str]:
@@ -98,5 +119,8 @@ def parting(repository: Repository, old: str, new: str) -> Version:
 
 def compare(repository: Repository, old: Version, new: Version) -> Changes:
     return repository.indexing(
-        lambda scratch: between(scratch.past(old.files), scratch.at(new.files, keep=not new.commit))
+        lambda scratch: between(
+            scratch.past(old.files), scratch.at(new.files, keep=not new.commit)
+        ),
+        typed=True,
     )

@@ -124,8 +124,9 @@ class Repository:
         """Whether git has left any of these marks of unfinished work, such as MERGE_HEAD."""
         return any((self.git_dir / state).exists() for state in states)
 
-    def indexing(self, work: Callable[[scratch.Scratch], T]) -> T:
-        return scratch.run(self.private, work, self._other_work_trees)
+    def indexing(self, work: Callable[[scratch.Scratch], T], *, typed: bool = False) -> T:
+        """With `typed`, a valid line without an id is a row, as it is for readers, and no fault."""
+        return scratch.run(self.private, work, self._other_work_trees, typed=typed)
 
     def _other_work_trees(self) -> list[Path]:
         """Our private folder in each of this clone's other work trees, the main one first."""

@@ -17,6 +17,7 @@ from cave_git.git.repository import KNOWLEDGE, SEGMENTS, Repository, Version
 from cave_git.store.scratch import Scratch
 from cave_git.store.store import Store
 from cave_git.text import blocks
+from cave_git.text.graph import Row
 
 T = TypeVar("T")
 
@@ -28,8 +29,18 @@ class _ChangedMeanwhileError(Exception):
     pass
 
 
+class TypedLinesError(Exception):
+    """A write would have succeeded, but these rows need real ids first."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        self.rows = rows
+
+
 def append(repository: Repository, work: Callable[[Store], T], *, dry_run: bool = False) -> T:
-    """Write the rows that `work` inserts to the text: all of them or, if it raises, none."""
+    """Write the rows that `work` inserts to the text: all of them or, if it raises, none.
+
+    Nothing is written beside typed lines, so no row can ever cite the stand-in for an id.
+    """
 
     def change(version: Version, scratch: Scratch) -> tuple[T, dict[str, bytes]]:
         index = scratch.at(existing(repository, version).files, keep=True, write=True)
@@ -40,15 +51,20 @@ def append(repository: Repository, work: Callable[[Store], T], *, dry_run: bool 
             return result, {}
         if index.forbids_secrets:  # also for a write that asked for no notes
             notes.on(index, index.added.rows.values(), subjects=notes.ANY_WRITE)
+        if typed := index.stand_ins():
+            if dry_run:
+                return result, {}
+            raise TypedLinesError(list(index.rows(id=typed)))
         path = segments.target(repository, version)
         text, spliced = index.appended(path)
         if spliced and not dry_run:
             index.keep(path, repository.file(text), spliced)
         return result, {path: text}
 
-    return edit(
-        repository, lambda version: repository.indexing(partial(change, version)), dry_run=dry_run
-    )
+    def indexed(version: Version) -> tuple[T, dict[str, bytes]]:
+        return repository.indexing(partial(change, version), typed=True)
+
+    return edit(repository, indexed, dry_run=dry_run)
 
 
 def edit(

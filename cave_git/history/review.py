@@ -23,7 +23,7 @@ from cave_git.engine.review.masking import masked
 from cave_git.engine.review.series_changes import series_changes
 from cave_git.engine.shapes import expects
 from cave_git.errors import CaveError, InputError
-from cave_git.git import changes, other_files, settings
+from cave_git.git import changes, other_files, settings, typed_notice
 from cave_git.git.changes import Changes
 from cave_git.git.repository import NOTHING, Repository, Version, usable_invariants
 from cave_git.interpret import judgements
@@ -73,6 +73,7 @@ def review(
     def compared(*indexes: Index) -> Review:
         changed = changes.between(*indexes)
         before, after = (index.narrowed(ceiling=ceiling) for index in indexes)
+        typed_notice.give(after)
         added, removed = _shown(after, changed.added), _shown(before, changed.removed)
         edges = after.edges(parents=(edge.parent for edge in changed.added_edges))
         moved = series_changes(before, after, added, edges.intersection(changed.added_edges))
@@ -98,7 +99,7 @@ def review(
             for found in touched(repository, new, after, [(old, before)], paths, added):
                 yield Drifted(ItemKind.DRIFT, *found)
 
-    return repository.indexing(work)
+    return repository.indexing(work, typed=True)
 
 
 def preview(
@@ -144,7 +145,7 @@ def preview(
             hidden_attention=_for_a_person(every) > _for_a_person(items),
         )
 
-    return repository.indexing(work)
+    return repository.indexing(work, typed=True)
 
 
 def _fill_in(union: Index, ours: Index, undecided: list[Row]) -> None:

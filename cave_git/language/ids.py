@@ -1,8 +1,11 @@
 """Row ids are UUIDv7 text, which sorts by time. A new id sorts after every id in its store."""
 
+import hashlib
 import os
 import re
 import time
+from collections.abc import Callable
+from itertools import count
 
 from cave_git.errors import CaveError
 
@@ -39,6 +42,19 @@ def timestamp(id: str) -> str:
 def short(id: str) -> str:
     """The random end of an id. The start is the time, which neighbours share."""
     return id[-8:]
+
+
+def following(newest: str | None, seed: bytes) -> Callable[[], str]:
+    """Mint ids right after `newest`, for rows that are not written. They depend on no clock."""
+    digest = hashlib.sha256(seed).hexdigest()
+    positions = count((milliseconds(newest) + 1 if newest else 0) << _SEQUENCE_BITS)
+
+    def mint() -> str:
+        ms, sequence = divmod(position := next(positions), 1 << _SEQUENCE_BITS)
+        tail = hashlib.sha256(f"{digest}{position}".encode()).hexdigest()
+        return f"{floor(ms)}-7{sequence:03x}-8{tail[:3]}-{tail[3:15]}"
+
+    return mint
 
 
 class Minter:

@@ -5,10 +5,8 @@ memory. So the scratch store, the gate and the review treat them as they do any 
 follow from the text and not from the clock, so the same versions always give the same answer.
 """
 
-import hashlib
 import re
 from collections.abc import Callable, Collection, Sequence
-from itertools import count
 
 from cave_git.errors import Problem
 from cave_git.git import settings
@@ -25,7 +23,6 @@ from cave_git.text import writer
 from cave_git.text.snapshot import Snapshot
 
 _FOLDER = "(not connected yet)/"  # the start of the name of a file that is only in memory
-_SEQUENCES = 1 << 12  # ids in one millisecond
 
 
 class Connector:
@@ -114,14 +111,5 @@ def _pending_files(files: Snapshot) -> Snapshot:
 
 def _minter(store: Index, gaps: Sequence[reconcile.Gap]) -> Callable[[], str]:
     """Give ids right after the store's newest, which differ for different gaps."""
-    newest = store.newest()
-    start = (ids.milliseconds(newest) + 1 if newest else 0) * _SEQUENCES
     content = [[s.text for s in gap.missing] + [row.id for row in gap.stale] for gap in gaps]
-    seed, positions = hashlib.sha256(ascii(content).encode()).hexdigest(), count(start)
-
-    def mint() -> str:
-        ms, sequence = divmod(position := next(positions), _SEQUENCES)
-        tail = hashlib.sha256(f"{seed}{position}".encode()).hexdigest()
-        return f"{ids.floor(ms)}-7{sequence:03x}-8{tail[:3]}-{tail[3:15]}"
-
-    return mint
+    return ids.following(store.newest(), ascii(content).encode())

@@ -55,8 +55,8 @@ def differences(store: Path, snapshot: Snapshot) -> list[Difference] | None:
             return None
         for connection in (copy, fresh):
             connection.execute("BEGIN")
-        Index(fresh, snapshot).build()
-        index = Index(copy, snapshot)
+        Index(fresh, snapshot, typed=True).build()
+        index = Index(copy, snapshot, typed=True)
         if index.stale_paths() and not index.move():
             return None
         with progress.stage("comparing"):

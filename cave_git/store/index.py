@@ -9,9 +9,11 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
 from cave_git import progress, release
+from cave_git.errors import InputError
 from cave_git.language.vocabulary import Vocabulary, is_declaration
 from cave_git.store import schema, text_copy
 from cave_git.store.compact import CompactTables
+from cave_git.store.stand_ins import StandIns
 from cave_git.store.store import Store
 from cave_git.store.tables import IN_LIST, listed
 from cave_git.text import blocks, reader, writer
@@ -29,12 +31,16 @@ class Index(Store):
     _tables_type = CompactTables
     tables: CompactTables
 
-    def __init__(self, connection: sqlite3.Connection, snapshot: Snapshot) -> None:
+    def __init__(
+        self, connection: sqlite3.Connection, snapshot: Snapshot, *, typed: bool = False
+    ) -> None:
+        """With `typed`, valid lines without an id are the newest rows, and not faults."""
         super().__init__(connection)
         self.snapshot = snapshot
+        self.takes_typed = typed
 
     def is_canonical(self, path: str) -> bool:
-        """Whether a file's text is in the layout. One that does not exist yet is."""
+        """Whether a file is in the layout, typed lines apart. One that does not exist yet is."""
         query = "SELECT canonical FROM scratch_file WHERE path = ?"
         return all(flag for (flag,) in self.connection.execute(query, [path]))
 
@@ -45,7 +51,13 @@ class Index(Store):
 
     def locate(self, ids: Collection[str]) -> dict[str, tuple[str, int]]:
         in_sources = self.locate_in_sources(ids)
-        return self.snapshot.locate(set(ids) - in_sources.keys()) | in_sources
+        typed = {id: place for id, place in self.stand_ins().items() if id in ids}
+        return self.snapshot.locate(set(ids) - in_sources.keys()) | typed | in_sources
+
+    def stand_ins(self) -> dict[str, tuple[str, int]]:
+        rows = self.connection.execute("SELECT id, path, line FROM scratch_stand_in").fetchall()
+        visible = self.ids(id=[id for id, _, _ in rows]) if rows else ()
+        return {id: (path, line) for id, path, line in rows if id in visible}
 
     def fingerprint(self) -> tuple[object, ...]:
         return tuple(sorted(file.digest for file in self.snapshot.values()))
@@ -57,27 +69,35 @@ class Index(Store):
     def stale_paths(self) -> list[str]:
         held = dict(self.connection.execute("SELECT path, digest FROM scratch_file"))
         wanted = {path: file.digest for path, file in self.snapshot.items()}
-        return sorted({path for path, _ in held.items() ^ wanted.items()})
+        refused = () if self.takes_typed else self.stand_ins().values()
+        return sorted({path for path, _ in [*held.items() ^ wanted.items(), *refused]})
 
     def build(self, *, lenient: bool = False) -> None:
         """Fill an empty database. `lenient` takes the rows that can be read, and raises nothing."""
         schema.create(self.connection, "scratch", "TABLE")
         schema.create(self.connection, "scratch", "VIEW")
-        respelled = False
-        if not self._stream():
+        typed, respelled = StandIns(self), False
+        if not (self._stream(typed) or (typed.find() and self._stream(typed))):
             self.tables.clear()
-            respelled = self._read_whole(lenient=lenient)
+            respelled = self._read_whole(typed, lenient=lenient)
+        try:
+            typed.insert()
+        except InputError:
+            if not lenient:
+                raise
         state = (release.VERSION, respelled)
         self.connection.execute("INSERT INTO scratch_state VALUES (?, ?, randomblob(16))", state)
 
-    def _stream(self) -> bool:
+    def _stream(self, typed: StandIns) -> bool:
         """Load one piece of text at a time. It declines unless every file is in the layout."""
         from cave_git.store.bulk_load import BulkLoad  # its pattern is slow to compile
 
+        self.tables.clear()
         load = BulkLoad(self.tables)
         with progress.stage("reading the text"):
             for path, file in sorted(self.snapshot.items()):
-                if not load.take(path, text := file.read_once()):
+                text = file.read_once()
+                if not load.take(path, typed.cut(path, text)):
                     return False
                 self._remember(path, b"", text, canonical=True)
         self._create_indexes()
@@ -86,13 +106,14 @@ class Index(Store):
         self._set_repeats({_item(key): extra for key, extra in load.repeats.items()})
         return True
 
-    def _read_whole(self, *, lenient: bool) -> bool:
+    def _read_whole(self, typed: StandIns, *, lenient: bool) -> bool:
         """Load any text, through one graph of it all. Returns whether a row was respelled."""
 
         def read(path: str) -> Reading:
             text = self.snapshot.text(path)
-            reading = reader.read(path, text, vocabulary=Vocabulary())
-            self._remember(path, b"", text, canonical=_in_layout(text, reading.graph))
+            reading = typed.read_stored(path, text, Vocabulary())
+            canonical = _in_layout(typed.cut(path, text), reading.graph)
+            self._remember(path, b"", text, canonical=canonical)
             return reading
 
         with progress.stage("reading the text"):
@@ -118,10 +139,13 @@ class Index(Store):
         changed = sum(len(delta.removed) + len(delta.added) for delta in deltas.values())
         if changed > max(_ALWAYS_CHEAP, self._size() // 2):
             return False
+        typed = StandIns(self)
+        typed.remove()
         declarations, vocabulary = self.declarations(), self.read_vocabulary()
-        gone = {p: reader.read(p, d.removed, vocabulary=vocabulary) for p, d in deltas.items()}
-        came = {p: reader.read(p, d.added, vocabulary=vocabulary) for p, d in deltas.items()}
-        if any(reading.problems for reading in (*gone.values(), *came.values())):
+        gone = {p: typed.read_stored(p, d.removed, vocabulary) for p, d in deltas.items()}
+        came = {p: typed.read_stored(p, d.added, vocabulary) for p, d in deltas.items()}
+        readings = (*gone.values(), *came.values())
+        if any(reading.problems for reading in readings) or typed.are_refused():
             return False
         for reading in gone.values():
             self._remove(reading)
@@ -133,17 +157,22 @@ class Index(Store):
             return False
         for path, delta in deltas.items():
             text = self.snapshot.text(path)
+            common, before, after = (typed.cut(path, t) for t in (delta.common, old[path], text))
             # Taking whole new blocks out of the layout, or putting them in, keeps it.
             kept = (
                 self.is_canonical(path)
                 and not came[path].respelled
-                and blocks.splice(delta.common, gone[path].graph) == old[path]
-                and blocks.splice(delta.common, came[path].graph) == text
+                and blocks.splice(common, gone[path].graph) == before
+                and blocks.splice(common, came[path].graph) == after
             )
             canonical = kept or _in_layout(
-                text, reader.read(path, text, vocabulary=Vocabulary()).graph
+                after, reader.read(path, text, vocabulary=Vocabulary()).graph
             )
             self._remember(path, old[path], text, canonical=canonical)
+        try:
+            typed.insert()
+        except InputError:
+            return False
         return True
 
     def insert(self, graph: Graph, origins: Mapping[str, Origin] | None = None) -> None:
@@ -179,6 +208,11 @@ class Index(Store):
         self._remember(path, old, file.text, canonical=True)
         self.connection.commit()
 
+    def delete(self, ids: Collection[str], edges: Iterable[Edge]) -> None:
+        self.tables.delete(ids, edges)
+        if ids:
+            self.connection.execute("UPDATE scratch_state SET era = randomblob(16)")
+
     def lineage(self, ids: Iterable[str]) -> Graph:
         """These rows, with everything that they cite or are qualified by, however far."""
         seen, edges = set(ids), set[Edge]()
@@ -211,9 +245,7 @@ class Index(Store):
         extra = self._repeats(statements)
         extra.subtract(statements)
         ids = [id for id in graph.rows if extra[id] < 0]
-        self.tables.delete(ids, (e for e in graph.edges if extra[_item(e)] < 0))
-        if ids:
-            self.connection.execute("UPDATE scratch_state SET era = randomblob(16)")
+        self.delete(ids, (e for e in graph.edges if extra[_item(e)] < 0))
         self._set_repeats(extra)
 
     def _add(self, reading: Reading) -> bool:

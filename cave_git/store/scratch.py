@@ -31,9 +31,17 @@ _RACES = 3  # times that others may move the store away before we stop sharing i
 
 
 class Scratch:
-    """Opens indexes that last until `run` returns."""
+    """Opens indexes that last until `run` returns. With `typed`, they take lines without ids."""
 
-    def __init__(self, directory: Path | None, cleanup: ExitStack, others: Others = tuple) -> None:
+    def __init__(
+        self,
+        directory: Path | None,
+        cleanup: ExitStack,
+        others: Others = tuple,
+        *,
+        typed: bool = False,
+    ) -> None:
+        self._index = partial(Index, typed=typed)
         self._directory = directory
         self._others = others
         self._cleanup = cleanup
@@ -51,13 +59,13 @@ class Scratch:
         """
         shared = self._open(self._directory)
         if not shared and (other := self._open_another()):
-            if not write and (index := _if_fresh(Index(other, snapshot))):
+            if not write and (index := _if_fresh(self._index(other, snapshot))):
                 return index
             shared = self._create_shared(other.backup)
-        if shared and (index := self._follow(Index(shared, snapshot), write=write)):
+        if shared and (index := self._follow(self._index(shared, snapshot), write=write)):
             return index
-        if (keep or not shared) and (built := self._create_shared(partial(_build, snapshot))):
-            return self._follow(Index(built, snapshot), write=write) or self.private(snapshot)
+        if (keep or not shared) and (built := self._create_shared(partial(self._build, snapshot))):
+            return self._follow(self._index(built, snapshot), write=write) or self.private(snapshot)
         return self.private(snapshot)
 
     def past(self, snapshot: Snapshot) -> Index:
@@ -68,7 +76,7 @@ class Scratch:
             return self.private(snapshot, lenient=True)
 
     def private(self, snapshot: Snapshot, *, lenient: bool = False) -> Index:
-        index = Index(self._connect(""), snapshot)
+        index = self._index(self._connect(""), snapshot)
         index.connection.execute("BEGIN")
         index.build(lenient=lenient)
         return index
@@ -90,7 +98,7 @@ class Scratch:
             if error_name(error) != "BUSY":
                 raise
             index.connection.rollback()
-        copy = Index(self._connect(""), index.snapshot)
+        copy = self._index(self._connect(""), index.snapshot)
         index.connection.backup(copy.connection)
         copy.connection.execute("BEGIN")
         return copy if copy.move() else None
@@ -133,15 +141,14 @@ class Scratch:
         discard(self._directory, but=path)
         return self._open(self._directory)
 
+    def _build(self, snapshot: Snapshot, connection: sqlite3.Connection) -> None:
+        connection.execute("BEGIN")
+        self._index(connection, snapshot).build()
+        connection.execute("COMMIT")
+
     def _connect(self, uri: str) -> sqlite3.Connection:
         connection = sqlite3.connect(uri, timeout=_BUSY_WAIT, isolation_level=None, uri=True)
         return self._cleanup.enter_context(closing(connection))
-
-
-def _build(snapshot: Snapshot, connection: sqlite3.Connection) -> None:
-    connection.execute("BEGIN")
-    Index(connection, snapshot).build()
-    connection.execute("COMMIT")
 
 
 def _if_fresh(index: Index) -> Index | None:
@@ -152,7 +159,9 @@ def _if_fresh(index: Index) -> Index | None:
     return None
 
 
-def run(directory: Path, work: Callable[[Scratch], T], others: Others = tuple) -> T:
+def run(
+    directory: Path, work: Callable[[Scratch], T], others: Others = tuple, *, typed: bool = False
+) -> T:
     """Do `work`. Damage may show at any read, and then the work is done again without the store.
 
     Damage can also look like an ordinary SQL error, such as a missing table. The store is to blame
@@ -161,14 +170,14 @@ def run(directory: Path, work: Callable[[Scratch], T], others: Others = tuple) -
     sqlite.check_version()
     try:
         with ExitStack() as cleanup:
-            return work(Scratch(directory, cleanup, others))
+            return work(Scratch(directory, cleanup, others, typed=typed))
     except sqlite3.DatabaseError as error:
         if is_damage(error):
             discard(directory)
         is_suspect = not is_damage(error) and error_name(error) != "BUSY"
     try:
         with ExitStack() as cleanup:
-            return work(Scratch(None, cleanup))
+            return work(Scratch(None, cleanup, typed=typed))
     except sqlite3.DatabaseError:
         is_suspect = False
         raise

@@ -69,6 +69,7 @@ class Store:
         self.added = Graph()  # by `insert`, so far
         self.source_locator: Locator | None = None  # set by whoever knows the version's files
         self.drift_finder: DriftFinder | None = None  # likewise
+        self.given_ids: Mapping[str, str] = {}  # by this write, for the stand-ins that it found
         self.tables = self._tables_type(connection)
         self.labels = Labels(self.tables)
         self._with_conditions = False
@@ -214,6 +215,10 @@ class Store:
 
     def locate(self, ids: Collection[str]) -> dict[str, tuple[str, int]]:
         """The path and line at which to edit each of these rows, if the store indexes a text."""
+        return {}
+
+    def stand_ins(self) -> dict[str, tuple[str, int]]:
+        """The path and line of each row that was typed into a text, and has no real id yet."""
         return {}
 
     def locate_in_sources(self, ids: Collection[str]) -> dict[str, tuple[str, int]]:

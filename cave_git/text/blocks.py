@@ -129,7 +129,11 @@ def line_numbers(text: bytes, ids: Collection[str]) -> dict[str, int]:
 
 def around(text: bytes, positions: Iterable[int]) -> bytes:
     """The blocks that hold these offsets, as a text of their own."""
-    parts = []
+    return b"".join(text[start:end] for start, end in spans_around(text, positions))
+
+
+def spans_around(text: bytes, positions: Iterable[int]) -> Iterator[tuple[int, int]]:
+    """Give the start and the end of each block that holds one of these offsets."""
     end = 0
     for position in sorted(positions):
         if position >= end:
@@ -139,8 +143,7 @@ def around(text: bytes, positions: Iterable[int]) -> bytes:
             start = start if start <= position else 0
             while (end := _boundary(text, start)) <= position:
                 start = end
-            parts.append(text[start:end])
-    return b"".join(parts)
+            yield start, end
 
 
 def _boundary(text: bytes, position: int) -> int:

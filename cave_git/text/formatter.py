@@ -1,6 +1,6 @@
 """Puts files into the layout, and gives ids to the lines that were typed into them by hand."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from cave_git.errors import InputError, Problem, Severity, note, refuse
@@ -26,10 +26,10 @@ def format_files(
     adopted: list[Row] = []
     changed: dict[str, bytes] = {}
     for path, data in files.items():
-        intake = Intake(vocabulary, mint, actor="cli")
+        intake = new_intake(vocabulary, mint)
         try:
             for document in reader.documents(path, data, vocabulary):
-                _read_into(intake, document)
+                read_into(intake, document)
                 problems += _left_over(document, drop_comments=drop_comments)
         except InputError as error:
             problems += error.problems
@@ -61,7 +61,13 @@ def _left_over(document: Document, *, drop_comments: bool) -> list[Problem]:
     ]
 
 
-def _read_into(intake: Intake, document: Document) -> None:
+def new_intake(vocabulary: Vocabulary, mint: Callable[[], str]) -> Intake:
+    """A line that is typed into a file is stamped as if the command line had added it."""
+    return Intake(vocabulary, mint, actor="cli")
+
+
+def read_into(intake: Intake, document: Document) -> None:
+    """Take a document's rows under their own ids, and admit the lines that have none."""
     statements = []
     for statement in document:
         row = reader.identify(statement)

@@ -148,7 +148,10 @@ class GitHub(Host):
 
     def _checkout(self, run, event, options):
         assert options["fetch-depth"] == 0
-        if event.target:
+        if "ref" in options:
+            assert options["ref"] == "${{ github.event.pull_request.head.sha }}"
+            run.checkout.git("switch", "--detach", f"origin/{event.branch}")
+        elif event.target:
             run.checkout.git("switch", "--detach")
             source = self.path / f"{event.project}.git"
             run.checkout.git("pull", "--no-rebase", "--no-ff", source, event.branch)

@@ -122,9 +122,9 @@ def test_no_revision_confirms_a_commit_message(repo, revision):
 
 
 def test_an_error_quotes_its_line_while_nothing_can_be_hidden(repo):
-    repo.text = "api IS typed-by-hand\n"
+    repo.text = "typed-by-hand\n"
     assert "typed-by-hand" in repo.cave("export", status=1).err
-    repo.text += f"ann IS ill {SECRET}\n"
+    repo.text += f"ann IS ill @ 90 {SECRET}\n"
     assert "typed-by-hand" not in (error := repo.cave("export", status=1).err)
     assert "knowledge.cave:2:" in error
     assert "ann IS ill" in repo.cave("check", status=1).err

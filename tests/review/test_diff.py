@@ -366,9 +366,10 @@ def test_misuse(repo, arguments, status, message):
 
 
 def test_a_damaged_version_is_named_and_its_mending_can_be_reviewed(repo):
-    repo.text = f";@ {uid(1)}\na IS b\nc IS typed\n"
-    assert repo.cave("diff", status=1).err.startswith("knowledge.cave:3: the claim has no id")
+    repo.text = f";@ {uid(1)}\na IS b\ntyped\n"
+    assert repo.cave("diff", status=1).err.startswith("knowledge.cave:3: ")
     repo.save()
     assert repo.cave("diff", "HEAD~..main", status=1).err.startswith("main:knowledge.cave:3:")
+    repo.text = repo.text.replace("typed", "c IS typed")
     repo.cave("fmt")
     assert kinds(repo) == [("new", "c")]

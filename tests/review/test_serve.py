@@ -225,7 +225,7 @@ def test_the_work_tree_is_reviewed_from_where_it_parted(repo, serve):
 
 
 def test_a_damaged_line_is_placed_but_not_quoted(repo, shop):
-    repo.text += "typed IS secret #sensitivity:restricted\n"
+    repo.text += "secret #sensitivity:restricted\n"
     page = shop.get("/", status=500)
     assert f"knowledge.cave:{2 * len(SHOP) + 1} cannot be read" in page
     assert "secret" not in page

@@ -10,6 +10,7 @@ from cave_git.cli import output
 @click.argument("name", type=click.Choice(NAMES))
 @click.option("--connect", is_flag=True, help="Add a job that commits connect and derive.")
 @click.option("--pages", is_flag=True, help="Add a job that publishes the catalogue.")
+@click.option("--repair", is_flag=True, help="Add a job that repairs hand edits in pull requests.")
 def command(name: str, **wanted: bool) -> None:
     """Print a CI workflow or a server hook that runs the gate.
 

@@ -46,6 +46,9 @@ def by_id(store: Store, text: str) -> Row:
             "give 4 or more characters from either end of an id, or a whole claim in quotes",
             code="not-an-id",
         )
+    for stand_in, id in store.given_ids.items():
+        if stand_in.endswith(piece) or stand_in.startswith(piece):
+            piece = id
     where = Where(id=piece) if ids.is_id(piece) else Where(id_part=piece)
     found = list(store.rows(order=None, limit=_SHOWN + 1, **where))
     if not found:

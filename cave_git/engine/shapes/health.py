@@ -63,10 +63,11 @@ def check(store: Store, *, stale_days: float = STALE_DAYS, limit: int | None = N
     report = expects.check(store)
     refused = store.vocabulary.refused
     stale_before = ids.floor(int(ids.now() - stale_days * DAY))
+    stale = store.ids(before=stale_before, among="believed") - store.stand_ins().keys()
     return Health(
         report.expectations,
         report.violations,
-        _listing(store, store.ids(before=stale_before, among="believed"), limit),
+        _listing(store, stale, limit),
         _listing(store, store.ids(confidence=(0.3, 0.7), among="believed"), limit),
         disagreements(store),
         [(row, refused[id]) for id, row in store.get(refused).items()],

@@ -1,0 +1,83 @@
+"""Reads the lines that were typed into a file and have no id yet, as `fmt` would store them.
+
+They are read apart from the other rows, and after them, so each gets a stand-in for its id that
+sorts after every stored one. A stand-in follows from the text alone, and is never written.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from cave_git.errors import Problem, refuse
+from cave_git.language import ids
+from cave_git.language.document import Document, decode
+from cave_git.language.vocabulary import Vocabulary
+from cave_git.text import blocks, formatter
+from cave_git.text.graph import Graph
+from cave_git.text.intake import Intake
+
+# A line that is no id line, above a claim. The match ends just before the claim's line.
+_ABOVE_TYPED = re.compile(rb"\n(?![ \t]*;@[ \t]).*+(?=\n[ \t]*+[^;\s])")
+_UP_TO_LAST_ROW = re.compile(rb"(?:(?s:.*)^[ \t]*;@.*\n.*\n?)?", re.MULTILINE)
+
+
+class Typed(NamedTuple):
+    graph: Graph  # its edges may end at stored rows
+    places: dict[str, tuple[str, int]]  # in the order in which `fmt` gives ids
+
+
+def read(texts: Mapping[str, bytes], vocabulary: Vocabulary, newest: str | None) -> Typed:
+    """Read the typed lines of these files. Raises InputError for any that `fmt` would refuse."""
+    passages = [
+        (path, line, passage) for path in sorted(texts) for line, passage in _passages(texts[path])
+    ]
+    mint = ids.following(newest, b"".join(passage for *_, passage in passages))
+    intake = formatter.new_intake(vocabulary, mint)
+    for path, line, passage in passages:
+        document = Document(path, decode(path, passage, line), vocabulary, first_line=line)
+        formatter.read_into(intake, document)
+        intake.problems += document.problems
+    refuse(intake.problems)
+    return Typed(_only_typed(intake), intake.places)
+
+
+def others(faults: list[Problem], text: bytes) -> list[Problem]:
+    """Leave out the faults of typed lines. The reader is too strict for those."""
+    typed = set(_line_numbers(text, offsets(text))) if faults else ()
+    return [fault for fault in faults if fault.line not in typed]
+
+
+def cut(text: bytes) -> bytes:
+    """Remove the typed lines that end a block, which changes the meaning of no other line."""
+    kept, done = [], 0
+    for start, end in blocks.spans_around(text, offsets(text)):
+        stored = _UP_TO_LAST_ROW.match(text[start:end])
+        kept.append(text[done : start + (stored.end() if stored else 0)])
+        done = end
+    return b"".join([*kept, text[done:]])
+
+
+def offsets(text: bytes) -> list[int]:
+    """Find where each typed line starts. Two newlines in front let the first line be found too."""
+    return [match.end() - 1 for match in _ABOVE_TYPED.finditer(b"\n\n" + text)]
+
+
+def _passages(text: bytes) -> Iterator[tuple[int, bytes]]:
+    """Give each block that holds a typed line, with the number of its first line."""
+    spans = list(blocks.spans_around(text, offsets(text)))
+    lines = _line_numbers(text, [start for start, _ in spans])
+    return zip(lines, (text[start:end] for start, end in spans), strict=True)
+
+
+def _line_numbers(text: bytes, positions: list[int]) -> Iterator[int]:
+    line, previous = 1, 0
+    for offset in positions:
+        line += text.count(b"\n", previous, offset)
+        previous = offset
+        yield line
+
+
+def _only_typed(intake: Intake) -> Graph:
+    typed, graph = intake.places, intake.graph
+    edges = {edge for edge in graph.edges if edge.parent in typed or edge.child in typed}
+    return Graph({id: graph.rows[id] for id in typed}, edges)

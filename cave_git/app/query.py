@@ -49,6 +49,11 @@ class QueryResult(Result, kw_only=True):
     notes: tuple[Diagnostic, ...] = ()  # values that did not compare, and words that no claim has
     variables: list[str]
 
+    @property
+    def blank(self) -> str:
+        """What to show for a match that has neither a binding nor a row."""
+        return "(no value)" if self.variables else "yes"
+
 
 class Query(Request):
     text: str

@@ -53,5 +53,6 @@ def _spelt(invariant: Invariant | None, other: Invariant | None) -> str:
     if other is None or other.level != invariant.level:
         parts.append(invariant.level)
     if other is None or other.query != invariant.query:
-        parts.append(f"forbid {' '.join(invariant.forbid.split())}")
+        lines = (line.strip(" \t,") for line in invariant.forbid.splitlines())
+        parts.append(f"forbid {', '.join(filter(None, lines))}")
     return ", ".join(parts)

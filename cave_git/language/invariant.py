@@ -20,7 +20,7 @@ class Invariant(NamedTuple):
 
     def describe(self, bindings: Mapping[str, str]) -> str:
         """Fill in the message. With none, list the bindings."""
-        if self.message is None:
+        if not self.message:
             listed = ", ".join(f"{label(name)} = {text}" for name, text in bindings.items())
             return f"{listed} is forbidden" if listed else "this is forbidden"
         values = {_bare(name): text for name, text in bindings.items()}

@@ -51,7 +51,7 @@ class Query(_Lookup):
     def run(self, scope: Scope) -> str:
         options = self.model_dump(exclude={"pattern", "all"})
         result = query.Query(self.pattern, self.all, **options).run(scope.source)
-        lines = [_match(match) for match in result.matches] or ["no matches"]
+        lines = [_match(match) or result.blank for match in result.matches] or ["no matches"]
         lines += ["; ".join(filter(None, [note.message, note.hint])) for note in result.notes]
         if result.next:
             lines.append(f"… and more; pass cursor {result.next}")
@@ -155,4 +155,4 @@ def _violation(found: Diagnostic) -> str:
 def _match(match: query.Match) -> str:
     then = [f"at that time: {match.at.text}"] if match.at else []
     lines = [match.spelt_bindings, *map(labelled, match.rows), *then]
-    return "\n  ".join(filter(None, lines)) or "yes"
+    return "\n  ".join(filter(None, lines))

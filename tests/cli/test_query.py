@@ -160,3 +160,9 @@ def test_sql_stops_at_the_timeout(repo):
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
     refused = repo.cave("query", "--sql", endless, "--timeout", "0.05", status=1)
     assert "stopped after 0.05 s" in refused.err
+
+
+def test_an_answer_with_no_value_is_not_a_yes(repo):
+    repo.add("a NEEDS b")
+    assert repo.cave("query", "a NEEDS _, OPTIONAL a HAS n: ?n, SELECT ?n").lines == ["(no value)"]
+    assert repo.cave("query", "UNLESS a HAS n: _").lines == ["yes"]

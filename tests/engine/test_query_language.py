@@ -125,6 +125,7 @@ def test_claims_with_the_verb_matches_are_still_found():
         ("?s IS a, ?n NOT IN (1)", "unbound-variable", (1, 10)),
         ("?s IS a, ?s IN (a, b", "bad-list", (1, 16)),
         ("?s IS a, ?s IN (a, ?t)", "bad-list", (1, 20)),
+        ("?s IS a, NOT ?s HAS owner: _", "query-syntax", (1, 10)),
         ("?a EXTENDS* ?b", "loose-path", (1, 1)),
         ("?s IS a\nSELECT ?t", "unbound-variable", (2, 8)),
         ("?s IS a, SELECT total(?s)", "unknown-aggregate", (1, 17)),
@@ -135,7 +136,7 @@ def test_claims_with_the_verb_matches_are_still_found():
         ("?s IS a\nLIMIT 1\nLIMIT 2", "repeated-clause", (3, 1)),
         ("?s IS a, " + "UNLESS (" * 99, "query-too-deep", (1, 170)),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_a_fault_is_shown_at_its_place(text, code, place):
     with pytest.raises(InputError) as refusal:

@@ -294,3 +294,13 @@ def test_an_agent_learns_that_its_own_hidden_rows_were_written_and_of_no_others(
     for guess in (41, 42):
         rule = f"api HAS pin: {guess} => api IS guessed"
         assert call(repo, "cave_derive", rules=rule).startswith("added 1 row\n")
+
+
+def test_an_agent_can_count_and_is_told_of_invariants(repo):
+    repo.write(".cave.toml", '[[invariant]]\nname = "no-cycles"\nforbid = "?s NEEDS+ ?s"\n')
+    broken = "?s = a is forbidden (no-cycles; a > a)"
+    with connect(repo) as agent:
+        assert f"a commit will be refused: {broken}" in agent("cave_add", text="a NEEDS a")
+        assert f"1 violation:\n{broken}\n  knowledge.cave:2: a NEEDS a" in agent("cave_check")
+        assert agent("cave_query", pattern="?s NEEDS _, SELECT count(?s)") == "count(?s) = 1"
+        assert "did you mean NEEDS?" in agent("cave_query", pattern="?s NEDS _")

@@ -273,3 +273,11 @@ def test_citations_can_be_gathered_by_source(repo):
         f"[^c1]: 2 claims from `docs/n.md` — DAY, commits {second[:8]}, {first[:8]}",
         f"[^c2]: 2 claims from `cli` — DAY, commit {first[:8]}, some not committed yet",
     ]
+
+
+def test_a_block_takes_groups_and_aggregates(kb):
+    tiers = "?s HAS owner: _", "OPTIONAL ?s HAS tier: ?n", "SELECT ?s, max(?n) AS ?top", "LIMIT 2"
+    assert body(kb, block(*tiers, "- ?s: ?top.")) == "- api: 2.\n- web: .\n"
+    assert (
+        body(kb, "`cave-q: ?s NEEDS _, SELECT count(?s)` need something.") == "2 need something.\n"
+    )

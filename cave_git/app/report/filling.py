@@ -108,15 +108,16 @@ class _Filler:
             return f"{_INVALID}\n"
         variables, matches = answer
         if not block.fragment:
-            return "".join(map(self._bullet, matches))
+            return "".join(self._bullet(match, variables) for match in matches)
         fragment = Fragment(block.fragment, variables)
         return "".join(fragment.filled(m.bindings, self.citations.markers(m.rows)) for m in matches)
 
-    def _bullet(self, match: Match) -> str:
+    def _bullet(self, match: Match, variables: list[str]) -> str:
         words = [f"{label(name)} = {markdown.value(text)}" for name, text in match.bindings.items()]
         if not words:
             claims = (without_anchors(row.claim) for row in match.rows)
-            words = [markdown.code(claim.lines()[-1]) for claim in claims] or ["yes"]
+            words = [markdown.code(claim.lines()[-1]) for claim in claims]
+            words = words or ["(no value)" if variables else "yes"]
             words += (
                 [markdown.escaped(f"at {self._options.at}: {match.at.text}")] if match.at else []
             )

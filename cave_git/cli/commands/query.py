@@ -74,22 +74,23 @@ def command(
         if layout:
             _columns(layout, *_cells(page, show_ids=show_ids, at=how["at"]))
         elif page.matches:
-            output.say("\n".join(line(match, show_ids, how["at"]) for match in page.matches))
+            shown = (line(match, show_ids, how["at"], page.blank) for match in page.matches)
+            output.say("\n".join(shown))
         if not page.matches:
             output.note("no matches")
-        output.problems(page.notes)
 
     limit = limit or (_JSON_PAGE if as_json else None)
     page = Query("\n".join(lines), limit=limit, **how).run(source)
     output.show(page, show, as_json)
+    output.problems(page.notes)
     if page.next:
         shown = output.count(len(page.matches), "match", "matches")
         output.note(f"note: stopped after {shown}; for more, add --cursor {page.next}")
 
 
-def line(match: Match, show_ids: bool, at: str | None) -> str:
+def line(match: Match, show_ids: bool, at: str | None, blank: str = "yes") -> str:
     named = f"[{_ids(match)}] " if show_ids and match.rows else ""
-    return named + (match.spelt_bindings or _claims(match, at)) + caveats(*match.rows)
+    return named + (match.spelt_bindings or _claims(match, at) or blank) + caveats(*match.rows)
 
 
 def _cells(
@@ -98,7 +99,10 @@ def _cells(
     header = ["id"] * show_ids + (page.variables or ["claim"])
     cells = [
         [_ids(match)] * show_ids
-        + ([match.bindings.get(name, "") for name in page.variables] or [_claims(match, at)])
+        + (
+            [match.bindings.get(name, "") for name in page.variables]
+            or [_claims(match, at) or page.blank]
+        )
         for match in page.matches
     ]
     said = [caveats(*match.rows).lstrip() for match in page.matches]
@@ -112,7 +116,7 @@ def _ids(match: Match) -> str:
 
 
 def _claims(match: Match, at: str | None) -> str:
-    text = "\n".join(str(without_anchors(row.claim)) for row in match.rows) or "yes"
+    text = "\n".join(str(without_anchors(row.claim)) for row in match.rows)
     return f"{text} ; at {at}: {match.at.text}" if match.at else text
 
 

@@ -22,6 +22,7 @@ from cave_git.language.values import parse_percent, parse_value, plain
 
 COMMA = r",(?=[ \t?]|$)"  # a comma between two parts, unlike the one in 1,000
 
+_MISSPELT_KEYWORD = re.compile(r"(?:unless|optional|not|NOT) \?\S+ [A-Z]\S* \S+: \S")
 _QUERY_ONLY = re.compile(
     r"(?:UNLESS|OPTIONAL)(?=[ \t]*\(|[ \t]+[^A-Z \t]\S*[ \t]+\S+[ \t])"
     r"|\?\S+[ \t]+(?:NOT[ \t]+MATCHES|NOT[ \t]+IN|IN(?=[ \t]+\([^)]*$))[ \t]"
@@ -77,6 +78,9 @@ def parse_premise(piece: Piece, bound: Collection[str]) -> Premise:
         raise CaveError(message, "remove the stray comma", code="stray-comma", column=piece.column)
     words = query_syntax.words("premise", *piece)
     with within(piece):
+        if _MISSPELT_KEYWORD.match(piece.text):
+            hint = "write UNLESS or OPTIONAL, in capitals, before the pattern"
+            raise CaveError(f"{words[0][1]} cannot start a pattern", hint, code="query-syntax")
         return _pattern(words) if words[1][0] == "VERB" else _constraint(words, bound)
 
 

@@ -17,6 +17,7 @@ from cave_git.git.repository import (
     KNOWLEDGE,
     NOTHING,
     PATHS,
+    SEGMENTS,
     SYMLINK,
     Repository,
     Version,
@@ -68,7 +69,7 @@ def _drift(repository: Repository, range: Range, history: dict[str, list[str]]) 
     outside = (
         one for parents in reversed(history.values()) for one in parents if one not in history
     )
-    starts = [repository.at(commit) for commit in dict.fromkeys(outside)] or [NOTHING]
+    starts = [repository.at_commit(commit) for commit in dict.fromkeys(outside)] or [NOTHING]
     limits = valid_settings(repository.at(range.base)) if range.base else None
     version = repository.at(range.tip)
 
@@ -82,17 +83,17 @@ def _drift(repository: Repository, range: Range, history: dict[str, list[str]]) 
 def _faults(repository: Repository, range: Range, history: dict[str, list[str]]) -> list[Finding]:
     @lru_cache(maxsize=4)  # a commit is mostly the next one's parent, and its text is big
     def at(commit: str) -> Version:
-        return repository.at(commit)._replace(name=commit[:8])
+        return repository.at_commit(commit)
 
     base = at(range.base) if range.base else NOTHING
-    commits = _commits_to_check(repository, range, history, [base, at(range.tip)])
-    if not commits:
+    changes = _changes(repository, range, history, [base, at(range.tip)])
+    if not (commits := list(changes)):
         return []
     limits = valid_settings(base) if range.base else None
     invariants = usable_invariants(base, at(range.tip)) if range.base else None
 
-    def check_commit(commit: str, blamed: _Blamed, scratch: Scratch) -> _Blamed:
-        parents = [at(parent) for parent in history[commit]] or [NOTHING]
+    def check_commit(commit: str, since: list[str], blamed: _Blamed, scratch: Scratch) -> _Blamed:
+        parents = [at(parent) for parent in since] or [NOTHING]
         candidate = Candidate(
             repository, Stage.COMMIT, at(commit), parents, limits, scratch, invariants
         )
@@ -101,15 +102,20 @@ def _faults(repository: Repository, range: Range, history: dict[str, list[str]])
     def check_tip(blamed: _Blamed, scratch: Scratch) -> list[Finding]:
         tip = Candidate(repository, Stage.TIP, at(range.tip), [base], limits, scratch, invariants)
         standing = (check.standing(blamed[check], tip) for check in CHECKS if check.applies(tip))
-        return [*tip.located(found for some in standing for found in some if found.fails)]
+        failing = tip.located(found for some in standing for found in some if found.fails)
+        return [found._replace(commit=found.commit or commits[-1]) for found in failing]
 
     blamed: _Blamed = {check: [] for check in CHECKS}
+    if _only_adds_segments(history, changes):
+        # The tip then holds all that any commit did, so only a finding needs a commit to blame.
+        start = next(iter(history.values()))
+        if not any(repository.indexing(partial(check_commit, range.tip, start, blamed)).values()):
+            return repository.indexing(partial(check_tip, blamed))
     with progress.stage("checking commits"):
         for done, commit in enumerate(commits):
             progress.advance(done, len(commits))
-            blamed = repository.indexing(partial(check_commit, commit, blamed))
-    standing = repository.indexing(partial(check_tip, blamed))
-    findings = [found._replace(commit=found.commit or commits[-1]) for found in standing]
+            blamed = repository.indexing(partial(check_commit, commit, history[commit], blamed))
+    findings = repository.indexing(partial(check_tip, blamed))
     order = {commit: position for position, commit in enumerate(history)}
     return sorted(findings, key=lambda found: order[found.commit or ""])
 
@@ -135,10 +141,23 @@ def _history(repository: Repository, range: Range) -> dict[str, list[str]]:
     return history
 
 
-def _commits_to_check(
+def _only_adds_segments(history: dict[str, list[str]], changes: dict[str, list[str]]) -> bool:
+    """Whether the range is one line of several commits, none of which changed a file of ours."""
+    return (
+        len(changes) > 1
+        and all(len(parents) < 2 for parents in history.values())
+        and all(
+            change.startswith(f"A\t{SEGMENTS}/") for some in changes.values() for change in some
+        )
+    )
+
+
+def _changes(
     repository: Repository, range: Range, history: Collection[str], ends: Sequence[Version]
-) -> list[str]:
+) -> dict[str, list[str]]:
     """The commits that differ from any parent in a file of ours, or of a source of `ends`.
+
+    Each has its changes as git lists them: a letter, a tab and a path.
 
     `git rev-list -- PATH` would not do: it passes over a merge that drops what one side added.
     """
@@ -148,9 +167,15 @@ def _commits_to_check(
 
         paths += pathspecs(repository, ends)
     if repository.git.text("ls-tree", range.tip, "--", KNOWLEDGE).startswith(SYMLINK):
-        return list(history)  # a symlink: the text changes under another path
-    options = ("--stdin", "-m", "-r", "-s", "--root", "--no-renames")
+        return {commit: ["M\t"] for commit in history}  # the text changes under another path
+    options = ("--stdin", "-m", "-r", "--name-status", "--root", "--no-renames")
     differing = repository.git.run(
         "diff-tree", *options, "--", *paths, input=objects.lines(history)
     )
-    return list(dict.fromkeys(differing.decode().split()))
+    changes: dict[str, list[str]] = {}
+    for line in differing.decode(errors="replace").splitlines():
+        if line in history:
+            of_this_commit = changes.setdefault(line, [])
+        else:
+            of_this_commit.append(line)
+    return changes

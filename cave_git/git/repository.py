@@ -151,9 +151,12 @@ class Repository:
         raise CaveError(f"{one} and {other} have no common ancestor", hint, code="no-merge-base")
 
     def at(self, revision: str) -> Version:
-        commit = self.resolve(revision)
+        return self.at_commit(self.resolve(revision))._replace(name=revision)
+
+    def at_commit(self, commit: str) -> Version:
+        """As `at`, for the full id of a commit, which spares a call of git."""
         listing = partial(self._blobs, ("ls-tree", "-r", "--full-tree", commit))
-        return self._version(revision, listing)._replace(commit=commit)
+        return self._version(commit[:8], listing)._replace(commit=commit)
 
     def head(self) -> Version:
         """Read HEAD. It is empty before the first commit, and an unreadable one is an error."""

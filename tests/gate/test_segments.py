@@ -75,3 +75,24 @@ def test_what_the_driver_has_told_is_not_told_again(repo):
     repo.switch("main")
     repo.record("api HAS owner: team-green")
     assert repo.git("merge", "topic").err.count("both sides changed") == 1
+
+
+def test_commits_that_only_add_segments_are_checked_together_until_one_is_at_fault(segmented):
+    base = segmented.record("service EXPECTS owner")
+    segmented.record("db IS service")
+    segmented.record("db HAS owner: team-red")
+    assert "checking commits" not in segmented.cave("--timings", "gate", f"{base}..").err
+    culprit = segmented.record("cache IS service")
+    segmented.record("db USES disk")
+    (finding,) = segmented.cave("gate", f"{base}..", "--json", status=1).json("gate")["findings"]
+    assert (finding["kind"], finding["commit"]) == ("shape", culprit)
+
+
+def test_a_segment_that_comes_and_goes_within_a_range_is_a_finding(segmented):
+    base = segmented.save()
+    segmented.record("db IS service")
+    added = segmented.git("diff", "--name-only", base).out.strip()
+    segmented.record("cache IS service")
+    segmented.git("rm", added)
+    segmented.save()
+    assert "db IS service" in segmented.cave("gate", f"{base}..", status=1).err

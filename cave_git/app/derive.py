@@ -12,6 +12,7 @@ from cave_git.engine import notes
 from cave_git.engine.rules import derive
 from cave_git.errors import CaveError
 from cave_git.interpret import judgements
+from cave_git.store import memo
 from cave_git.store.store import Store
 from cave_git.text.intake import Input
 
@@ -65,7 +66,7 @@ class Derive(Request):
     def apply(self, source: Source, store: Store) -> DeriveResult:
         newest = store.newest()
         declared = Declare("rule", self.inputs).apply(source, store)
-        derived, problems, rules, noted = self._derive(source, store)
+        derived, problems, rules, noted = self._unless_settled(source, store)
         # A check inserts nothing, and has worked on the visible rows alone.
         added = list(store.added.rows.values())
         rows = views(store, derived, ()) if self.check else visible_views(source, store, added)
@@ -86,9 +87,25 @@ class Derive(Request):
             out_of_date=self.check and bool(derived),
         )
 
+    @property
+    def _options(self) -> derive.Options:
+        return derive.Options(*(getattr(self, name) for name in derive.Options._fields))
+
+    def _unless_settled(self, source: Source, store: Store) -> derive.Derivation:
+        """A text in which the last run found nothing to do and nothing to say is not read again."""
+        if self.full or store.added or not source.has_revisions:
+            return self._derive(source, store)
+        path = source.cache_folder() / "rules" / "settled.db"
+        question = (store.fingerprint(), source.ceiling, self.check, self._options)
+        if (rules := memo.recall(path, question)) is not None:
+            return derive.Derivation([], [], rules, [])
+        found = self._derive(source, store)
+        if not (found.rows or found.problems or found.notes):
+            memo.remember(path, question, found.rules)
+        return found
+
     def _derive(self, source: Source, store: Store) -> derive.Derivation:
-        options = derive.Options(*(getattr(self, name) for name in derive.Options._fields))
-        rejected = judgements.rejected(store)
+        options, rejected = self._options, judgements.rejected(store)
         if self.check:
             return derive.pending(source.visible(store), options, rejected=rejected)
         if not source.may_hide:

@@ -253,3 +253,18 @@ def test_a_stored_rule_concludes_nothing_that_cannot_be_written(conclusion):
     with holding("a IS b", f"rule/x HAS rule: `?x IS b => {conclusion}`") as store:
         rows, (problem,), _ = derive(store)
         assert (rows, problem.path) == ([], "rule/x")
+
+
+def test_a_text_with_nothing_to_derive_is_not_read_twice(repo):
+    def derived(*options):
+        result = repo.cave("--timings", "derive", *options, status=None)
+        return result.lines[-1], "deriving" in result.err
+
+    repo.add("a NEEDS b @ 3%")
+    repo.cave("derive", "-c", "?a NEEDS ?b => ?b IS needed")
+    assert derived() == ("conclusions are up to date", True)
+    assert derived() == ("conclusions are up to date", False)
+    assert derived("--full") == ("conclusions are up to date", True)
+    assert derived("--min-conf", "1%", "--check") == ("would add 1 conclusion and retract 0", True)
+    repo.add("a NEEDS c")
+    assert derived() == ("added 1 conclusion and retracted 0", True)

@@ -8,10 +8,9 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from cave_git import extras, progress
 from cave_git.app.base import Data, Result
-from cave_git.app.project import Fact, Policy, Projecting, shown
+from cave_git.app.project import Fact, Fingerprints, Policy, Projecting, shown
 from cave_git.app.results.rows import RowView, views, views_by_id
 from cave_git.app.source import Source
-from cave_git.engine.query.answers import boundary
 from cave_git.interpret import runs, structure, traversal
 from cave_git.interpret.network import DIRECTIONS as DIRECTIONS
 from cave_git.interpret.network import MAX_SIZE as MAX_SIZE
@@ -69,6 +68,7 @@ class GraphResult(Result, Generic[Found]):
     parameters: dict[str, Any]
     policy: Policy
     fingerprint: str
+    fingerprints: Fingerprints
     results: list[Found]
     more: bool
     run: Run | None  # with --record
@@ -86,8 +86,7 @@ class _OnNetwork(Projecting, kw_only=True):
 
     def seen(self, source: Source, store: Store) -> Store:
         """The rows that the graph was projected from."""
-        as_of = None if self.as_of is None else boundary(self.as_of, store)
-        return source.visible(store).narrowed(as_of=as_of)
+        return source.visible(self.policy(source).cut(store))
 
     def network(self, graph: Projection) -> Network:
         return Network(
@@ -111,7 +110,7 @@ class Analysis(_OnNetwork, Generic[Found], kw_only=True):
     def run(self, source: Source) -> GraphResult[Found]:
         extras.need("graph", "igraph")
         policy = self.policy(source)
-        graph = source.read_all(lambda store: project(store, policy, self.max_size))
+        graph, inputs = self.projected(source, self.max_size)
         if self.centre is not None:
             links = (
                 f for _, _, f in arrows(graph, self.verbs) if f.confidence >= self.min_confidence
@@ -123,6 +122,7 @@ class Analysis(_OnNetwork, Generic[Found], kw_only=True):
             {**run.parameters},
             shown(policy),
             run.fingerprint,
+            inputs,
             [],
             False,
             None,

@@ -6,8 +6,9 @@ from msgspec.structs import astuple
 
 from cave_git.app.base import Data, Request, Result
 from cave_git.app.source import Source
-from cave_git.interpret import policy, projection
+from cave_git.interpret import fingerprints, policy, projection
 from cave_git.language.claim import Claim
+from cave_git.store.store import Store
 
 CHOICES = policy.CHOICES
 RADIUS = 2
@@ -22,6 +23,14 @@ class Policy(Data):
     as_of: str | None
     at: str | None
     max_sensitivity: str
+
+
+class Fingerprints(Data):
+    """SHA-256 of each thing that a graph was projected from."""
+
+    policy: str  # of the three choices and the sensitivity ceiling
+    snapshot: str  # of the visible rows that were recorded by asOf
+    valid_time: str | None  # of the instant that `at` names
 
 
 class Fact(Data, kw_only=True, gc=False):
@@ -51,6 +60,7 @@ class ProjectResult(Result):
     not_in_json = ("facts", "options")
 
     fingerprint: str  # SHA-256 of the facts
+    fingerprints: Fingerprints
     policy: Policy
     records: list[str]  # the ids of the judgements and hypotheses that were applied
     nodes: list[str]
@@ -75,23 +85,34 @@ class Projecting(Request, kw_only=True):
         choices = (self.statusless, self.branches, self.unselected)
         return policy.Policy(*choices, self.as_of, self.at, source.ceiling)
 
+    def projected(
+        self, source: Source, max_size: int | None = None
+    ) -> tuple[projection.Projection, Fingerprints]:
+        chosen = self.policy(source)
+
+        def read(store: Store) -> tuple[projection.Projection, Fingerprints]:
+            graph = projection.project(store, chosen, max_size)
+            return graph, Fingerprints(*fingerprints.of_inputs(store, chosen))
+
+        return source.read_all(read)
+
 
 class Project(Projecting):
     def run(self, source: Source) -> ProjectResult:
-        chosen = self.policy(source)
-        graph = source.read_all(lambda store: projection.project(store, chosen))
+        graph, inputs = self.projected(source)
         if self.centre is not None:
             graph = projection.around(graph, self.centre, self.radius)
         facts = list(map(Fact.of, graph.facts))
         return ProjectResult(
             graph.fingerprint,
-            shown(chosen),
+            inputs,
+            shown(graph.policy),
             graph.records,
             graph.nodes(),
             [fact for fact in facts if fact.object],
             [fact for fact in facts if not fact.object],
             facts,
-            str(chosen),
+            str(graph.policy),
         )
 
 

@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
+from cave_git.engine.query.answers import boundary
 from cave_git.errors import CaveError
 from cave_git.language.sensitivity import Level
+from cave_git.store.store import Store
 
 CHOICES = {
     "statusless": ("include", "exclude", "reject"),
@@ -24,6 +26,10 @@ class Policy(NamedTuple):
         for name, choices in CHOICES.items():
             if (chosen := getattr(self, name)) not in choices:
                 raise CaveError(f"{name} cannot be {chosen}", f"use one of: {', '.join(choices)}")
+
+    def cut(self, store: Store) -> Store:
+        """The rows that were recorded by `as_of`."""
+        return store if self.as_of is None else store.narrowed(as_of=boundary(self.as_of, store))
 
     def document(self) -> dict[str, str | None]:
         """As results and run claims state it."""

@@ -3,7 +3,6 @@
 The fingerprint is stored in run claims, so what it covers, and how, must never change.
 """
 
-import hashlib
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -14,9 +13,9 @@ from typing import NamedTuple
 
 from cave_git import progress
 from cave_git.engine.query import valid_time
-from cave_git.engine.query.answers import boundary
 from cave_git.engine.reachability import reachable
 from cave_git.errors import CaveError, refuse
+from cave_git.interpret.fingerprints import digest
 from cave_git.interpret.judgement_filter import JudgementFilter
 from cave_git.interpret.policy import Policy
 from cave_git.interpret.record_types import CLAIM, QUESTION, RUN, is_record
@@ -66,8 +65,7 @@ def project(store: Store, policy: Policy, max_size: int | None = None) -> Projec
     """Cut at `as_of`, resolve status and supersession, apply `at`, and then hypotheses."""
     policy.check()
     instant = None if policy.at is None else valid_time.instant(policy.at)
-    if policy.as_of is not None:
-        store = store.narrowed(as_of=boundary(policy.as_of, store))
+    store = policy.cut(store)
     visible = store.narrowed(ceiling=policy.ceiling)
     if max_size is not None:
         _refuse_larger(visible, max_size)
@@ -111,13 +109,10 @@ def nearest(name: str, names: list[str]) -> str:
 
 
 def fingerprint(facts: list[Fact]) -> str:
-    """SHA-256 of the sorted facts without their ids, a field to a line. No field has a newline."""
-    digest = hashlib.sha256(b"cave-git.projection 1\n")
+    """The digest of the sorted facts, without their ids."""
     digits = cache(plain)
-    for fact in facts:
-        fields = (*fact[:5], " ".join(fact.contexts), digits(fact.confidence), "")
-        digest.update("\n".join(fields).encode())
-    return digest.hexdigest()
+    fields = ((*fact[:5], " ".join(fact.contexts), digits(fact.confidence)) for fact in facts)
+    return digest("projection", fields)
 
 
 def _holding(facts: list[Fact], instant: int) -> Iterator[Fact]:

@@ -1,4 +1,4 @@
-"""A projection as JSON, GraphML, DOT or Parquet. Each carries the policy and the fingerprint."""
+"""A projection as JSON, GraphML, DOT or Parquet. Each carries the policy and the fingerprints."""
 
 import json
 import re
@@ -9,16 +9,18 @@ from itertools import islice
 from xml.sax.saxutils import escape, quoteattr
 
 from msgspec import to_builtins
+from msgspec.structs import astuple
 
 from cave_git import extras
-from cave_git.app.project import Fact, ProjectResult
+from cave_git.app.project import Fact, Fingerprints, ProjectResult
 from cave_git.language.values import parse_value, percent, plain
 from cave_git.render import json_output
 
 _BATCH = 50_000  # rows of Parquet at a time
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_INPUTS = [f"{name}_fingerprint" for name in Fingerprints.__struct_fields__]
 _GRAPHML_KEYS = {
-    "graph": {"fingerprint": "string", "policy": "string", "records": "string"},
+    "graph": dict.fromkeys(["fingerprint", "policy", "records", *_INPUTS], "string"),
     "node": {"label": "string", "properties": "string"},
     "edge": {"verb": "string", "confidence": "double", "contexts": "string", "claim": "string"},
 }
@@ -99,10 +101,12 @@ def _parquet(projection: ProjectResult) -> bytes:
 
 
 def _header(projection: ProjectResult) -> dict[str, str]:
+    inputs = zip(_INPUTS, astuple(projection.fingerprints), strict=True)
     return {
         "fingerprint": projection.fingerprint,
         "policy": projection.options,
         "records": " ".join(projection.records),
+        **{name: digest for name, digest in inputs if digest},
     }
 
 

@@ -8,6 +8,8 @@ from benchmarks import corpus
 from benchmarks.bench import CHANGE, LATER, Bench
 from benchmarks.catalogue import GATE, QUESTIONS, catalogue
 from benchmarks.cold import cold, commits
+from benchmarks.drift import TARGETS as DRIFT_TARGETS
+from benchmarks.drift import drift
 from benchmarks.measure import measure
 from benchmarks.result import BOUND, Result, against_start
 from benchmarks.sources import TARGETS as SOURCE_TARGETS
@@ -116,7 +118,7 @@ def blame(bench: Bench) -> Iterator[Result]:
 
 CASES: dict[str, Callable[[Bench], Iterator[Result]]] = {
     case.__name__: case
-    for case in (driver, warm, catalogue, cold, commits, derive, whole, bulk, blame, sources)
+    for case in (driver, warm, catalogue, cold, commits, derive, whole, bulk, blame, sources, drift)
 }
 
 
@@ -128,7 +130,7 @@ def target(work: str, rows: int, layout: str) -> float | None:
     thorough = dict.fromkeys(["check", "export", "suggest-alias", "blame"], 1.0)
     graphs = dict.fromkeys(["graph rank", "graph cluster"], 3.0)
     return {
-        10_000: {"derive": 15, "derive, nothing new": 2},
+        10_000: {"derive": 15, "derive, nothing new": 2, **DRIFT_TARGETS},
         100_000: {
             "merge driver": 1,
             "derive, nothing new": 2,
@@ -137,6 +139,7 @@ def target(work: str, rows: int, layout: str) -> float | None:
             **thorough,
             **graphs,
             **SOURCE_TARGETS,
+            **DRIFT_TARGETS,
         },
         500_000: {
             "rebuild": 1.5,

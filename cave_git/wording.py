@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+BYTES_PER_TOKEN = 4  # of a language model, roughly
+
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 

@@ -1,12 +1,14 @@
 """What is believed about an entity, and the relations around it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from cave_git.app.base import Request, Result
+from cave_git.app.paths import may_be_path
 from cave_git.app.results.rows import RowView, views
 from cave_git.app.source import Source
 from cave_git.engine.query import about
+from cave_git.engine.resolution.resolver import Resolver
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
 
@@ -19,18 +21,37 @@ class AboutResult(Result):
 
     name: str
     rows: list[RowView]  # oldest first
+    path: str | None = None  # from the top, if the name is a file or a folder
+    owners: Sequence[str] = ()  # of that path, as CODEOWNERS has it
     more_depth: bool = False  # of neighbours: whether links lead on past the depth
 
 
 class About(Request):
-    """The current beliefs that have a name as subject, object or attribute value."""
+    """The current beliefs that have a name as subject, object or attribute value.
+
+    If the name is a file or a folder, they include the beliefs that cite it.
+    """
 
     name: str
     aliases: bool = False
     resolve: bool = False
 
     def run(self, source: Source) -> AboutResult:
-        return source.read(lambda store: AboutResult(self.name, views(store, self.find(store))))
+        return source.read(lambda store: self.read(source, store))
+
+    def read(self, source: Source, store: Store) -> AboutResult:
+        rows = self.find(store)
+        if not (source.has_revisions and may_be_path(source, self.name)):
+            return AboutResult(self.name, views(store, rows))
+        from cave_git.app import files  # most names are no path
+
+        known = files.known(source, store, [self.name])
+        if path := known.paths.get(self.name):
+            rows += about.about(store, path, aliases=self.aliases, resolve=self.resolve)
+        citing = (belief.row for belief in known.citing)
+        rows += Resolver(store, aliases=self.aliases).winners(citing) if self.resolve else citing
+        owners = tuple(owner for one in known.owners for owner in one.owners)
+        return AboutResult(self.name, views(store, sorted(set(rows))), path, owners)
 
     def find(self, store: Store) -> list[Row]:
         return about.about(store, self.name, aliases=self.aliases, resolve=self.resolve)
@@ -45,7 +66,7 @@ class Neighbours(About):
         def answer(store: Store) -> AboutResult:
             rows = self.find(store)
             further = islice(self._within(store, self.depth + 1), len(rows), None)
-            return AboutResult(self.name, views(store, rows), any(further))
+            return AboutResult(self.name, views(store, rows), more_depth=any(further))
 
         return source.read(answer)
 

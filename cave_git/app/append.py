@@ -14,6 +14,7 @@ from cave_git.engine import append, checked, notes
 from cave_git.engine.append import Appended
 from cave_git.engine.query import lookup
 from cave_git.errors import CaveError, Problem, Severity
+from cave_git.evidence.intake import anchor_typed
 from cave_git.language.provenance import crediting
 from cave_git.language.sensitivity import level_of
 from cave_git.store.store import Store
@@ -103,13 +104,10 @@ class Add(Append):
         """Anchor the claims that cite a file, and record who wrote them. An import is a replay."""
         if not (self.actor and source.has_revisions):
             return
-        rows, stamp = intake.graph.rows, (f"src:{self.actor}",)
-        if citing := [row for row in rows.values() if row.claim.sources != stamp]:
-            from cave_git.evidence import anchoring  # most claims cite nothing
-
-            for row in citing:
-                rows[row.id] = row._replace(payload=crediting(row.claim.contexts, self.actor))
-            anchoring.anchor_intake(source.repository, intake, dry_run=self.dry_run)
+        rows = intake.graph.rows
+        for id, claim, _ in rows.values() if self.actor != "cli" else ():
+            rows[id] = Row(id, claim, crediting(claim.contexts, self.actor))
+        anchor_typed(source.repository, intake, dry_run=self.dry_run)
 
     def notes_on(self, visible: Store, appended: Appended) -> list[Problem]:
         subjects = notes.TYPED if self.actor else notes.IMPORTED

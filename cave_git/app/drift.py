@@ -46,7 +46,7 @@ class Drift(Request):
     paths: Sequence[str] = ()
 
     def run(self, source: Source) -> DriftResult:
-        _require_files(source)
+        require_files(source)
         return source.read(lambda store: self.read(source, store))
 
     def read(self, source: Source, store: Store) -> DriftResult:
@@ -66,7 +66,7 @@ class Confirm(Append):
     actor: str = "cli"
 
     def insert(self, source: Source, store: Store) -> Appended:
-        _require_files(source)
+        require_files(source)
         visible, at = source.visible(store), self._place(source)
         places: dict[Row, dict[str, Citation]] = {}
         problems = []
@@ -130,7 +130,7 @@ def _named(store: Store, tracker: Tracker, targets: Sequence[str]) -> list[Check
     return list(checked.values())
 
 
-def _require_files(source: Source) -> None:
+def require_files(source: Source) -> None:
     if not source.has_revisions:
         message = "a SQLite store has no files to compare its claims with"
         raise CaveError(message, "ask this of a repository", code="no-files")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from cave_git import files
 from cave_git.app.base import Request, Result
@@ -32,7 +33,7 @@ class Format(Request):
     dry_run: bool = False
 
     def run(self) -> FormatResult:
-        how = {"drop_comments": self.drop_comments, "strict": self.strict}
+        how: dict[str, Any] = {"drop_comments": self.drop_comments, "strict": self.strict}
         if self.inputs and not self._are_knowledge():
             result = format_files(dict(self.inputs), **how)
             if not self.dry_run:

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from cave_git.app.source import Source
 from cave_git.git.repository import Repository
 
 
@@ -16,3 +17,12 @@ def from_top(repository: Repository, typed: str) -> str:
     if not path.is_relative_to(top):
         path = Path(os.path.realpath(path))  # the way to the repository may be through a link
     return Path(os.path.relpath(path, top)).as_posix()
+
+
+def may_be_path(source: Source, name: str) -> bool:
+    """False if the name is surely no file or folder, where that shows without running git."""
+    if not name or not name.isprintable():
+        return False
+    if "/" in name or "." in name or source.revision is not None:
+        return True
+    return os.path.lexists(name) or os.path.lexists(source.repository.root / name)

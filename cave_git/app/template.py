@@ -1,11 +1,11 @@
-"""The text of a CI configuration or a server hook that runs the gate."""
+"""The text of a CI configuration, a server hook, or an agent's instructions."""
 
 from pathlib import Path
 
 from cave_git import files
 from cave_git.app.base import Request
 
-NAMES = ("github", "gitlab", "pre-receive")
+NAMES = ("github", "gitlab", "pre-receive", "agent")
 
 
 class Template(Request):
@@ -15,6 +15,8 @@ class Template(Request):
     def run(self, folder: Path) -> str:
         if self.name == "pre-receive":
             return files.shipped("hooks/pre-receive.sh")
+        if self.name == "agent":
+            return files.shipped("hooks/agent.md")
         from cave_git.setup import ci_templates
 
         return ci_templates.render(self.name, ["gate", *self.jobs], folder)

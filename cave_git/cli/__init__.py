@@ -16,8 +16,8 @@ from cave_git.errors import CaveError
 _TIMINGS = "cave_git.timings"
 _AREAS = {
     "Set up": "init status doctor template completion",
-    "Write": "add connect retract confirm import sync fmt derive act automate",
-    "Read": "query about owners search check drift resolve suggest-alias export parse",
+    "Write": "add connect retract confirm import ingest sync fmt derive act automate",
+    "Read": "query about context owners search check drift resolve suggest-alias export parse",
     "Review and history": "diff gate log blame why repair revert pack",
     "Interpret": "judge hypothesis project graph",
     "Publish and integrate": "report serve site generate mcp backup restore",

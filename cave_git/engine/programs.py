@@ -22,6 +22,7 @@ TIMEOUT = 600.0  # seconds
 OUTPUT_LIMIT = 8 << 20  # bytes, of each stream
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{([^{}]+)\}")
+_FENCED = re.compile(r"^```(?:cave)?[ \t\r]*\n(.*?)^```", re.MULTILINE | re.DOTALL)
 _DRAIN = 1.0  # seconds to wait for a pipe that a detached process still holds
 
 
@@ -70,6 +71,11 @@ def ask(template: str, prompt: str, *, timeout: float = TIMEOUT) -> Outcome:
         path = Path(directory, "prompt.md")
         path.write_bytes(prompt.encode())
         return run(template, {"prompt-file": str(path)}, stdin=prompt, timeout=timeout)
+
+
+def unfenced(reply: str) -> str:
+    """The code blocks of an agent's reply or, if it has none, all of it."""
+    return "\n".join(_FENCED.findall(reply) or [reply])
 
 
 def _filled(template: str, values: Mapping[str, str]) -> tuple[str, dict[str, str]]:

@@ -6,12 +6,10 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from cave_git.errors import Problem, note
-from cave_git.evidence.citations import Citation, citations, cite
-from cave_git.evidence.files import Files, opened
-from cave_git.git.repository import NOTHING, WORK_TREE, Repository
+from cave_git.evidence.citations import Citation, cite
+from cave_git.evidence.files import Files
 from cave_git.language.anchors import Anchor, anchored
 from cave_git.text.graph import Row
-from cave_git.text.intake import Intake
 from cave_git.wording import count
 
 
@@ -59,22 +57,3 @@ class Anchoring:
         for path in self._files.all:
             found[posixpath.basename(path)].append(path)
         return found
-
-
-def anchor_intake(repository: Repository, intake: Intake, *, dry_run: bool) -> None:
-    """Anchor rows that are being stated, whatever anchors they were typed with.
-
-    A citation that leads nowhere gets a note, unless it may be no path at all.
-    """
-    rows = intake.graph.rows
-    cited = [(row.id, one) for row in rows.values() if row.claim.conf for one in citations(row)]
-    with opened(repository, NOTHING._replace(name=WORK_TREE)) as files:
-        distinct = {one for _, one in cited}
-        likely = (one for one in distinct if one.looks_like_file or files.may_have(one.path))
-        made = Anchoring(files, likely, dry_run=dry_run)
-    rows |= {id: made.applied(rows[id]) for id, _ in cited}
-    intake.problems += [
-        made.problems[one.context].at(*intake.places[id])
-        for id, one in cited
-        if one.context in made.problems
-    ]

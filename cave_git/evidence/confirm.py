@@ -38,8 +38,8 @@ def present_places(belief: Checked, at: Citation | None = None) -> dict[str, Cit
                 cli_hint=f"run: cave-git confirm {id} --at PATH#L1-L2, or: cave-git retract {id}",
                 code="evidence-missing",
             )
-        elif (one.path, one.lines) == one.citation[1:]:
-            places[one.citation.context] = one.citation
+        elif one.path == one.citation.path:
+            places[one.citation.context] = one.citation.at(one.lines)
         else:
             places[one.citation.context] = cite(one.path, one.lines)
     return places

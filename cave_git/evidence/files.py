@@ -11,6 +11,7 @@ from functools import cached_property
 
 from cave_git.errors import CaveError
 from cave_git.evidence.text import Text
+from cave_git.git import globs
 from cave_git.git.repository import WORK_TREE, Repository, Version
 from cave_git.git.tree import Tree
 
@@ -45,6 +46,11 @@ class Files:
         if not self._is_work_tree:
             return True
         return os.path.isfile(self.repository.root / path)  # noqa: PTH113 (it never raises)
+
+    def holds(self, path: str) -> bool:
+        """Whether the path is a file, or a folder with files."""
+        folder = "" if path == "." else f"{globs.escaped(path)}/"
+        return bool(self.existing([path]) or self._tree.matching(f"{folder}**"))
 
     def has_folder_of(self, path: str) -> bool:
         return posixpath.dirname(path) in self._folders

@@ -11,7 +11,7 @@ from cave_git.language.sensitivity import parse_level
 from cave_git.mcp.tool import LIMIT, Scope, Tool, listing
 from cave_git.render import review_markdown
 from cave_git.render.rows import labelled
-from cave_git.wording import count
+from cave_git.wording import BYTES_PER_TOKEN, count
 
 Limit = Annotated[int, Field(ge=1, le=100_000, description="The most results to return.")]
 
@@ -59,14 +59,18 @@ class Query(_Lookup):
 
 
 class About(_Lookup):
-    """List all that is currently believed about one entity, as subject, object or value."""
+    """List all that is currently believed about one entity, as subject, object or value.
+
+    Of a file or a folder, it lists the beliefs that cite it, and its owners.
+    """
 
     entity: str
-    """Its exact name. cave_search finds names."""
+    """Its exact name, or a path. cave_search finds names."""
 
     def run(self, scope: Scope) -> str:
-        request = about.About(self.entity, self.aliases, self.resolve)
-        return listing(map(labelled, request.run(scope.source).rows), self.limit)
+        result = about.About(self.entity, self.aliases, self.resolve).run(scope.source)
+        owners = f"owners: {' '.join(result.owners)}\n" if result.owners else ""
+        return owners + listing(map(labelled, result.rows), self.limit)
 
 
 class Neighbors(_Lookup):
@@ -126,7 +130,7 @@ class Export(Tool):
     """Write each row's id above it."""
     max_sensitivity: Literal["public", "internal", "confidential", "restricted"] | None = None
     """The default is internal, or the server's limit if that is lower."""
-    limit: Annotated[int, Field(ge=1, description="The most lines to return.")] = 2000
+    limit: Annotated[int, Field(ge=1, description="The most lines to return.")] = 50
 
     def run(self, scope: Scope) -> str:
         ceiling = parse_level(self.max_sensitivity or "internal")
@@ -139,12 +143,18 @@ class Export(Tool):
 class Diff(Tool):
     """Review what changed in belief, as the person who reads the pull request will see it."""
 
+    needs_files = True
+
     revisions: str | None = None
     """A..B or A...B, or one revision to compare the work tree with. The default is HEAD."""
+    budget: Annotated[int, Field(ge=1_000)] = 2_000
+    """The most to return, in tokens."""
 
     def run(self, scope: Scope) -> str:
         request = diff.Diff([self.revisions] if self.revisions else [])
-        return review_markdown.markdown(request.run(scope.source))
+        return review_markdown.markdown(
+            request.run(scope.source), limit=self.budget * BYTES_PER_TOKEN, more="raise budget"
+        )
 
 
 def _violation(found: Diagnostic) -> str:

@@ -16,7 +16,7 @@ from cave_git.errors import Problem, Severity, condensed
 from cave_git.render.rows import labelled, replacing
 from cave_git.wording import count
 
-LIMIT = 100  # lines of a list, unless the caller asks for more: an agent's context is scarce
+LIMIT = 25  # lines of a list, unless the caller asks for more: an agent's context is scarce
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Tool(BaseModel):
         alias_generator=to_camel, extra="forbid", use_attribute_docstrings=True
     )
     writes: ClassVar[bool] = False
+    needs_files: ClassVar[bool] = False  # so it is not offered for a SQLite store
 
     def run(self, scope: Scope) -> str:
         raise NotImplementedError

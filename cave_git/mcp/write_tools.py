@@ -20,7 +20,7 @@ def _unmet(violation: Diagnostic) -> str:
     return f"{verdict}: {violation.message}"
 
 
-class _Write(Tool):
+class Write(Tool):
     writes: ClassVar[bool] = True
 
     dry_run: bool = False
@@ -41,17 +41,18 @@ class _Write(Tool):
         )
 
 
-class Add(_Write):
+class Add(Write):
     """Append claims, all or none. History is permanent: never record a secret.
 
     One claim a line. Names are lower case with dashes, and verbs are in capitals:
     api IS service
     api USES cache @ 80% ; a confidence, then a comment
     api HAS latency: 30ms @production #team:red
-    api HAS summary: "free text goes in quotes" @src:docs/api.md
+    api HAS summary: "free text goes in quotes" @src:docs/api.md#L10-L12
 
-    To change a value, state the claim again with the same contexts. A claim with no @src: is
-    stamped as yours. Look for the names that are in use first, with cave_search.
+    Cite the fewest lines that show a claim, so that it is marked when they change. To change a
+    value, state the claim again with the same contexts. Each claim is recorded as yours.
+    Look for the names that are in use first, with cave_search.
     """
 
     text: str
@@ -63,7 +64,7 @@ class Add(_Write):
         return self.report(scope, result, result.hidden)
 
 
-class Retract(_Write):
+class Retract(Write):
     """Withdraw a current belief, by appending it at 0%. The old row stays in history."""
 
     id: str
@@ -76,7 +77,7 @@ class Retract(_Write):
         return self.report(scope, request.run(scope.source))
 
 
-class Derive(_Write):
+class Derive(Write):
     """Append what the rules conclude, and retract the conclusions that no longer hold.
 
     Declare a rule by giving it here; it stays in force.

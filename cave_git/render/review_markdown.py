@@ -22,7 +22,13 @@ _WIDEST = 400  # characters of a line
 _DEEPEST = 12  # lines of an entry
 
 
-def markdown(review: Review, *, stat: bool = False) -> str:
+def markdown(
+    review: Review,
+    *,
+    stat: bool = False,
+    limit: int = LIMIT,
+    more: str = "`cave-git diff` lists all",
+) -> str:
     """Cut, if need be, between entries. Each section gets a fair share, and says what it lacks."""
     verb, first, preposition, second = (_clipped(inert(part)) for part in outline.heading(review))
     tallies = outline.tallies(review).items()
@@ -34,21 +40,21 @@ def markdown(review: Review, *, stat: bool = False) -> str:
     ]
     foot = [f"<sub>{caveat}</sub>" for caveat in [outline.caveat(review)] if caveat]
     sections = [] if stat else outline.sections(review)
-    texts = [_section(section, LIMIT) for section in sections]
-    room = LIMIT - _size("\n\n".join(head + foot))
+    texts = [_section(section, limit, more) for section in sections]
+    room = limit - _size("\n\n".join(head + foot))
     for served, n in enumerate(sorted(range(len(texts)), key=lambda n: len(texts[n]))):
         share = room // (len(texts) - served)
         if _size(texts[n]) > share:
-            texts[n] = _section(sections[n], share)
+            texts[n] = _section(sections[n], share, more)
         room -= _size(texts[n])
     return "\n\n".join([*head, *texts, *foot]) + "\n"
 
 
-def _section(section: Section, room: int) -> str:
+def _section(section: Section, room: int, more: str) -> str:
     body = _folded if section.groups[0].tally else _listed
     blocks, shown = body(section, room - _FRAME)
     if left_out := sum(len(group.entries) for group in section.groups) - shown:
-        blocks.append(f"*{count(left_out, 'more change')} not shown; `cave-git diff` lists all.*")
+        blocks.append(f"*{count(left_out, 'more change')} not shown; {more}.*")
     return "\n\n".join([f"### {'⚠️ ' * section.urgent}{section.title}", *blocks])
 
 

@@ -1,8 +1,10 @@
 """Formats the work tree's knowledge, and gives ids to the lines that were typed into it."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from cave_git.errors import Problem, refuse
+from cave_git.evidence.intake import anchor_typed
 from cave_git.git.repository import Repository, Version
 from cave_git.git.write_path import edit, existing
 from cave_git.language import ids
@@ -24,6 +26,7 @@ def format_work_tree(
             {path: file.data for path, file in sorted(files.items())},
             drop_comments=drop_comments,
             strict=strict,
+            prepare=partial(anchor_typed, repository, dry_run=dry_run),
         )
         if result.adopted:
             parents = [parent.files for parent in repository.parents()]

@@ -74,7 +74,8 @@ _FILTERS = {
         OR c.verb = 'IS' AND c.object IS 'param' AND c.subject GLOB 'action/*'
         OR c.attribute IS NOT NULL AND (
             c.attribute IN ('derive-watermark', 'automate-watermark')
-            OR c.attribute IN ('derive-digest', 'act-digest', 'automate-digest', 'connect-digest')
+            OR c.attribute IN ('derive-digest', 'act-digest', 'automate-digest')
+            OR c.attribute IN ('connect-digest', 'ingest-digest')
             OR c.attribute IN ('rule', 'action', 'automation')
                 AND c.subject GLOB c.attribute || '/*'
             OR c.attribute = 'hook' AND c.subject GLOB 'action/*')) = ?""",

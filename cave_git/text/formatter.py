@@ -19,9 +19,16 @@ class Formatted(NamedTuple):
 
 
 def format_files(
-    files: Mapping[str, bytes], *, drop_comments: bool = False, strict: bool = False
+    files: Mapping[str, bytes],
+    *,
+    drop_comments: bool = False,
+    strict: bool = False,
+    prepare: Callable[[Intake], None] | None = None,
 ) -> Formatted:
-    """Format files that together hold one store. Raises rather than lose anything."""
+    """Format files that together hold one store. Raises rather than lose anything.
+
+    `prepare` may change the rows that were typed, and add problems, before they are written.
+    """
     vocabulary, mint, problems = _survey(files)
     adopted: list[Row] = []
     changed: dict[str, bytes] = {}
@@ -34,6 +41,8 @@ def format_files(
         except InputError as error:
             problems += error.problems
             continue
+        if prepare:
+            prepare(intake)
         problems += intake.problems
         graph = intake.graph
         graph.respell(graph.vocabulary())

@@ -10,11 +10,12 @@ from cave_git.language.vocabulary import Vocabulary
 from cave_git.text.graph import Row
 
 IMPORT_DIGEST = "connect-digest"
+INGEST_DIGEST = "ingest-digest"
 
 BOOKKEEPING = frozenset(
     {
         *("derive-watermark", "automate-watermark"),
-        *("derive-digest", "act-digest", "automate-digest", IMPORT_DIGEST),
+        *("derive-digest", "act-digest", "automate-digest", IMPORT_DIGEST, INGEST_DIGEST),
     }
 )
 

@@ -36,6 +36,16 @@ def test_adding_a_copied_line_anchors_it_anew_and_importing_does_not(cited):
     assert cited.beliefs("retry") == [CITED.replace(": 3", ": 5") + " #anchor:mine"]
 
 
+def test_a_line_that_is_typed_into_the_file_is_anchored_by_fmt(code):
+    code.add_unanchored("old IS kept @src:src/client.py#L1")
+    code.text += f"{CITED}\n"
+    assert code.states() == ["fresh", "fresh"]
+    code.cave("fmt")
+    assert ["#anchor" in claim for claim in code.claims()] == [False, True]
+    code.edit("= 3", "= 5")
+    assert code.states() == ["fresh", "changed"]
+
+
 def test_a_dry_run_writes_no_blob(code):
     code.edit("= 3", "= 4")
     before = code.git("count-objects").out

@@ -272,7 +272,7 @@ def test_pygit2_is_imported_only_to_follow_lines(cited):
         command = sys.executable, "-X", "importtime", "-m", "cave_git"
         return cited.run(*command, *arguments, status=None).err
 
-    assert "cave_git.evidence" not in imports("add", "-c", "a USES b")
+    assert "evidence.anchoring" not in imports("add", "-c", "a USES b")
     assert "pygit2" not in imports("drift")
     cited.prepend()
     assert "pygit2" in imports("drift")

@@ -29,6 +29,8 @@ COMMANDS = {
     "report": [["t.md"], ["t.md", "--resolve", "--aliases", "--json"]],
     "generate": [[]],
     "search": [["api"], ["note", "--all", "--json"]],
+    "context": [["api", "note", "code.py"], [".", "db", "--json"]],
+    "ingest": [["code.py", "--force", "--dry-run", "--agent", "cat"]],
     "suggest-alias": [[], ["--json"]],
     "project": [[], ["--json"]],
     "graph": [["walk", "api"]],
@@ -85,6 +87,11 @@ class Planter:
         self.repo.cave("judge", rows[1]["id"], "--status", "disputed", "--reason", word)
         self.repo.cave("retract", rows[1]["id"])
 
+    def hide_a_citation(self, name, word, label):
+        self.repo.write("code.py", "one\n")
+        self.add(f"{name} HAS line: {word} @src:code.py#L1 @src:ingest {label}")
+        self.repo.write("code.py", self.random.choice(["two\n", "zero\none\n"]))
+
     def hide_a_rule(self, name, word, label):
         self.repo.cave("derive", "-c", f"?s IS service => ?s HAS finding: {word} {label}")
 
@@ -135,6 +142,9 @@ def agent(source, rows):
         *(("cave_query", {"pattern": p, "all": True}) for p in ("?s ?v ?o", "?s HAS note: ?n")),
         *((tool, {"entity": "api", "aliases": True}) for tool in ("cave_about", "cave_neighbors")),
         ("cave_query", {"pattern": f"{MARKER[1:]} USES ?x"}),  # a near miss may bring a suggestion
+        *(("cave_context", {"terms": ["api", "note", "code.py"]}), ("cave_drift", {})),
+        ("cave_confirm", {"moved": True, "dryRun": True}),
+        *(("cave_confirm", {"ids": [row.id], "dryRun": True}) for row in rows),
         ("cave_search", {"query": "api"}),
         *(("cave_check", {}), ("cave_export", {}), ("cave_diff", {"revisions": "base"})),
         ("cave_add", {"text": "api HAS note: new @src:cli\nx IS service", "dryRun": True}),

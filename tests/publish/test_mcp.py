@@ -22,7 +22,8 @@ from cave_git.mcp.server import Toolbox  # noqa: E402
 from cave_git.mcp.tool import Scope  # noqa: E402
 
 READERS = {
-    f"cave_{n}" for n in ("query", "about", "neighbors", "search", "check", "export", "diff")
+    f"cave_{name}"
+    for name in "context query about neighbors search check export diff drift".split()  # noqa: SIM905
 }
 DEPLOY = """\
 action/deploy HAS action: `?name, ?json, ?name IS service => ?name HAS version: ?json` ; ship

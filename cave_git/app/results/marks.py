@@ -50,6 +50,14 @@ def due(store: Store, rows: Mapping[str, Row]) -> Iterator[tuple[str, str]]:
         yield from ((id, DUE) for id in due.due(whole, ids, partial(judgements.rejected, whole)))
 
 
+def authors(store: Store, rows: Mapping[str, Row]) -> Iterator[tuple[str, str]]:
+    """A claim that cites a source has no stamp, so the agents that wrote it are named here."""
+    for id, row in rows.items():
+        for actor in row.provenance.actors if row.payload else ():
+            if actor != "cli" and f"src:{actor}" not in row.claim.contexts:
+                yield id, f"by {actor}"
+
+
 def drifted(store: Store, rows: Mapping[str, Row]) -> Iterator[tuple[str, str]]:
     """`evidence changed` or `evidence missing`. A source other than an actor may be a file."""
     citing = [row for row in rows.values() if _may_cite(row.claim.contexts)]
@@ -63,8 +71,8 @@ def _may_cite(contexts: tuple[str, ...]) -> bool:
     return bool(provenance.infer(contexts).sources) or any("." in one for one in contexts)
 
 
-SOURCES: tuple[MarkSource, ...] = (conditions, judged, due, drifted)
+SOURCES: tuple[MarkSource, ...] = (conditions, authors, judged, due, drifted)
 #: For results that say more about the evidence than a mark does.
-BUT_DRIFT: tuple[MarkSource, ...] = (conditions, judged, due)
+BUT_DRIFT: tuple[MarkSource, ...] = (conditions, authors, judged, due)
 #: For rows that were written a moment ago, whose premises cannot have moved.
 OF_NEW_ROWS: tuple[MarkSource, ...] = (conditions, judged)

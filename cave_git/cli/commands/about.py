@@ -9,7 +9,7 @@ from cave_git.render.rows import labelled
 
 
 @click.command()
-@click.argument("name")
+@click.argument("name", metavar="NAME|PATH")
 @options.aliases
 @options.resolve
 @options.reads
@@ -17,14 +17,21 @@ from cave_git.render.rows import labelled
 def command(source: Source, as_json: bool, **given: Any) -> None:
     """Show what is believed about a name: as a subject, as an object, or as a value.
 
+    Of a file or a folder, it also shows the beliefs that cite it, and its owners.
+
     \b
     cave-git about team-red
+    cave-git about src/client.py
     """
     output.show(About(**given).run(source), _show, as_json)
 
 
 def _show(result: AboutResult) -> None:
+    if result.owners:
+        output.say(f"owners: {' '.join(result.owners)}")
     if result.rows:
         output.say("\n".join(map(labelled, result.rows)))
+    elif result.path:
+        output.note(f"no current belief cites {result.path}")
     else:
         output.note(f"no current belief names {result.name}; to find a name, use: cave-git search")

@@ -12,13 +12,14 @@ from cave_git.cli import output
 @click.option("--pages", is_flag=True, help="Add a job that publishes the catalogue.")
 @click.option("--repair", is_flag=True, help="Add a job that repairs hand edits in pull requests.")
 def command(name: str, **wanted: bool) -> None:
-    """Print a CI workflow or a server hook that runs the gate.
+    """Print a CI workflow or a server hook that runs the gate, or instructions for an agent.
 
     \b
     cave-git template github > .github/workflows/knowledge.yml
     cave-git template gitlab >> .gitlab-ci.yml
+    cave-git template agent >> AGENTS.md
     """
     jobs = tuple(job for job in sorted(wanted) if wanted[job])
-    if jobs and name == "pre-receive":
+    if jobs and name not in ("github", "gitlab"):
         raise click.UsageError(f"--{jobs[0]} adds a CI job, so it goes with github or gitlab.")
     output.data(Template(name, jobs).run(Path.cwd()).encode())

@@ -1,8 +1,6 @@
 """An automation's prompt step: what an agent is asked, and what is kept of its reply."""
 
-import re
-
-from cave_git.engine import checked, notes
+from cave_git.engine import checked, notes, programs
 from cave_git.engine.append import Appended
 from cave_git.engine.automation import hooks
 from cave_git.engine.automation.triggers import Firing
@@ -14,7 +12,6 @@ from cave_git.store.store import Store
 from cave_git.text.graph import Edge, Graph, Row
 from cave_git.text.intake import Intake
 
-_FENCED = re.compile(r"^```(?:cave)?[ \t\r]*\n(.*?)^```", re.MULTILINE | re.DOTALL)
 _PROMPT = """\
 You are a step of {name}, in a knowledge base of CAVE claims.{description}
 
@@ -49,7 +46,7 @@ def record(store: Store, firing: Firing, reply: str, *, check: bool) -> Appended
     """
     name, level = firing.automation.name, firing.level
     intake = Intake(store.read_vocabulary(), store.mint)
-    intake.take("reply", "\n".join(_FENCED.findall(reply) or [reply]).encode())
+    intake.take("reply", programs.unfenced(reply).encode())
     faulty = {problem.line for problem in intake.problems if problem.severity > Severity.NOTE}
     sound = {
         id: effects.raised(claim.stamped(name, always=True), level)

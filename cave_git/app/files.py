@@ -1,0 +1,44 @@
+"""What is known about a file or folder: the beliefs that cite it, and who owns it."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from cave_git.app.owners import Owners, Ownership
+from cave_git.app.paths import from_top, may_be_path
+from cave_git.app.source import Source
+from cave_git.errors import NotFoundError
+from cave_git.evidence import beliefs
+from cave_git.evidence.beliefs import Checked
+from cave_git.evidence.citations import is_within
+from cave_git.evidence.tracker import tracking
+from cave_git.store.store import Store
+
+
+class Known(NamedTuple):
+    paths: dict[str, str]  # from the top, by the name that was given
+    citing: list[Checked]
+    owners: list[Ownership]  # empty without a CODEOWNERS file
+
+
+NOTHING = Known({}, [], [])
+
+
+def known(source: Source, store: Store, names: Iterable[str]) -> Known:
+    """Look up those of the names that are files or folders, or were when they were cited."""
+    repository = source.repository
+    named = {name: from_top(repository, name) for name in names if may_be_path(source, name)}
+    named = {name: path for name, path in named.items() if not is_within(path, "..")}
+    with tracking(repository, source.version()) as tracker:
+        citing = beliefs.check(store, tracker, named.values()) if named else []
+        cited = {one.citation.path for belief in citing for one in belief.evidence}
+        paths = {
+            name: path
+            for name, path in named.items()
+            if any(is_within(one, path) for one in cited) or tracker.files.holds(path)
+        }
+    owners: list[Ownership] = []
+    if paths:
+        with suppress(NotFoundError):
+            owners = Owners(sorted(set(paths.values()))).run(source).paths
+    return Known(paths, citing, owners)

@@ -1,0 +1,31 @@
+"""Anchors claims as they are stated. Any write may import this, so it loads little by itself."""
+
+from cave_git.evidence.citations import citations
+from cave_git.git.repository import NOTHING, WORK_TREE, Repository
+from cave_git.text.intake import Intake
+
+
+def anchor_typed(repository: Repository, intake: Intake, *, dry_run: bool) -> None:
+    """Anchor the new rows at the files as they are now, whatever anchors they were typed with.
+
+    A citation that leads nowhere gets a note, unless it may be no path at all.
+    """
+    rows = intake.graph.rows
+    cited = [
+        (id, one) for id in intake.places if rows[id].claim.conf for one in citations(rows[id])
+    ]
+    if not cited:
+        return
+    from cave_git.evidence.anchoring import Anchoring
+    from cave_git.evidence.files import opened
+
+    with opened(repository, NOTHING._replace(name=WORK_TREE)) as files:
+        distinct = {one for _, one in cited}
+        likely = (one for one in distinct if one.looks_like_file or files.may_have(one.path))
+        made = Anchoring(files, likely, dry_run=dry_run)
+    rows |= {id: made.applied(rows[id]) for id, _ in cited}
+    intake.problems += [
+        made.problems[one.context].at(*intake.places[id])
+        for id, one in cited
+        if one.context in made.problems
+    ]

@@ -1,0 +1,104 @@
+import re
+
+import pytest
+
+from tests.evidence.project import CITED, Project
+
+INVARIANTS = """\
+[[invariant]]
+name = "no-cycles"
+forbid = "?a NEEDS+ ?a"
+
+[[invariant]]
+name = "no-floods"
+forbid = "?q HAS depth: ?n, ?n > 100"
+"""
+
+
+@pytest.fixture
+def known(cited):
+    cited.write("CODEOWNERS", "/src/ @team-red\n")
+    cited.write(".cave.toml", INVARIANTS)
+    cited.record(
+        "policy EXPECTS limit",
+        "queue EXPECTS depth",
+        "retry IS policy",
+        "timeout IS policy",
+        "timeout HAS limit: 9",
+        "retry NEEDS clock",
+        'billing HAS purpose: "sends invoices"',
+        "billing HAS tier: 1",
+        "src/client.py IS module",
+    )
+    return cited
+
+
+def shown(result):
+    return [re.sub(r"^\[\w+\] | @src:cli", "", line) for line in result.lines]
+
+
+def test_about_a_path_gives_the_claims_that_cite_it_and_its_owners(known):
+    expected = ["owners: @team-red", CITED, "src/client.py IS module"]
+    assert shown(known.cave("about", "src/client.py")) == expected
+    assert shown(Project(known.path / "src").cave("about", "client.py")) == expected
+    assert shown(known.cave("about", "src")) == shown(known.cave("about", "src/")) == expected[:2]
+    found = known.cave("about", "src", "--rev", "HEAD", "--json").json("about")
+    assert (found["path"], found["owners"], len(found["rows"])) == ("src", ["@team-red"], 1)
+    assert "no current belief cites CODEOWNERS" in known.cave("about", "CODEOWNERS").err
+    assert "no current belief names ../x" in known.cave("about", "../x").err
+    assert len(known.cave("about", ".").lines) == 1
+
+
+def test_about_follows_a_file_that_was_renamed_or_deleted(cited):
+    cited.git("mv", "src/client.py", "http.py")
+    assert cited.beliefs("http.py") == [CITED]
+    cited.git("rm", "--force", "http.py")
+    assert cited.beliefs("src/client.py") == [f"{CITED}  (evidence missing)"]
+
+
+def test_context_of_a_file(known):
+    known.edit("= 3", "= 5")
+    assert shown(known.cave("context", "src/client.py")) == [
+        "owners:",
+        "src/client.py: @team-red",
+        "citing the files:",
+        f"{CITED}  (evidence changed)",
+        "about the names and words:",
+        "src/client.py IS module",
+        "related:",
+        "retry NEEDS clock",
+        "retry IS policy",
+        "shapes and invariants:",
+        "policy EXPECTS limit",
+        "no-cycles forbids: ?a NEEDS+ ?a",
+    ]
+
+
+def test_context_of_names_and_words(known):
+    expected = ['billing HAS purpose: "sends invoices"', "related:", "billing HAS tier: 1"]
+    assert shown(known.cave("context", "invoices"))[1:] == expected
+    assert shown(known.cave("context", "who handles invoices?"))[1:] == expected
+    found = known.cave("context", "billing", "timeout", "--json").json("context")
+    assert [row["claim"]["subject"]["text"] for row in found["named"]] == ["billing", "timeout"] * 2
+    for term in ("unheard-of", "", '" OR *', "a\nb"):
+        assert known.cave("context", term).out == "nothing is known about that\n"
+
+
+@pytest.mark.parametrize("budget", [100, 400, 1500])
+def test_context_keeps_to_its_budget_and_shares_it(known, budget):
+    known.add(
+        *(f"retry HAS fact-{n}: é{n} @src:src/client.py#L5 ; a note" for n in range(150)),
+        *(f"user-{n} USES retry" for n in range(150)),
+        "retry HAS warning: fragile @src:src/client.py#L6 !",
+    )
+    known.edit("= 3", "= 5")
+    out = known.cave("context", "src", "--budget", budget).out
+    assert 0.3 * 4 * budget < len(out.encode()) <= 4 * budget
+    assert "fragile" in out
+    assert re.search(r"… and \d+ more; raise --budget\n$", out)
+    assert budget == 100 or all(word in out for word in ("EXPECTS", "no-cycles", "NEEDS clock"))
+
+
+def test_context_works_on_a_database(folder):
+    folder.cave("add", "--db", "k.db", "-c", "api USES db")
+    assert "api USES db" in folder.cave("context", "api", "src/a.py", "--db", "k.db").out

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from cave_git.cli import cli
-from cave_git.interpret.record_types import FAMILIES
+from cave_git.engine.record_types import FAMILIES
 
 SCHEMAS = Path(__file__).parent.parent / "schemas"
 INVENTORY = "inventory.jsonl"

@@ -9,14 +9,13 @@ from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.results.replacements import Replacement, replacements
 from cave_git.app.results.rows import RowView
 from cave_git.app.source import Source
-from cave_git.engine import notes
+from cave_git.engine import judgements, notes
 from cave_git.engine.automation import actions
 from cave_git.engine.automation.actions import Acted
 from cave_git.engine.automation.hooks import HookRun
 from cave_git.engine.automation.hooks import load as load_hooks
 from cave_git.engine.programs import TIMEOUT
 from cave_git.errors import CaveError
-from cave_git.interpret import judgements
 from cave_git.store.store import Store
 
 __all__ = ["TIMEOUT", "Act", "ActResult", "HookResult", "load_hooks"]

@@ -14,14 +14,13 @@ from cave_git.app.derive import Derive
 from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.results.rows import RowView
 from cave_git.app.source import Source
-from cave_git.engine import notes, programs
+from cave_git.engine import judgements, notes, programs
 from cave_git.engine.automation import actions, hooks, prompts, triggers
 from cave_git.engine.automation.actions import Acted
 from cave_git.engine.automation.triggers import Firing
 from cave_git.engine.rules import declarations
 from cave_git.engine.rules.declarations import AUTOMATION
 from cave_git.errors import CaveError, Problem
-from cave_git.interpret import judgements
 from cave_git.store.store import Store
 
 

@@ -9,9 +9,9 @@ from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.results.rows import RowView, views, views_by_id
 from cave_git.app.results.shapes import Expectation, Violation
 from cave_git.app.source import Source
+from cave_git.engine import judgements
 from cave_git.engine.shapes import expects, health
 from cave_git.errors import Problem, Severity
-from cave_git.interpret import judgements
 from cave_git.store.store import Store
 
 

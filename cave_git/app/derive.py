@@ -8,10 +8,9 @@ from cave_git.app.declarations import Declare
 from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.results.rows import RowView, views
 from cave_git.app.source import Source
-from cave_git.engine import notes
+from cave_git.engine import judgements, notes
 from cave_git.engine.rules import derive
 from cave_git.errors import CaveError
-from cave_git.interpret import judgements
 from cave_git.store import memo
 from cave_git.store.store import Store
 from cave_git.text.intake import Input

@@ -8,8 +8,8 @@ from cave_git.app.judge import RecordEvent
 from cave_git.app.results.rows import RowView, views_by_id
 from cave_git.app.source import Source
 from cave_git.engine.append import Appended
+from cave_git.engine.record_types import OPENING, Record
 from cave_git.interpret import hypotheses
-from cave_git.interpret.record_types import OPENING, Record
 from cave_git.interpret.recorder import wording
 from cave_git.language.sensitivity import UNLABELLED, Level
 from cave_git.store.store import Store

@@ -5,10 +5,10 @@ from cave_git.app.results.rows import RowView, views_by_id
 from cave_git.app.results.sources import SourcePlace, source_places
 from cave_git.app.source import Source
 from cave_git.engine import lineage
+from cave_git.engine.judgements import Judgements
 from cave_git.engine.lineage import Standing
 from cave_git.engine.query import lookup
-from cave_git.interpret.judgements import Judgements
-from cave_git.interpret.record_types import STATUS, SUPERSESSION
+from cave_git.engine.record_types import STATUS, SUPERSESSION
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
 

@@ -8,13 +8,13 @@ from collections.abc import Mapping
 
 from cave_git.engine import append
 from cave_git.engine.append import Appended
+from cave_git.engine.judgements import carried_over, named
 from cave_git.errors import CaveError, InputError, Severity
 from cave_git.evidence.anchoring import Anchoring
 from cave_git.evidence.beliefs import Checked
 from cave_git.evidence.citations import Citation, cite
 from cave_git.evidence.files import Files
 from cave_git.evidence.states import State
-from cave_git.interpret.judgements import carried_over, named
 from cave_git.language import ids, provenance
 from cave_git.language.anchors import anchor_of
 from cave_git.language.claim import sorted_contexts

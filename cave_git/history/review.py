@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
+from cave_git.engine import judgements
 from cave_git.engine.resolution import reasons
 from cave_git.engine.review import compare
 from cave_git.engine.review.items import (
@@ -26,7 +27,6 @@ from cave_git.errors import CaveError, InputError
 from cave_git.git import changes, other_files, settings, typed_notice
 from cave_git.git.changes import Changes
 from cave_git.git.repository import NOTHING, Repository, Version, usable_invariants
-from cave_git.interpret import judgements
 from cave_git.language.sensitivity import Level
 from cave_git.store.filters import names_in
 from cave_git.store.index import Index

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from cave_git.engine import record_types
 from cave_git.engine.query import valid_time
-from cave_git.interpret import record_types
+from cave_git.engine.record_types import GRAPH_RUN
 from cave_git.interpret.policy import Policy
-from cave_git.interpret.record_types import GRAPH_RUN
 from cave_git.language.claim import sorted_contexts
 from cave_git.language.values import plain
 from cave_git.store.store import Store

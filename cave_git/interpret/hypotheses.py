@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cave_git.engine.append import Appended
+from cave_git.engine.judgements import Judgements, named
+from cave_git.engine.record_types import MEMBERSHIP, OPENING, QUESTION, SELECTION, Record
 from cave_git.errors import CaveError
-from cave_git.interpret.judgements import Judgements, named
-from cave_git.interpret.record_types import MEMBERSHIP, OPENING, QUESTION, SELECTION, Record
 from cave_git.interpret.recorder import Recorder, claim_named, tidy, worded, wording
 from cave_git.language import ids
 from cave_git.language.claim import Claim

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cave_git.engine.append import Appended
+from cave_git.engine.judgements import Judgements, named
 from cave_git.engine.query import valid_time
-from cave_git.errors import CaveError
-from cave_git.interpret.judgements import Judgements, named
-from cave_git.interpret.record_types import (
+from cave_git.engine.record_types import (
     AMENDS,
     REASONING,
     STATUS,
@@ -17,6 +16,7 @@ from cave_git.interpret.record_types import (
     Family,
     Record,
 )
+from cave_git.errors import CaveError
 from cave_git.interpret.recorder import Recorder, claim_named, tidy, worded, wording
 from cave_git.language import ids
 from cave_git.language.sensitivity import UNLABELLED, Level

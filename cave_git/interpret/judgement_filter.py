@@ -7,14 +7,10 @@ never lets a claim back in. But a hidden row is never named, and never the cause
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
+from cave_git.engine.judgements import Judgements, forks, named
 from cave_git.engine.query import valid_time
 from cave_git.engine.reachability import components
-from cave_git.errors import Problem
-from cave_git.interpret.hypotheses import Question, questions
-from cave_git.interpret.judge import is_range
-from cave_git.interpret.judgements import Judgements, forks, named
-from cave_git.interpret.policy import Policy
-from cave_git.interpret.record_types import (
+from cave_git.engine.record_types import (
     GRAPH_RUN,
     MEMBERSHIP,
     OPENING,
@@ -25,6 +21,10 @@ from cave_git.interpret.record_types import (
     VALIDITY,
     Record,
 )
+from cave_git.errors import Problem
+from cave_git.interpret.hypotheses import Question, questions
+from cave_git.interpret.judge import is_range
+from cave_git.interpret.policy import Policy
 from cave_git.language import ids
 from cave_git.store.store import Store
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from cave_git.engine.append import Appended, copy_at_zero
+from cave_git.engine.judgements import named
 from cave_git.engine.query import lookup
+from cave_git.engine.record_types import Record, is_record
 from cave_git.errors import CaveError
-from cave_git.interpret.judgements import named
-from cave_git.interpret.record_types import Record, is_record
 from cave_git.language.claim import Claim, sorted_tags
 from cave_git.language.lexical import WHITESPACE, unquote
 from cave_git.language.sensitivity import UNLABELLED, Level, level_of

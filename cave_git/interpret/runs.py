@@ -5,9 +5,9 @@ import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from cave_git.interpret import record_types
+from cave_git.engine import record_types
+from cave_git.engine.record_types import GRAPH_RUN
 from cave_git.interpret.policy import Policy
-from cave_git.interpret.record_types import GRAPH_RUN
 from cave_git.interpret.recorder import Recorder
 from cave_git.language.sensitivity import UNLABELLED
 from cave_git.store.store import Store

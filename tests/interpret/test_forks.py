@@ -3,7 +3,7 @@
 import pytest
 
 from cave_git.app.source import open_repository
-from cave_git.interpret.judgements import forks
+from cave_git.engine.judgements import forks
 from cave_git.language.sensitivity import Level
 from tests.interpret.reading import records
 from tests.support import uid

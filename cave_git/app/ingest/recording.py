@@ -13,13 +13,13 @@ from cave_git.app.ingest.document import ACTOR, BOOKKEEPER, Document
 from cave_git.app.source import Source
 from cave_git.engine import append, notes
 from cave_git.engine.append import Appended
+from cave_git.engine.judgements import carried_over
+from cave_git.engine.record_types import is_record
 from cave_git.engine.resolution import source_policy
 from cave_git.errors import CaveError, Problem, Severity, refuse
 from cave_git.evidence import files
 from cave_git.evidence.beliefs import CitedPaths
 from cave_git.evidence.citations import citation
-from cave_git.interpret.judgements import carried_over
-from cave_git.interpret.record_types import is_record
 from cave_git.language.anchors import anchor_of, anchored, without_anchors
 from cave_git.language.claim import Claim, sorted_contexts
 from cave_git.language.sensitivity import labelled_as, level_of

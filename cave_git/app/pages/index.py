@@ -11,9 +11,9 @@ from collections.abc import Collection, Container, Iterable
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
+from cave_git.engine import judgements
 from cave_git.engine.query import valid_time
 from cave_git.engine.reachability import reachable
-from cave_git.interpret import judgements
 from cave_git.language.lexical import unquote
 from cave_git.language.provenance import web_address
 from cave_git.language.values import parse_value

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache, partial
 from typing import TypeAlias
 
-from cave_git.interpret.record_types import CLAIM
+from cave_git.engine.record_types import CLAIM
 from cave_git.language import provenance
 from cave_git.store.queries import has_conditions
 from cave_git.store.store import Store
@@ -32,7 +32,7 @@ def judged(store: Store, rows: Mapping[str, Row]) -> Iterator[tuple[str, str]]:
     """A status that a hidden record has changed is left out, and so is the hidden one."""
     if not store.has(subject_prefix=CLAIM):
         return
-    from cave_git.interpret import judgements  # most stores have none
+    from cave_git.engine import judgements  # most stores have none
 
     found = judgements.statuses(store, rows)
     if found and (whole := store.unrestricted()) is not store:
@@ -43,8 +43,8 @@ def judged(store: Store, rows: Mapping[str, Row]) -> Iterator[tuple[str, str]]:
 def due(store: Store, rows: Mapping[str, Row]) -> Iterator[tuple[str, str]]:
     """Hidden rows count, or a conclusion would be marked merely because it cites one."""
     if ids := [id for id, row in rows.items() if "src:rule/" in " ".join(row.claim.contexts)]:
+        from cave_git.engine import judgements
         from cave_git.engine.rules import due  # most results hold no conclusion
-        from cave_git.interpret import judgements
 
         whole = store.unrestricted()
         yield from ((id, DUE) for id in due.due(whole, ids, partial(judgements.rejected, whole)))

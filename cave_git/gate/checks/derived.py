@@ -19,9 +19,9 @@ class FullyDerived(Check):
 
     def find(self, candidate: Candidate) -> Iterator[Finding]:
         # The rule engine is slow to import, and most teams' commits do not need it.
+        from cave_git.engine.judgements import rejected
         from cave_git.engine.rules.derive import pending
         from cave_git.engine.rules.rulebook import Rulebook
-        from cave_git.interpret.judgements import rejected
 
         try:
             derivation = pending(candidate.store, rejected=rejected(candidate.store))

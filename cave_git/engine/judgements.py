@@ -10,10 +10,9 @@ from collections.abc import Collection, Iterable, Mapping
 from itertools import groupby
 from typing import NamedTuple
 
+from cave_git.engine import record_types
 from cave_git.engine.reachability import reachable
-from cave_git.errors import Problem
-from cave_git.interpret import record_types
-from cave_git.interpret.record_types import (
+from cave_git.engine.record_types import (
     CLAIM,
     FAMILIES,
     STATUS,
@@ -22,6 +21,7 @@ from cave_git.interpret.record_types import (
     Family,
     Record,
 )
+from cave_git.errors import Problem
 from cave_git.language import ids
 from cave_git.language.claim import Claim
 from cave_git.language.sensitivity import UNLABELLED, labelled_as

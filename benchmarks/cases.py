@@ -10,6 +10,8 @@ from benchmarks.catalogue import GATE, QUESTIONS, catalogue
 from benchmarks.cold import cold, commits
 from benchmarks.drift import TARGETS as DRIFT_TARGETS
 from benchmarks.drift import drift
+from benchmarks.editing import TARGETS as EDITING_TARGETS
+from benchmarks.editing import editing
 from benchmarks.measure import measure
 from benchmarks.result import BOUND, Result, against_start
 from benchmarks.sources import TARGETS as SOURCE_TARGETS
@@ -118,14 +120,27 @@ def blame(bench: Bench) -> Iterator[Result]:
 
 CASES: dict[str, Callable[[Bench], Iterator[Result]]] = {
     case.__name__: case
-    for case in (driver, warm, catalogue, cold, commits, derive, whole, bulk, blame, sources, drift)
+    for case in (
+        driver,
+        warm,
+        catalogue,
+        cold,
+        commits,
+        derive,
+        whole,
+        bulk,
+        blame,
+        sources,
+        drift,
+        editing,
+    )
 }
 
 
 def target(work: str, rows: int, layout: str) -> float | None:
     """The highest ratio that is aimed at, where there is an aim."""
     quick = {"query": 1.5, "add": 2, "gate": 3, "diff": 3, "query after a switch": 3}
-    quick[GATE] = 3
+    quick |= {GATE: 3, **EDITING_TARGETS}
     questions = dict.fromkeys(QUESTIONS, 3.0)
     thorough = dict.fromkeys(["check", "export", "suggest-alias", "blame"], 1.0)
     graphs = dict.fromkeys(["graph rank", "graph cluster"], 3.0)

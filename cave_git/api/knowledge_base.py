@@ -16,6 +16,7 @@ from cave_git.app.diff import Diff, DiffResult
 from cave_git.app.export import Export
 from cave_git.app.graph import BestPath
 from cave_git.app.query import Query
+from cave_git.app.rename import Rename
 from cave_git.app.results.problems import Diagnostic
 from cave_git.app.source import DatabaseSource, Source, open_repository
 from cave_git.errors import CaveError, InputError, condensed
@@ -126,6 +127,12 @@ class KnowledgeBase:
     def retract(self, target: str, *, reason: str | None = None, dry_run: bool = False) -> Belief:
         """Withdraw the belief that an id or a claim names, and return the new row."""
         return _written(Retract([target], reason, dry_run=dry_run).run(self._source))[0]
+
+    def rename(
+        self, old: str, new: str, *, merge: bool = False, dry_run: bool = False
+    ) -> list[Belief]:
+        """Move every belief to a new name, which may be in use only with `merge`."""
+        return _written(Rename(old, new, merge, dry_run=dry_run).run(self._source))
 
     def derive(self, *, aliases: bool = False, dry_run: bool = False) -> list[Belief]:
         """Append what the rules conclude, and at confidence 0 what they no longer do.

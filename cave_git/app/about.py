@@ -8,6 +8,7 @@ from cave_git.app.paths import may_be_path
 from cave_git.app.results.rows import RowView, views
 from cave_git.app.source import Source
 from cave_git.engine.query import about
+from cave_git.engine.renames import Renames
 from cave_git.engine.resolution.resolver import Resolver
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
@@ -54,7 +55,8 @@ class About(Request):
         return AboutResult(self.name, views(store, sorted(set(rows))), path, owners)
 
     def find(self, store: Store) -> list[Row]:
-        return about.about(store, self.name, aliases=self.aliases, resolve=self.resolve)
+        names = Renames(store).followed(self.name)
+        return about.about(store, *names, aliases=self.aliases, resolve=self.resolve)
 
 
 class Neighbours(About):

@@ -23,8 +23,8 @@ from cave_git.text.intake import Input, Intake
 
 
 class AppendResult(Result):
-    """The output of add, import, retract and revert with --json, and of derive, act and automate
-    when they only declare or retract."""
+    """The output of add, import, retract, rename and revert with --json, and of derive, act and
+    automate when they only declare or retract."""
 
     format = "cave-git.append"
     not_in_json = ("hidden", "unmet")
@@ -128,6 +128,23 @@ class Retract(Append):
         return append.retract(
             store, targets, reason=self.reason, every=self.every, check=self.check
         )
+
+
+class RetractMany(Append):
+    """Withdraws every belief that fits all of the three that are given, or none."""
+
+    entity: str | None = None
+    source_name: str | None = None
+    query: str | None = None  # the rows of its first pattern
+    reason: str | None = None
+    check: bool = False
+
+    def insert(self, source: Source, store: Store) -> Appended:
+        from cave_git.engine import bulk  # `add` needs no query engine
+
+        rows = bulk.beliefs(source.visible(store), self.entity, self.source_name, self.query)
+        done = append.withdraw(store, rows, self.reason, check=self.check)
+        return done._replace(notes=done.notes + bulk.coming_back(rows))
 
 
 def visible_views(source: Source, store: Store, rows: list[Row]) -> list[RowView]:

@@ -112,7 +112,7 @@ class Item(Data):
     name: str | None = None  # of a setting, or of a loosened invariant
     was: str | None = field(default=None, name="from")
     now: str | None = field(default=None, name="to")
-    rows: list[RowView] | None = None  # that cannot all hold; of two sides, old's comes first
+    rows: list[RowView] | None = None  # that a rename moved, or that cannot all hold, old's first
     current: RowView | None = None  # the one of those that stands, or wins
     reason: str | None = None
     invariant_violation: InvariantViolation | None = None  # in the place of `violation`
@@ -179,6 +179,16 @@ def _item(item: items.Item, found: Review) -> Item:
             return Item(kind, next(iter(broken.bindings.values()), None), invariant_violation=shown)
         case items.Drifted(kind, row, evidence):
             return Item(kind, row.claim.subject, old=view(row), evidence=Evidence.of(evidence))
+        case items.Renamed(kind, record, moves):
+            old_name, name, copies = (
+                record.claim.subject,
+                record.claim.payload,
+                dict(moves).values(),
+            )
+            moved = list(map(view, copies))
+            return Item(kind, name, new=view(record), was=old_name, now=name, rows=moved)
+        case items.Naming(kind, row, name, meant):
+            return Item(kind, name, new=view(row), was=name, now=meant)
         case items.Setting(kind, name, before, after):
             return Item(kind, name=name, was=before, now=after)
     assert isinstance(item, items.Dispute)

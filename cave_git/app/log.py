@@ -7,6 +7,7 @@ from cave_git.app.results.rows import RowView, views
 from cave_git.app.results.sources import SourcePlace, source_places
 from cave_git.app.source import Source
 from cave_git.engine.lineage import Standing, standings
+from cave_git.engine.renames import Renames
 from cave_git.errors import CaveError
 from cave_git.git import blame
 from cave_git.git.repository import PATHS
@@ -61,18 +62,19 @@ class Log(Request):
     def run(self, source: Source) -> LogResult:
         def read(store: Store) -> LogResult:
             rows, complete = log.series(store, self.wanted, self.limit)
-            return LogResult(_entries(source, store, rows), complete)
+            return LogResult(_entries(source, store, rows, {}), complete)
 
         return source.read(read)
 
 
 class Blame(Log):
-    """The current beliefs that match."""
+    """The current beliefs that match. One that a rename moved keeps the commit that it had."""
 
     def run(self, source: Source) -> BlameResult:
         def read(store: Store) -> BlameResult:
             rows, complete = log.beliefs(store, self.wanted, self.limit)
-            return BlameResult(_entries(source, store, rows), complete)
+            originals = Renames(store).originals(rows)
+            return BlameResult(_entries(source, store, rows, originals), complete)
 
         if not source.has_revisions:
             raise CaveError("a --db store has no commits", "leave out --db, or use: cave-git log")
@@ -83,15 +85,17 @@ def commits(source: Source, store: Store, rows: Collection[Row]) -> dict[str, Co
     """The commit that brought each of the rows that is committed, by the row's id."""
     if not source.has_revisions:
         return {}
-    version, typed = source.version(), store.stand_ins()
+    version = source.version()
     found = blame.blame(source.repository, version, rows, store.vocabulary)
-    places = {row.id: typed[row.id] for row in rows if row.id in typed}
-    found |= blame.blame_typed(source.repository, version, places)
+    found |= blame.blame_typed(source.repository, version, rows, store)
     return {id: Commit(*commit) for id, commit in found.items()}
 
 
-def _entries(source: Source, store: Store, rows: list[Row]) -> list[Entry]:
-    standing, brought = standings(store, rows), commits(source, store, rows)
+def _entries(
+    source: Source, store: Store, rows: list[Row], originals: dict[str, Row]
+) -> list[Entry]:
+    standing, brought = standings(store, rows), commits(source, store, [*rows, *originals.values()])
+    brought |= {id: brought[row.id] for id, row in originals.items() if row.id in brought}
     places = source_places(store, [id for id, now in standing.items() if now == "current"])
     return [
         Entry(r, standing[r.id], brought.get(r.id), places.get(r.id)) for r in views(store, rows)

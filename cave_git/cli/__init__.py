@@ -16,7 +16,7 @@ from cave_git.errors import CaveError
 _TIMINGS = "cave_git.timings"
 _AREAS = {
     "Set up": "init status doctor template completion",
-    "Write": "add connect retract confirm import ingest sync fmt derive act automate",
+    "Write": "add connect retract rename confirm import ingest sync fmt derive act automate",
     "Read": "query about context owners search check drift resolve suggest-alias export parse",
     "Review and history": "diff gate log blame why repair revert pack",
     "Interpret": "judge hypothesis project graph",

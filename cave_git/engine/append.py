@@ -66,7 +66,11 @@ def retract(
             problems.append(error.problem())
     if problems:
         raise InputError(problems)
-    rows = [retraction(store, row, reason) for row in chosen.values()]
+    return withdraw(store, chosen.values(), reason, check=check)
+
+
+def withdraw(store: Store, beliefs: Iterable[Row], reason: str | None, *, check: bool) -> Appended:
+    rows = [retraction(store, row, reason) for row in beliefs]
     warnings = checked.insert(store, Graph({row.id: row for row in rows}), check=check)
     return Appended(rows, 0, warnings)
 

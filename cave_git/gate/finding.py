@@ -22,6 +22,7 @@ class FindingKind(StrEnum):
     UNCONNECTED = "unconnected"
     DIVERGENCE = "divergence"
     DRIFT = "drift"
+    RENAMED = "renamed"
     UNTRACKED = "untracked"
     REVERTED = "reverted"
     UNPICKED = "unpicked"

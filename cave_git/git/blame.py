@@ -6,7 +6,7 @@ edited in place goes to the first commit that had it as it is now.
 
 import re
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from cave_git.git.added_rows import AddedRows
 from cave_git.git.file_revisions import revisions
 from cave_git.git.repository import Repository, Version
 from cave_git.language.vocabulary import Vocabulary
+from cave_git.store.store import Store
 from cave_git.text import reader
 from cave_git.text.graph import Row
 
@@ -69,10 +70,11 @@ def blame(
 
 
 def blame_typed(
-    repository: Repository, version: Version, places: Mapping[str, tuple[str, int]]
+    repository: Repository, version: Version, rows: Iterable[Row], store: Store
 ) -> dict[str, Commit]:
-    """The commit of each line at these places that has one. With no id to follow, git is asked."""
-    found = {}
+    """The commit of each of these rows that has no id to follow, by git's blame of its line."""
+    typed, found = store.stand_ins(), {}
+    places = {row.id: typed[row.id] for row in rows if row.id in typed}
     for path in {path for path, _ in places.values()}:
         wanted = {line: id for id, (file, line) in places.items() if file == path}
         options = ["--porcelain", "--no-textconv", f"-L{min(wanted)},{max(wanted)}"]

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from cave_git.engine.query import lookup
 from cave_git.engine.query.answers import query
+from cave_git.engine.renames import Renames, entities
 from cave_git.errors import CaveError
+from cave_git.language.claim import Claim
 from cave_git.language.query import parse_query
 from cave_git.store.filters import Among
 from cave_git.store.store import Store
@@ -30,13 +32,27 @@ def beliefs(store: Store, text: str | None, limit: int | None = None) -> Chosen:
 
 
 def series(store: Store, text: str | None, limit: int | None = None) -> Chosen:
-    """Every row of each series that has a match, a series at a time; or just the newest rows."""
+    """Every row of each series that has a match, a series at a time; or just the newest rows.
+
+    A series goes on across a rename.
+    """
     if text is None:
         return _newest(_without_bookkeeping(store, "all"), limit)
-    keys = {row.claim.key for row in _matching(store, text, history=True)}
+    renames, claims = Renames(store), [row.claim for row in _matching(store, text, history=True)]
+    keys = {claim.key for claim in claims} | _under_other_names(store, renames, claims)
     rows, complete = _newest(store.rows(key=keys, order="newest"), limit)
-    ends = {row.claim.key: row.id for row in rows}
-    return Chosen(sorted(rows, key=lambda row: ends[row.claim.key]), complete)
+    ends = {renames.key(row.claim): row.id for row in rows}
+    return Chosen(sorted(rows, key=lambda row: ends[renames.key(row.claim)]), complete)
+
+
+def _under_other_names(store: Store, renames: Renames, claims: list[Claim]) -> set[str]:
+    """The keys that the series of these claims had before a rename, or have had since."""
+    names = {name for claim in claims for name in entities(claim)}
+    spellings = renames.spellings(names) & {*renames.current, *renames.current.values()}
+    if not spellings:
+        return set()
+    wanted = set(map(renames.key, claims))
+    return {r.claim.key for r in store.rows(naming=spellings) if renames.key(r.claim) in wanted}
 
 
 def _matching(store: Store, text: str, *, history: bool) -> list[Row]:
@@ -55,7 +71,8 @@ def _matching(store: Store, text: str, *, history: bool) -> list[Row]:
     word = text.strip()
     if lookup.looks_like_id(word) and not store.has(naming=word):
         return [lookup.by_id(store, word)]
-    return list(store.rows(naming=word, among="all" if history else "believed"))
+    names = Renames(store).followed(word)
+    return list(store.rows(naming=names, among="all" if history else "believed"))
 
 
 def _without_bookkeeping(store: Store, among: Among) -> Iterable[Row]:

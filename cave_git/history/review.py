@@ -27,6 +27,7 @@ from cave_git.errors import CaveError, InputError
 from cave_git.git import changes, other_files, settings, typed_notice
 from cave_git.git.changes import Changes
 from cave_git.git.repository import NOTHING, Repository, Version, usable_invariants
+from cave_git.history import name_review
 from cave_git.language.sensitivity import Level
 from cave_git.store.filters import names_in
 from cave_git.store.index import Index
@@ -82,7 +83,7 @@ def review(
         items: list[Item] = [
             *_rewrites(before, after, changed),
             *_settings(old, new),
-            *compare.changes(after, moved),
+            *name_review.with_names(before, after, added, compare.changes(after, moved)),
             *compare.verdicts(before, after, changed.touched),
             *_invariant_verdicts((old, new), [before], after, changed.touched),
             *compare.disputes([before], after, touched),
@@ -192,6 +193,7 @@ def _merge_items(
         *_divergences(union, after, apart),
         *compare.disputes(sides, after, touched),
         *_forks(sides, after, touched),
+        *name_review.old_names(sides, after, touched),
     ]
 
 

@@ -13,6 +13,9 @@ COMPARISON_VERBS = {
 
 META_VERBS = ("REVERSE", "RENAMED-TO", "EXPECTS")
 
+#: Records that an entity has a new name. RENAMED-TO would declare a verb, in every CAVE tool.
+ENTITY_RENAMED = "ENTITY-RENAMED-TO"
+
 STANDARD_INVERSES = {
     "CONTAINS": "PART-OF",
     "CAUSE": "CAUSED-BY",

@@ -13,6 +13,8 @@ from cave_git.engine.review.items import (
     InvariantVerdict,
     Item,
     ItemKind,
+    Naming,
+    Renamed,
     Review,
     Rewrite,
     Setting,
@@ -25,6 +27,7 @@ from cave_git.language.claim import Tag
 from cave_git.render import spans
 from cave_git.render.spans import ARROW, Line, Span, Tone, aside
 from cave_git.text.graph import Row
+from cave_git.wording import count
 
 _MARKS = {"new": "+", "reasserted": "+", "mended": "+", "retracted": "-"}
 _DISPUTES = {
@@ -53,6 +56,13 @@ def item_entry(item: Item, review: Review) -> Entry:
             claims = (row.claim for row in (moved.new, *(q.row for q in moved.qualifiers)))
             topic = next(filter(None, map(governs, claims)))
             return entry._replace(line=[aside(f"{topic}:"), *entry.line])
+        case Renamed(kind, (_, claim, _), moves):
+            line = [Span(claim.subject, Tone.OLD), ARROW, spans.term(claim.payload)]
+            return Entry("~", kind, [*line, aside(f"({count(len(moves), 'belief')} moved)")])
+        case Naming(kind, row, name, meant):
+            doubt = "is new; did you mean" if kind is ItemKind.NEAR_MISS else "was renamed to"
+            line = [spans.term(name), aside(doubt), spans.term(meant)]
+            return Entry("!", kind, line, ((0, spans.claim(row.claim)),))
         case Setting(kind, name, old, new):
             line = [Span(f"{name}:"), Span(old, Tone.OLD), ARROW, Span(new, Tone.NEW)]
             return Entry("~", kind, line)

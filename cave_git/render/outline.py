@@ -29,6 +29,9 @@ _NOUNS = {
     ItemKind.SETTING: "changed setting",
     ItemKind.GOVERNANCE: "changed ground rule",
     ItemKind.CONTRADICTION: "new contradiction",
+    ItemKind.NEAR_MISS: "doubtful new name",
+    ItemKind.OLD_NAME: "outdated name",
+    ItemKind.RENAMED: "rename",
     ItemKind.VALUE: "changed value",
     ItemKind.CONFIDENCE: "confidence change",
     ItemKind.RETRACTED: "retraction",
@@ -85,6 +88,7 @@ def sections(review: Review) -> list[Section]:
         Section("Needs a person", listing(*(k for k in ATTENTION if k not in rules)), urgent=True),
         Section("Ground rules", listing(*rules), urgent=True),
         Section("New contradictions", listing(ItemKind.CONTRADICTION)),
+        Section("Names", listing(ItemKind.NEAR_MISS, ItemKind.OLD_NAME, ItemKind.RENAMED)),
         Section("Changed", [group for name, group in about.items() if name not in grown]),
         Section(
             "Added",

@@ -69,7 +69,7 @@ _FILTERS = {
         ORDER BY +parent_id, +role LIMIT 1), 0) = ?""",
     "condition": "{is_condition} = ?",
     "machinery": """(
-        c.verb IN ('REVERSE', 'RENAMED-TO', 'EXPECTS', 'SYNCED-INTO')
+        c.verb IN ('REVERSE', 'RENAMED-TO', 'EXPECTS', 'SYNCED-INTO', 'ENTITY-RENAMED-TO')
         OR c.verb = 'IS' AND c.object IS 'verb'
         OR c.verb = 'IS' AND c.object IS 'param' AND c.subject GLOB 'action/*'
         OR c.attribute IS NOT NULL AND (

@@ -64,6 +64,23 @@ def contexts_under(store: Store, prefix: str) -> Iterator[str]:
             yield name
 
 
+def source_contexts(store: Store) -> list[str]:
+    """Every `src:` context. Hidden rows count, so this only tells what to look for."""
+    query = "SELECT DISTINCT context FROM cave_context WHERE context >= 'src:' AND context < 'src;'"
+    return [context for (context,) in store.connection.execute(query)]
+
+
+def stored_names(store: Store, names: Iterable[str]) -> set[str]:
+    """Those of the names that a row has, in any column that has an index."""
+    columns = ["subject", "object", *(["value_text"] if store.tables.indexes_values else [])]
+    has = " OR ".join(
+        f"EXISTS (SELECT 1 FROM cave_claim c WHERE c.{column} = name.value AND {store.visible})"
+        for column in columns
+    )
+    query = f"SELECT name.value FROM json_each(?) name WHERE {has}"
+    return {name for (name,) in store.connection.execute(query, [listed(names)])}
+
+
 def has_conditions(store: Store) -> bool:
     """Whether any row has a WHEN line. Hidden rows count, so this only saves work."""
     query = "SELECT 1 FROM cave_edge WHERE role = ?"

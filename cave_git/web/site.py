@@ -3,6 +3,7 @@
 from http import HTTPStatus
 from typing import Any, NamedTuple
 
+from cave_git import notices
 from cave_git.app.base import Result
 from cave_git.app.diff import Diff, DiffResult, Review
 from cave_git.app.pages.answer import PageResult
@@ -16,7 +17,7 @@ from cave_git.app.pages.revisions import RevisionsPage
 from cave_git.app.pages.search import SearchPage
 from cave_git.app.pages.table import TablePage
 from cave_git.app.source import Source
-from cave_git.errors import CaveError, InputError, NotFoundError
+from cave_git.errors import CaveError, InputError, NotFoundError, Problem
 from cave_git.render import json_output, review_html
 from cave_git.web import assets, data
 from cave_git.web.address import Address
@@ -39,10 +40,20 @@ class Site:
         self._source = source
         self._memory = Memory()
         self._scripts = Memory()
+        self._noticed: set[Problem] = set()
         self._assets = {f"assets/{name}": text for name, text in assets.files().items()}
 
     def answer(self, target: str) -> Response:
-        address = Address.parse(target)
+        """A notice, such as the one about typed lines, is passed on once and not at every read."""
+        noticed: set[Problem] = set()
+        with notices.listening(noticed.add):
+            response = self._answer(Address.parse(target))
+        for notice in noticed - self._noticed:
+            notices.give(notice)
+        self._noticed |= noticed
+        return response
+
+    def _answer(self, address: Address) -> Response:
         try:
             return self._route(address)
         except InputError as error:

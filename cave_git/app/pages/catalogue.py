@@ -14,7 +14,7 @@ from cave_git.app.pages.host import Host
 from cave_git.app.pages.index import Index
 from cave_git.app.results.beliefs import Belief, Beliefs, Brought, beliefs
 from cave_git.app.source import Source
-from cave_git.git.blame import Blame
+from cave_git.git.blame import Blame, blame_typed
 from cave_git.history import branches
 from cave_git.language import ids
 from cave_git.language.periods import DAY
@@ -114,6 +114,8 @@ class Catalogue:
         if not self.source.has_revisions:
             return {}
         found = self.blame().commits(rows, self.store.vocabulary)
+        if self.store.stand_ins():
+            found |= blame_typed(self.source.repository, self.source.version(), rows, self.store)
         brought = {each: Brought(each.id, each.author, each.date) for each in set(found.values())}
         return {id: brought[commit] for id, commit in found.items()}
 

@@ -14,6 +14,7 @@ from cave_git.app.results.beliefs import Beliefs
 from cave_git.app.results.shapes import Violation
 from cave_git.app.results.sources import SourcePlace
 from cave_git.engine.query import aliases
+from cave_git.engine.renames import Renames
 from cave_git.errors import NotFoundError
 from cave_git.text.series import BOOKKEEPING
 
@@ -62,8 +63,10 @@ class EntityPage(Page):
     aliases: bool = False  # also show what is said under its other names
 
     def read(self, catalogue: Catalogue) -> Profile:
-        names = _spellings(catalogue, self.name, self.aliases)
-        for profile in profiles(catalogue, dict.fromkeys(names, self.name), self.limit):
+        renames = Renames(catalogue.store)
+        name = renames.current.get(self.name, self.name)
+        names = renames.spellings(_spellings(catalogue, name, self.aliases))
+        for profile in profiles(catalogue, dict.fromkeys(names, name), self.limit):
             return profile
         raise NotFoundError(f"No claim names {self.name}.")
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 from rapidfuzz.distance import OSA
 
 from cave_git.engine.discovery.names import Name, Signal
+from cave_git.engine.discovery.near_misses import WELL_USED
 
 _RARE = 2  # mentions, at most
-_RATIO = 3  # how many times as often the right spelling is used, at least
+_RATIO = WELL_USED  # how many times as often the right spelling is used, at least
 _LENGTHS = range(4, 100)
 _SHORTEST_WORD = 3  # or team-a would be a typo of team-b
 
@@ -26,6 +27,12 @@ def find(mentions: Mapping[str, int]) -> Iterator[tuple[str, str, Signal]]:
                 if mentions[name] >= _RATIO * count and _is_slip(rare, name):
                     evidence = f"one letter from {name}, which is used {mentions[name]:,} times"
                     yield rare, name, Signal("typo", 1.0, evidence)
+
+
+def is_near_miss(name: str, usual: str) -> bool:
+    """Whether a name is a slip for another, or differs from it only in case or separators."""
+    is_equal = Name.of(name).letters == Name.of(usual).letters
+    return is_equal or (len(usual) in _LENGTHS and _is_slip(name, usual))
 
 
 def _shortenings(name: str) -> set[str]:

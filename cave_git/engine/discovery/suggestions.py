@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 from cave_git import progress
 from cave_git.engine.discovery import blocking, misspellings
 from cave_git.engine.discovery.names import Name, Signal, likeness
+from cave_git.engine.discovery.near_misses import SYSTEM
 from cave_git.engine.query import aliases
 from cave_git.engine.rules import effects
 from cave_git.language.claim import Claim
@@ -16,6 +17,7 @@ from cave_git.language.lexical import is_entity, unquote
 from cave_git.language.line import reads_back
 from cave_git.language.sensitivity import UNLABELLED, Level
 from cave_git.language.values import parse_value
+from cave_git.language.verbs import ENTITY_RENAMED
 from cave_git.store import queries
 from cave_git.store.filters import names_in
 from cave_git.store.store import Store
@@ -26,9 +28,6 @@ Pair: TypeAlias = tuple[str, str]  # in sorted order
 THRESHOLD = 0.6
 ACTOR = "suggest/alias"
 
-_SYSTEM = re.compile(
-    r"(?:rule|action|automation|source|connect)/.*|claim/[0-9a-f-]{36}|run/[0-9a-f]{12,}"
-)
 _NAME = re.compile(r"[^\W\d][^\s:]*")  # a value that may name an entity, as an owner does
 _BOOST = 0.1
 _BOOSTS = 2  # at most
@@ -94,8 +93,8 @@ def write(store: Store, suggestions: Iterable[Suggestion]) -> list[Row]:
 
 
 def undecided(store: Store, pairs: Iterable[Pair]) -> list[Pair]:
-    """The pairs that are not merged, and that nobody ever merged, parted or rejected."""
-    history = store.columns("subject", "object", verb="ALIAS", relation=True)
+    """The pairs that are not merged, and that nobody ever merged, renamed, parted or rejected."""
+    history = store.columns("subject", "object", verb=("ALIAS", ENTITY_RENAMED), relation=True)
     decided = {_pair(*ends) for ends in history}
     groups = aliases.groups(store)
     return [
@@ -120,7 +119,7 @@ def _mentions(store: Store) -> dict[str, int]:
     return {
         name: count
         for name, count in counts.items()
-        if name and is_entity(name) and not _SYSTEM.fullmatch(name) and name not in bookkeeping
+        if name and is_entity(name) and not SYSTEM.fullmatch(name) and name not in bookkeeping
     }
 
 

@@ -15,6 +15,7 @@ from cave_git.engine.notes import (
     conditions,
     declarations,
     labels,
+    names,
     retractions,
     secrets,
     shapes,
@@ -35,6 +36,7 @@ IMPORTED: tuple[Subject, ...] = (
     declarations.late,
     shapes.unenforced,
     values.known_names,
+    names.renamed,
 )
 #: For claims that a person or an agent states.
 TYPED: tuple[Subject, ...] = (
@@ -44,6 +46,7 @@ TYPED: tuple[Subject, ...] = (
     values.overwritten,
     conditions.sharing_a_key,
     labels.surprising,
+    names.nearly_known,
 )
 #: For claims that an action or a template fills in, which no reader of lines has seen.
 FILLED_IN: tuple[Subject, ...] = (*TYPED, values.misread)

@@ -17,12 +17,17 @@ def notes(store: Store, query: Query) -> list[Problem]:
     """Name each verb, attribute and name that occurs nowhere, with the nearest that does."""
     found = []
     for kind, word in list(dict.fromkeys(_unknown(store, query)))[:_MOST]:
-        known = {text.casefold(): text for text in sorted(patterns.words_like(store, kind, word))}
-        nearest = get_close_matches(word.casefold(), known, 1, cutoff=0.7)
-        nearest = nearest or [text for text in known if text.endswith(f"/{word.casefold()}")]
-        hint = f"did you mean {known[nearest[0]]}?" if nearest else None
+        hint = nearest(store, kind, word)
         found.append(note(f"no claim has the {kind} {word}", hint, code=f"unknown-{kind}"))
     return found
+
+
+def nearest(store: Store, kind: patterns.WordKind, word: str) -> str | None:
+    """A hint at the stored word that is most like an unknown one, if any is."""
+    known = {text.casefold(): text for text in sorted(patterns.words_like(store, kind, word))}
+    close = get_close_matches(word.casefold(), known, 1, cutoff=0.7)
+    close = close or [text for text in known if text.endswith(f"/{word.casefold()}")]
+    return f"did you mean {known[close[0]]}?" if close else None
 
 
 def _unknown(store: Store, query: Query) -> Iterator[tuple[patterns.WordKind, str]]:

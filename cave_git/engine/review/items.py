@@ -34,6 +34,9 @@ class ItemKind(StrEnum):
     SETTING = "setting"
     GOVERNANCE = "governance"
     CONTRADICTION = "contradiction"
+    NEAR_MISS = "near-miss"
+    OLD_NAME = "old-name"
+    RENAMED = "renamed"
     VALUE = "value"
     CONFIDENCE = "confidence"
     RETRACTED = "retracted"
@@ -82,6 +85,23 @@ class InvariantVerdict(NamedTuple):
     problem: Problem
 
 
+class Renamed(NamedTuple):
+    """An entity has a new name. Each move is a belief, and its copy under that name."""
+
+    kind: ItemKind
+    record: Row
+    moves: tuple[tuple[Row, Row], ...]
+
+
+class Naming(NamedTuple):
+    """A row uses a name where another was probably meant."""
+
+    kind: ItemKind
+    row: Row
+    name: str
+    meant: str
+
+
 class Setting(NamedTuple):
     kind: ItemKind
     name: str
@@ -107,7 +127,17 @@ class Drifted(NamedTuple):
     is_new: bool
 
 
-Item: TypeAlias = BeliefChange | Rewrite | Verdict | InvariantVerdict | Drifted | Setting | Dispute
+Item: TypeAlias = (
+    BeliefChange
+    | Rewrite
+    | Verdict
+    | InvariantVerdict
+    | Drifted
+    | Setting
+    | Dispute
+    | Renamed
+    | Naming
+)
 
 
 class Side(NamedTuple):
@@ -189,6 +219,10 @@ def rows_of(item: Item, *, cited: bool = False) -> list[Row]:
             moved = item.moved
             under = (q.row for q in moved.qualifiers if q.at_home or cited)
             rows = [moved.old, moved.new, item.via, *under]
+        case Renamed():
+            rows = [item.record, *(row for move in item.moves for row in move)]
+        case Naming():
+            rows = [item.row]
         case Rewrite():
             rows = [item.old, item.new, item.under[0] if item.under else None]
         case Dispute():

@@ -7,6 +7,7 @@ from cave_git.gate.checks import (
     drift,
     invariants,
     new_rows,
+    renamed,
     reverted,
     settings,
     shapes,
@@ -24,6 +25,7 @@ CHECKS = (
     sources.WithSources(shapes.ShapesHold()),
     sources.WithSources(invariants.InvariantsHold()),
     new_rows.AcceptableRows(),
+    renamed.OldNames(),
     derived.FullyDerived(),
     drift.NoNewDrift(),
 )

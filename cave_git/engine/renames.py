@@ -1,0 +1,158 @@
+"""What the records of renamed entities say: the name in use now, and which row took whose place.
+
+A rename is stored as its record, `OLD ENTITY-RENAMED-TO NEW`, and after that, ordinary rows: the
+beliefs again under the new name, and retractions under the old. Nothing else ties the two, so a
+tool that knows no renames believes the same.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from cave_git import notices
+from cave_git.errors import Problem, note
+from cave_git.language.claim import CONDITION, Claim
+from cave_git.language.sensitivity import UNLABELLED, labelled_as
+from cave_git.language.verbs import ENTITY_RENAMED
+from cave_git.language.vocabulary import is_declaration
+from cave_git.store.filters import names_in
+from cave_git.store.store import Store
+from cave_git.text.graph import Row
+from cave_git.text.series import is_bookkeeping
+
+
+class Renames:
+    """The renames in force. Retracting a record ends one, and so frees its old name."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        stated = store.rows(verb=ENTITY_RENAMED, relation=True, negated=False, among="stated")
+        history = list(stated)
+        believed = {row.claim.key: row.claim.conf > 0 for row in history}
+        self.records = [row for row in history if row.claim.conf and believed[row.claim.key]]
+        #: For each name that is no longer in use, the one that is.
+        self.current: dict[str, str] = {}
+        for _, claim, _ in self.records:
+            old, new = claim.subject, claim.payload
+            moved = {name: new for name, now in self.current.items() if now == old}
+            self.current |= {**moved, old: new}
+            self.current.pop(new, None)
+
+    def spellings(self, names: Iterable[str]) -> set[str]:
+        """Every name that the entities with these names have had."""
+        now = {self.current.get(name, name) for name in names}
+        return now | {old for old, new in self.current.items() if new in now}
+
+    def followed(self, name: str) -> set[str]:
+        """The spellings of a name that a reader asks for, who is told if it is an old one."""
+        if name in self.current:
+            notices.give(note(f"{name} was renamed to {self.current[name]}", code="renamed-name"))
+        return self.spellings([name])
+
+    def key(self, claim: Claim) -> str:
+        """The key that a claim's series has under today's names."""
+        return renamed(claim, self.current).key
+
+    def outdated(self, rows: Iterable[Row]) -> Iterator[tuple[Row, str]]:
+        """Each of these rows that still counts and uses an old name, with that name."""
+        using = [r for r in rows if self.current.keys() & entities(r.claim)] if self.current else []
+        ids = [row.id for row in using]
+        counting = self._store.ids(id=ids, among="believed") if ids else set()
+        counting |= {row.id for row in _with_conditions(self._store, [], using)}
+        for row in using:
+            if row.id in counting:
+                yield from ((row, old) for old in sorted(self.current.keys() & entities(row.claim)))
+
+    def newly_outdated(self, olds: Iterable[Store], rows: Iterable[Row]) -> list[tuple[Row, str]]:
+        """As `outdated`, but for what one of some older versions had under an old name already."""
+        found = list(self.outdated(rows))
+        for store in olds if found else ():
+            held = store.get(row.id for row, _ in found)
+            known = set(Renames(store).outdated(held.values()))
+            found = [use for use in found if use not in known]
+        return found
+
+    def note(self, old: str) -> Problem:
+        new = self.current[old]
+        return note(
+            f"{old} was renamed to {new}",
+            f"use {new}, or rename again to move this claim too",
+            cli_hint=f"use {new}; to move this claim too, run: cave-git rename {old} {new}",
+            code="renamed-name",
+        )
+
+    def originals(self, rows: Collection[Row]) -> dict[str, Row]:
+        """For each of these rows that a rename wrote, the row that first stated its belief."""
+        first = {row.id: row for row in rows}
+        for record in reversed(self.records):
+            if any(record.id < row.id for row in first.values()):
+                before = {new.id: old for old, new in moves(self._store, record)}
+                first = {id: before.get(row.id, row) for id, row in first.items()}
+        return {id: row for id, row in first.items() if row.id != id}
+
+
+def entities(claim: Claim) -> set[str]:
+    """The names that a rename can replace in a claim. A shape's object names no entity."""
+    if claim.verb == ENTITY_RENAMED or is_declaration(claim) or is_bookkeeping(claim):
+        return set()
+    return {claim.subject} if claim.verb == "EXPECTS" else names_in(claim)
+
+
+def renamed(claim: Claim, new_names: Mapping[str, str]) -> Claim:
+    names = {old: new_names[old] for old in entities(claim) if old in new_names}
+    return claim._replace(
+        subject=names.get(claim.subject, claim.subject),
+        object=names.get(claim.object or "", claim.object),
+        value=names.get(claim.value or "", claim.value),
+    )
+
+
+def beliefs_naming(store: Store, name: str) -> list[Row]:
+    return [row for row in store.rows(naming=name, among="believed") if name in entities(row.claim)]
+
+
+def affected(store: Store, name: str) -> list[Row]:
+    """The beliefs that name an entity, the conditions that do, and the claims that have those."""
+    conditions = store.rows(naming=name, condition=True)
+    return _with_conditions(store, beliefs_naming(store, name), list(conditions))
+
+
+def moves(store: Store, record: Row) -> list[tuple[Row, Row]]:
+    """Pair each belief from before a rename with the row that says just the same after it."""
+    names = {record.claim.subject: record.claim.payload}
+    before = store.narrowed(as_of=record.id)
+    olds = affected(before, record.claim.subject)
+    beliefs = before.ids(id=[row.id for row in olds], among="believed")
+    keys = {row: renamed(row.claim, names).key for row in olds if row.id in beliefs}
+    later = store.rows(key=keys.values(), among="stated", order="newest")
+    first = {row.claim.key: row for row in later if row.id > record.id}
+    pairs = [(row, first[key]) for row, key in keys.items() if key in first]
+
+    def said(row: Row) -> Claim:
+        return labelled_as(renamed(row.claim, names), levels.get(row.id, UNLABELLED))
+
+    def gist(row: Row) -> object:
+        """What a row says, with its level and conditions, whichever of the two names it uses."""
+        under = store.get(edge.child for edge in store.edges(parents=[row.id], role=CONDITION))
+        return said(row), set(map(said, under.values()))
+
+    levels = store.labels.levels()
+    return [(old, new) for old, new in pairs if gist(old) == gist(new)]
+
+
+def _with_conditions(store: Store, beliefs: list[Row], conditions: list[Row]) -> list[Row]:
+    """The beliefs, with each belief that rests on one of the rows by WHEN lines, and those lines.
+
+    A condition of a claim that is no longer believed is left out.
+    """
+    rows = {row.id: row for row in (*beliefs, *conditions)}
+    edges, level = set(), set(rows)
+    while level:
+        found = store.edges(children=level, role=CONDITION)
+        edges |= found
+        level = {edge.parent for edge in found} - rows.keys()
+        rows |= store.get(level)
+    if not edges:
+        return beliefs
+    kept, lines = store.ids(id=rows, among="believed"), store.ids(id=rows, condition=True)
+    while more := {e.child for e in edges if e.parent in kept and e.child in lines} - kept:
+        kept |= more
+    return [rows[id] for id in sorted(kept)]

@@ -1,0 +1,86 @@
+"""The part of a review that is about names: renames, near misses and uses of an old name."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from cave_git.engine import renames
+from cave_git.engine.discovery import near_misses
+from cave_git.engine.judgements import carried_over
+from cave_git.engine.review.items import ATTENTION, BeliefChange, Item, ItemKind, Naming, Renamed
+from cave_git.engine.review.series_changes import ChangeKind, Qualifier, classify
+from cave_git.language.claim import CONDITION, Claim
+from cave_git.store.store import Store
+from cave_git.text.graph import Row
+
+
+def with_names(
+    before: Store, after: Store, added: Sequence[Row], changes: Iterable[BeliefChange]
+) -> Iterator[Item]:
+    """Give the changes, with one item in the place of all that a rename merely moved."""
+    known, new_ids = renames.Renames(after), {row.id for row in added}
+    records = [record for record in known.records if record.id in new_ids]
+    moved = _Moved(new_ids)
+    for record in records:
+        yield Renamed(ItemKind.RENAMED, record, moved.take(after, record))
+    yield from filter(None, map(moved.beyond, changes)) if records else changes
+    chosen = {record.claim.payload for record in records}
+    for row, name, usual in near_misses.find(before, added):
+        if name not in chosen and name not in known.current:
+            yield Naming(ItemKind.NEAR_MISS, row, name, usual)
+    yield from old_names([before], after, added)
+
+
+def old_names(olds: Sequence[Store], new: Store, rows: Iterable[Row]) -> Iterator[Naming]:
+    known = renames.Renames(new)
+    for row, name in known.newly_outdated(olds, rows):
+        yield Naming(ItemKind.OLD_NAME, row, name, known.current[name])
+
+
+class _Moved:
+    """The rows that renames wrote. Only what says the same as before is left out of a review."""
+
+    def __init__(self, added: set[str]) -> None:
+        self._added = added
+        self._records: set[str] = set()
+        self._originals: dict[str, Row] = {}  # of each copy, in the old version
+        self._left: set[str] = set()  # the rows that have a copy
+        self._judgements: set[Claim] = set()
+
+    def take(self, store: Store, record: Row) -> tuple[tuple[Row, Row], ...]:
+        pairs = renames.moves(store, record)
+        self._records.add(record.id)
+        for old, new in pairs:
+            self._left.add(old.id)
+            if old.id in self._originals or old.id not in self._added:
+                self._originals[new.id] = self._originals.get(old.id, old)
+        new_ids = {old.id: new.id for old, new in pairs}
+        records = carried_over(store.narrowed(as_of=record.id), new_ids)
+        self._judgements.update(records)
+        return tuple(pairs)
+
+    def beyond(self, change: BeliefChange) -> BeliefChange | None:
+        """What is left of a change, once the moves are taken out of it."""
+        kind, moved, _ = change
+        move, old, new, steps, qualifiers = moved
+        if kind in ATTENTION or not all(self._is_copied(line, new) for line in qualifiers):
+            return change
+        if new.id in self._records or new.claim in self._judgements:
+            return None
+        if move is ChangeKind.QUALIFIED:
+            return None if all(line.at_home for line in qualifiers) else change
+        if move is ChangeKind.RETRACTED:
+            withdrawn = steps[-2] if steps[1:] else old
+            if withdrawn and withdrawn.id in self._left:
+                return None
+        original = self._originals.get(steps[0].id)
+        if original is None or (old and old.claim.conf and old != original):
+            return change
+        if new.id in self._originals:
+            return None
+        move = classify(original, new)
+        kind = ItemKind(move) if change.via is None else kind
+        return change._replace(kind=kind, moved=moved._replace(move=move, old=original))
+
+    def _is_copied(self, line: Qualifier, under: Row) -> bool:
+        """A new line is shown only with its claim, so it must not vanish with that."""
+        is_compared = line.role == CONDITION and not line.depth and under.id in self._originals
+        return is_compared or not line.at_home or line.row.id in self._originals

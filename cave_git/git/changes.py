@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from cave_git.git.repository import Repository, Version
 from cave_git.language import ids
+from cave_git.language.anchors import without_anchors
 from cave_git.store.index import Index
 from cave_git.text import blocks
 from cave_git.text.graph import Edge, Row
@@ -62,15 +63,15 @@ def between(old: Index, new: Index) -> Changes:
 def _later_ids(
     typed: Iterable[str], before: dict[str, Row], after: dict[str, Row]
 ) -> dict[str, str]:
-    """Pair each typed line of the old version with a new row that has the very same claim.
+    """Pair each typed line of the old version with a new row that says the very same.
 
-    So a line does not change by getting its id, or another stand-in for one.
+    So a line does not change by getting its id and its anchors, or another stand-in.
     """
     gone = [before[id] for id in typed if id not in after]
     arrived = defaultdict(list)
     for id in sorted(after.keys() - before.keys(), reverse=True) if gone else ():
-        arrived[after[id].claim].append(id)
-    return {row.id: arrived[row.claim].pop() for row in gone if arrived[row.claim]}
+        arrived[without_anchors(after[id].claim)].append(id)
+    return {row.id: same.pop() for row in gone if (same := arrived[without_anchors(row.claim)])}
 
 
 def _stated_differently(old: Index, new: Index) -> set[str]:

@@ -20,4 +20,4 @@ def give_ids(repository: Repository, typed: list[Row], *, quietly: bool) -> dict
     for notice in () if quietly else (*condensed(problems), done):
         notices.give(notice)
     pairs = zip(typed, adopted, strict=False)  # an editor may have saved the file meanwhile
-    return {old.id: new.id for old, new in pairs if old.claim == new.claim}
+    return {old.id: new.id for old, new in pairs if old.claim.key == new.claim.key}

@@ -67,10 +67,12 @@ def test_a_committed_line_is_read_blamed_and_reviewed_once(repo):
         blamed = repo.cave("blame", "--json", *revision, "api HAS owner: _").json("blame")
         assert blamed["rows"][0]["commit"]["id"] == commit
     assert repo.cave("diff", "--json", "HEAD^", "HEAD").json("diff")["counts"] == {"value": 1}
-    repo.text += "web USES api\n"
+    repo.write("web.py", "import api\n")
+    repo.text += "web USES api @src:web.py#L1\n"
     assert repo.cave("diff", "--json").json("diff")["counts"] == {"new": 1}
+    repo.save()
     repo.cave("fmt")
-    assert repo.cave("diff", "--json").json("diff")["counts"] == {"new": 1}
+    assert repo.cave("diff", "--json").json("diff")["counts"] == {}
 
 
 def test_a_line_that_cannot_be_read_is_the_only_error(repo):

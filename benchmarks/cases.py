@@ -12,6 +12,8 @@ from benchmarks.drift import TARGETS as DRIFT_TARGETS
 from benchmarks.drift import drift
 from benchmarks.editing import TARGETS as EDITING_TARGETS
 from benchmarks.editing import editing
+from benchmarks.editor import TARGETS as EDITOR_TARGETS
+from benchmarks.editor import editor
 from benchmarks.measure import measure
 from benchmarks.result import BOUND, Result, against_start
 from benchmarks.sources import TARGETS as SOURCE_TARGETS
@@ -133,6 +135,7 @@ CASES: dict[str, Callable[[Bench], Iterator[Result]]] = {
         sources,
         drift,
         editing,
+        editor,
     )
 }
 
@@ -155,6 +158,7 @@ def target(work: str, rows: int, layout: str) -> float | None:
             **graphs,
             **SOURCE_TARGETS,
             **DRIFT_TARGETS,
+            **EDITOR_TARGETS,
         },
         500_000: {
             "rebuild": 1.5,

@@ -44,9 +44,19 @@ def measure(
 
 def once(command: Sequence[str | os.PathLike[str]], folder: Path) -> Cost:
     with tempfile.NamedTemporaryFile("r") as report:
-        launch = [sys.executable, "-S", "-c", _LAUNCHER, report.name, *command]
+        launch = reporting(report.name, command)
         done = subprocess.run(launch, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-        seconds, peak, status = report.read().split()
-    if int(status):
+        cost, status = reported(report.read())
+    if status:
         raise SystemExit(f"{command} exited {status}:\n{done.stderr.decode()[-2000:]}")
-    return Cost(float(seconds), int(peak) / (1e6 if sys.platform == "darwin" else 1e3))
+    return cost
+
+
+def reporting(report: str, command: Sequence[str | os.PathLike[str]]) -> list[str]:
+    """Wrap a command, so that its cost and its exit status are written to a file when it ends."""
+    return [sys.executable, "-S", "-c", _LAUNCHER, report, *map(os.fspath, command)]
+
+
+def reported(text: str) -> tuple[Cost, int]:
+    seconds, peak, status = text.split()
+    return Cost(float(seconds), int(peak) / (1e6 if sys.platform == "darwin" else 1e3)), int(status)

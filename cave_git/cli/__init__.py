@@ -20,7 +20,7 @@ _AREAS = {
     "Read": "query about context owners search check drift resolve suggest-alias export parse",
     "Review and history": "diff gate log blame why repair revert pack",
     "Interpret": "judge hypothesis project graph",
-    "Publish and integrate": "report serve site generate mcp backup restore",
+    "Publish and integrate": "report serve site generate mcp lsp backup restore",
     "Run by git": "merge-driver textconv",
 }
 

@@ -1,6 +1,6 @@
 """A version that asks to pass the gate, with its parents. Only what a check asks for is read."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cave_git.errors import InputError, Problem
 from cave_git.gate.finding import Finding
-from cave_git.git import changes
+from cave_git.git import changes, original_rows
 from cave_git.git.changes import Changes
 from cave_git.git.repository import KNOWLEDGE, Repository, Version, usable_invariants
 from cave_git.git.settings import Settings, SourceEntry
@@ -129,6 +129,10 @@ class Candidate:
         from cave_git.sources.pending import Connector
 
         return Connector(self.repository, self.scratch)
+
+    def first_committed(self, commit: str, ids: Collection[str]) -> Mapping[str, Row]:
+        """Give these rows of a parent as they were when they were first committed."""
+        return original_rows.first_committed(self.repository, commit, ids)
 
     def located(self, findings: Iterable[Finding]) -> Iterator[Finding]:
         """Place each finding at its row. One with no row and no place goes to the first line."""

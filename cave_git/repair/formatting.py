@@ -7,11 +7,9 @@ from cave_git.errors import Problem, refuse
 from cave_git.evidence.intake import anchor_typed
 from cave_git.git.repository import Repository, Version
 from cave_git.git.write_path import edit, existing
-from cave_git.language import ids
 from cave_git.repair.lenient_reader import rows_without_id
-from cave_git.repair.typed_rows import move_to_segment, notes_on_typed
+from cave_git.repair.typed_rows import id_line_lost, move_to_segment, notes_on_typed
 from cave_git.text.formatter import Formatted, format_files
-from cave_git.text.reader import RUN_REPAIR
 from cave_git.text.snapshot import Snapshot
 
 
@@ -46,6 +44,4 @@ def _lost_id_lines(files: Snapshot, parents: Sequence[Snapshot]) -> Iterator[Pro
     for parent in parents:
         for path in files.keys() & files.changed(parent):
             for line, row in rows_without_id(path, parent.text(path), files.text(path)):
-                message = f"this is the committed row {ids.short(row.id)}, parted from its id line"
-                problem = Problem(message, RUN_REPAIR, code="id-line-lost")
-                yield problem.at(path, line, row.claim.body(), files.column(path, line))
+                yield id_line_lost(row).at(path, line, row.claim.body(), files.column(path, line))

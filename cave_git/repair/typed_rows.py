@@ -10,6 +10,7 @@ from cave_git.errors import Problem, note
 from cave_git.git import segments
 from cave_git.git.repository import Repository, Version
 from cave_git.git.write_path import edit
+from cave_git.language import ids
 from cave_git.language.credentials import masked_claim
 from cave_git.store.scratch import Scratch
 from cave_git.text import blocks, reader, writer
@@ -31,9 +32,7 @@ def notes_on_typed(
         store = scratch.at(files, keep=True)
         store.forbids_secrets = version.settings.forbid_secrets
         replaced = [
-            note(f"this replaces {masked_claim(old.claim).body()}", code="replaces-belief").at(
-                *places[id]
-            )
+            replaces(old).at(*places[id])
             for id, old in series_changes.replaced(store, rows).items()
         ]
         return notes.on(store, rows, places) + replaced
@@ -41,15 +40,24 @@ def notes_on_typed(
     return repository.indexing(work)
 
 
+def replaces(old: Row) -> Problem:
+    return note(f"this replaces {masked_claim(old.claim).body()}", code="replaces-belief")
+
+
+def id_line_lost(row: Row) -> Problem:
+    message = f"this is the committed row {ids.short(row.id)}, parted from its id line"
+    return Problem(message, reader.RUN_REPAIR, code="id-line-lost")
+
+
 def move_to_segment(
-    repository: Repository, ids: set[str], written: dict[str, bytes]
+    repository: Repository, typed: set[str], written: dict[str, bytes]
 ) -> dict[str, bytes]:
     """Move these rows out of the texts that were just written. Returns the texts that changed."""
-    if not ids or repository.work_tree().settings.layout == "single":
+    if not typed or repository.work_tree().settings.layout == "single":
         return {}
     committed = {path for parent in repository.parents() for path in parent.files}
     sources = [
-        path for path in written if path in committed and blocks.line_numbers(written[path], ids)
+        path for path in written if path in committed and blocks.line_numbers(written[path], typed)
     ]
 
     def move(version: Version) -> tuple[dict[str, bytes], dict[str, bytes]]:
@@ -59,7 +67,7 @@ def move_to_segment(
         if any(writer.first_difference(before[path], graph) for path, graph in graphs.items()):
             return {}, {}  # more was typed meanwhile, which writing the rows alone would lose
         for path in sources:
-            graphs[target].extend(graphs[path].take(ids))
+            graphs[target].extend(graphs[path].take(typed))
         graphs[target].respell(graphs[target].vocabulary())
         after = {path: writer.write(graph) for path, graph in graphs.items()}
         return after, after

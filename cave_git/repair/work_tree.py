@@ -72,6 +72,12 @@ def repair(
     return result
 
 
+def plan_unsaved(repository: Repository, version: Version, *, retract: bool) -> Plan:
+    """Plan the repair of texts that are still in an editor. Nothing is written or indexed."""
+    past = _Past(repository, version, [], settled=(), retract=retract)
+    return plan_repair(version.files, past, lambda: segments.target(repository, version))
+
+
 class _Past:
     def __init__(
         self,

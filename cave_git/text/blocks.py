@@ -37,26 +37,43 @@ def normalised(data: bytes) -> bytes:
 
 
 def compare(old: bytes, new: bytes) -> Delta:
-    """Compare two texts block by block, in id order. Shared runs are skipped in growing steps."""
+    """Sort the blocks of two texts by which of them has each."""
+    view = memoryview(old)
     common, removed, added = [], [], []
+    end = 0
+    for was, now in hunks(old, new):
+        common.append(view[end : was.start])
+        removed.append(old[was])
+        added.append(new[now])
+        end = was.stop
+    return Delta(b"".join([*common, view[end:]]), b"".join(removed), b"".join(added))
+
+
+def hunks(old: bytes, new: bytes) -> Iterator[tuple[slice, slice]]:
+    """Yield each run of blocks that differs, as its place in the old text and in the new.
+
+    The blocks are compared in id order. Shared runs are skipped in growing steps.
+    """
     old_view = memoryview(old)
     # One side may wait at a huge block while the other passes many: scan that block once.
     end_in_old, end_in_new = (lru_cache(1)(partial(_boundary, text)) for text in (old, new))
     i = j = stride = 0
+    agreed = (0, 0)  # where the last shared run ended
     while i < len(old) and j < len(new):
         old_end, new_end = end_in_old(i + stride), end_in_new(j + stride)
         if old_end - i == new_end - j and new.startswith(old_view[i:old_end], j):
-            common.append(old_view[i:old_end])
+            if agreed != (i, j):
+                yield slice(agreed[0], i), slice(agreed[1], j)
             i, j, stride = old_end, new_end, 2 * (old_end - i)
+            agreed = (i, j)
         elif stride:
             stride //= 8
         elif _root_id(old, i) <= _root_id(new, j):
-            removed.append(old[i:old_end])
             i = old_end
         else:
-            added.append(new[j:new_end])
             j = new_end
-    return Delta(b"".join(common), b"".join([*removed, old[i:]]), b"".join([*added, new[j:]]))
+    if agreed != (len(old), len(new)):
+        yield slice(agreed[0], len(old)), slice(agreed[1], len(new))
 
 
 def pieces(text: bytes, size: int) -> Iterator[bytes]:

@@ -7,7 +7,6 @@ from cave_git.errors import Problem
 from cave_git.gate.candidate import Candidate, Parent
 from cave_git.gate.checks.base import Check
 from cave_git.gate.finding import Finding, FindingKind
-from cave_git.git.original_rows import first_committed
 from cave_git.git.repository import KNOWLEDGE
 from cave_git.text.graph import Edge, Row
 
@@ -79,7 +78,7 @@ def _edited(candidate: Candidate, parent: Parent, hint: str) -> Iterator[Finding
         kept = {row for store in candidate.parent_stores for row in store.get(ids).values()}
         allowed = {now for was, now in edited if now in kept and was.claim in appended}
     else:
-        originals = first_committed(candidate.repository, commit, ids).values()
+        originals = candidate.first_committed(commit, ids).values()
         allowed = {row.spelled(candidate.store.vocabulary) for row in originals}
     for was, now in edited:
         if now not in allowed:

@@ -9,6 +9,10 @@ from cave_git.gate.finding import Finding, FindingKind
 from cave_git.store.index import Index
 from cave_git.text import reader, writer
 
+WRONG_LAYOUT = Problem(
+    "the file is not in the canonical layout from here on", reader.RUN_FMT, code="wrong-layout"
+)
+
 
 class ValidText(Check):
     def applies(self, candidate: Candidate) -> bool:
@@ -34,5 +38,4 @@ def _layout_problem(store: Index, path: str) -> Problem | None:
     if store.is_canonical(path):
         return None
     line = writer.first_difference(file.text, reader.read(path, file.text).graph) or 1
-    message = "the file is not in the canonical layout from here on"
-    return Problem(message, reader.RUN_FMT, code="wrong-layout").at(path, line)
+    return WRONG_LAYOUT.at(path, line)

@@ -1,0 +1,81 @@
+"""The buffers that an editor has open, and the repositories that hold them."""
+
+import re
+from pathlib import Path
+
+from cave_git.app.editing.clone import Clone
+from cave_git.app.editing.view import View
+from cave_git.errors import CaveError
+from cave_git.git.repository import KNOWLEDGE, Repository, is_knowledge
+from cave_git.text import blocks
+from cave_git.text.buffer import Buffer
+
+_ID_LINE = re.compile(rb"^[ \t]*;@ ", re.MULTILINE)
+
+
+class Workspace:
+    """Paths are absolute. The editor's side keeps `buffers` up to date."""
+
+    def __init__(self) -> None:
+        self.buffers: dict[Path, Buffer] = {}
+        self._clones: dict[Path, Clone] = {}  # by the top of the work tree
+        self._by_folder: dict[Path, Clone | None] = {}
+        self._last: tuple[object, View] | None = None
+
+    def view(self, path: Path) -> View:
+        """Give the knowledge as a file's buffer has it. It is valid until the next call."""
+        state = path, self.state(path)
+        if self._last is None or self._last[0] != state:
+            self._last = None
+            self._last = state, self._view(path)
+        return self._last[1]
+
+    def state(self, path: Path) -> object:
+        """Give a value that changes whenever the view from a file may."""
+        clone = self.clone(path)
+        buffers = {other: buffer for other, buffer in self.buffers.items() if is_cave(other)}
+        return buffers, clone and clone.saved()
+
+    def text(self, path: Path) -> Buffer:
+        """Give a file's buffer, or else its text on disk. A file that is not there is empty."""
+        if path in self.buffers:
+            return self.buffers[path]
+        return Buffer(blocks.normalised(path.read_bytes()) if path.is_file() else b"")
+
+    def clone(self, path: Path) -> Clone | None:
+        """Find the repository that holds a file, unless it keeps no knowledge."""
+        if path.parent not in self._by_folder:
+            self._by_folder[path.parent] = self._find(path.parent)
+        return self._by_folder[path.parent]
+
+    def look_again(self) -> None:
+        """Forget which folders are in which repository, since one may have been set up."""
+        self._by_folder.clear()
+
+    def _find(self, folder: Path) -> Clone | None:
+        try:
+            repository = Repository.find(next(f for f in (folder, *folder.parents) if f.is_dir()))
+            root = repository.root
+        except CaveError:
+            return None
+        if not (root / KNOWLEDGE).exists():
+            return None
+        return self._clones.setdefault(root, Clone(repository))
+
+    def _view(self, path: Path) -> View:
+        clone = self.clone(path)
+        if clone and path.is_relative_to(root := clone.repository.root):
+            name = path.relative_to(root).as_posix()
+            if is_knowledge(name) or not self._has_ids(path):
+                return View(root, name, self.buffers, clone, has_ids=is_knowledge(name))
+        return View(path.parent, path.name, self.buffers, None, has_ids=self._has_ids(path))
+
+    def _has_ids(self, path: Path) -> bool:
+        """Whether a file is a store of its own, such as an export, as opposed to notes or rules."""
+        if not is_cave(path):
+            return False
+        return path.name == KNOWLEDGE or _ID_LINE.search(self.text(path).data) is not None
+
+
+def is_cave(path: Path) -> bool:
+    return path.suffix == ".cave"

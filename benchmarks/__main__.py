@@ -22,8 +22,9 @@ MEGABYTES = 500
 @click.option("--rows", "sizes", multiple=True, default=[10_000, 100_000, 1_000_000], type=int)
 @click.option("--layout", "layouts", multiple=True, default=LAYOUTS, type=click.Choice(LAYOUTS))
 @click.option("--case", "cases", multiple=True, default=list(CASES), type=click.Choice(list(CASES)))
-def main(sizes: list[int], layouts: list[str], cases: list[str]) -> None:
-    """Each option can be repeated. A figure that misses its target is in bold."""
+@click.option("--vectors", type=Path, metavar="FOLDER", help="Keep embeddings here between runs.")
+def main(sizes: list[int], layouts: list[str], cases: list[str], vectors: Path | None) -> None:
+    """The first three options can be repeated. A figure that misses its target is in bold."""
     os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
     compileall.compile_dir(cave_git.__path__[0], quiet=1)  # as installing a wheel does
     print("| Work | Claims | Layout | Seconds | MB | Yardstick | Ratio | Target | Growth |")
@@ -32,7 +33,7 @@ def main(sizes: list[int], layouts: list[str], cases: list[str]) -> None:
     for layout in layouts:
         for rows in sizes:
             with tempfile.TemporaryDirectory() as temporary:
-                bench = Bench(Path(temporary, "repo"), rows, layout, corpus.text(rows))
+                bench = Bench(Path(temporary, "repo"), rows, layout, corpus.text(rows), vectors)
                 bench.create()
                 for case in cases:
                     for result in CASES[case](bench):

@@ -23,6 +23,7 @@ class Bench:
     rows: int
     layout: str
     text: bytes
+    vectors: Path | None = None  # a folder that keeps embeddings between runs
 
     def create(self) -> None:
         self.folder.mkdir()

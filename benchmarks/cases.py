@@ -14,6 +14,7 @@ from benchmarks.editing import TARGETS as EDITING_TARGETS
 from benchmarks.editing import editing
 from benchmarks.editor import TARGETS as EDITOR_TARGETS
 from benchmarks.editor import editor
+from benchmarks.meaning import meaning
 from benchmarks.measure import measure
 from benchmarks.result import BOUND, Result, against_start
 from benchmarks.sources import TARGETS as SOURCE_TARGETS
@@ -136,6 +137,7 @@ CASES: dict[str, Callable[[Bench], Iterator[Result]]] = {
         drift,
         editing,
         editor,
+        meaning,
     )
 }
 

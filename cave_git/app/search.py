@@ -1,6 +1,5 @@
 """Finding claims by their words or by their meaning."""
 
-from functools import partial
 from typing import Literal
 
 from cave_git import extras
@@ -27,6 +26,9 @@ class SearchResult(Result):
     mode: Mode
     total: int  # how many hits there would be with no limit
     hits: list[Hit]  # best first, and then by id
+    approximate: bool = (
+        False  # true if an index chose which claims to compare, so one may be missed
+    )
 
 
 class Search(Request):
@@ -38,12 +40,13 @@ class Search(Request):
     model: str = ""  # the embedding model, for any other mode
     near: str | None = None
     depth: int = 1
+    exact: bool = False  # compare every claim by meaning, however many there are
 
     def run(self, source: Source) -> SearchResult:
         meaning = None if self.mode == "keyword" else self._meaning(source)
 
         def answer(store: Store) -> SearchResult:
-            hits, total = ranking.search(
+            hits, total, approximate = ranking.search(
                 store,
                 self.words,
                 limit=self.limit,
@@ -54,7 +57,8 @@ class Search(Request):
                 keywords=self.mode != "semantic",
             )
             found = zip(hits, views(store, [hit.row for hit in hits]), strict=True)
-            return SearchResult(self.mode, total, [Hit(h.score, h.current, v) for h, v in found])
+            shown = [Hit(hit.score, hit.current, view) for hit, view in found]
+            return SearchResult(self.mode, total, shown, approximate)
 
         return source.read(answer)
 
@@ -63,5 +67,6 @@ class Search(Request):
         extras.need("semantic", *libraries.split())
         from cave_git.engine.search import embedding, semantic
 
-        vectors = source.cache_folder() / "vectors"
-        return partial(semantic.closeness, embedding.load(self.model), vectors)
+        return semantic.Semantic(
+            embedding.load(self.model), source.cache_folder(), exact=self.exact
+        )

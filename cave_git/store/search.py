@@ -9,12 +9,12 @@ import re
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
-from pathlib import Path
+from functools import partial
 from typing import NamedTuple
 
 from cave_git import progress
 from cave_git.errors import CaveError
-from cave_git.store import schema, sidecar
+from cave_git.store import following, schema, sidecar
 from cave_git.store.filters import Condition
 from cave_git.store.store import Store
 from cave_git.store.tables import IN_LIST, SEARCHED, listed
@@ -46,7 +46,8 @@ def matching(store: Store, query: str) -> list[Scored]:
         _check(private, query, typed)
         if query.isascii() and _own_index_serves(store):
             return _ranked(store.connection, query)
-        if path := _shared_path(store):
+        if folder := following.shared_folder(store):
+            path = folder / f"words-{store.ceiling}.db"
             found = sidecar.using(path, lambda index: _ask_shared(index, store, query))
             if found is not None:
                 return found
@@ -97,33 +98,9 @@ def _own_index_serves(store: Store) -> bool:
     return store.connection.execute(unfit).fetchone() is None
 
 
-def _shared_path(store: Store) -> Path | None:
-    """Where the index is kept, if this is a view of the whole of a shared scratch store."""
-    _, _, file = store.connection.execute("PRAGMA database_list").fetchone()
-    if file and store.as_of is None and schema.has_table(store.connection, "scratch_state"):
-        return Path(file).parent / "search" / f"words-{store.ceiling}.db"
-    return None
-
-
 def _ask_shared(index: sqlite3.Connection, store: Store, query: str) -> list[Scored]:
-    """The index remembers the store's last row. If that stands, only later ones can be new.
-
-    A merge can bring a label that hides older rows, so it remembers what is inherited too.
-    """
-    index.execute("CREATE TABLE IF NOT EXISTS mark (era, position, id)")
     index.execute(_CREATE)
-    index.execute("BEGIN")
-    era = f"hex(era) || '{store.labels.digest()}'"
-    marks = f"SELECT {era}, c.rowid, c.id FROM scratch_state, cave_claim c WHERE c.rowid ="
-    now = store.connection.execute(f"{marks} (SELECT max(rowid) FROM cave_claim)").fetchone()
-    then = index.execute("SELECT era, position, id FROM mark").fetchone()
-    if then != now:
-        index.execute("DELETE FROM mark")
-        if then and then == store.connection.execute(f"{marks} ?", [then[1]]).fetchone():
-            _add(index, store, ("c.rowid > ?", then[1]))
-        else:
-            _reconcile(index, store)
-        index.executemany("INSERT INTO mark VALUES (?, ?, ?)", [now] if now else [])
+    following.catch_up(index, store, partial(_add, index, store), lambda: _reconcile(index, store))
     return _ranked(index, query)
 
 

@@ -8,7 +8,7 @@ from tempfile import mkdtemp
 
 import pytest
 
-from cave_git.engine.search.ranking import search
+from cave_git.engine.search.ranking import Ranking, search
 from cave_git.errors import CaveError
 from cave_git.store.search import Scored
 from tests.stores import holding
@@ -202,6 +202,7 @@ def test_wrong_usage(repo, embedding):
     assert "Name a model" in repo.cave("search", "--hybrid", "x", status=2).err
     repo.cave("search", "--hybrid", " ", "--model", MODEL, status=2)
     repo.cave("search", "--hybrid", "--raw", "x", "--model", MODEL, status=2)
+    assert "--exact needs" in repo.cave("search", "--exact", "x", status=2).err
 
 
 def test_without_the_extra_it_says_how_to_install_it(repo, monkeypatch):
@@ -218,10 +219,10 @@ def test_ranks_are_fused_to_a_depth_and_ties_go_by_id(limit, agreed, winner, sco
     """The arms agree on one row alone, which each has at the rank `agreed`."""
     claims = [f"n{n} IS {'red' if n <= agreed else 'blue'}" for n in range(1, 2 * agreed)]
 
-    def meaning(words, rows):
-        ids = sorted(row.id for row in rows)
+    def meaning(words, candidates, wanted):
+        ids = sorted(row.id for row in candidates.rows())
         order = [*ids[agreed:], ids[agreed - 1]]
-        return [Scored(id, -rank) for rank, id in enumerate(order)]
+        return Ranking([Scored(id, -rank) for rank, id in enumerate(order)], len(ids))
 
     with holding(*claims) as store:
         best = search(store, "red", limit=limit, meaning=meaning).hits[0]

@@ -68,7 +68,6 @@ def test_filters_on_ids():
 TABLES = re.compile(r"\b(cave_(claim|context|tag|edge|provenance|fts|git_payload)|scratch_\w+)\b")
 PRIVATE = {"connection", "execute", "executemany", "sql", "select_list"}
 PRIVATE_MODULES = {"cave_git.store.tables", "cave_git.store.schema"}
-VECTOR_CACHE = "engine/search/semantic.py"  # which has a database of its own
 
 
 def uses_of_sql(tree):
@@ -92,4 +91,4 @@ def test_only_the_store_package_writes_sql():
         if not path.is_relative_to(package / "store")
         and (uses := set(uses_of_sql(ast.parse(path.read_bytes()))))
     }
-    assert found == {VECTOR_CACHE: {"execute", "executemany", "cave_git.store.tables"}}
+    assert found == {}

@@ -22,7 +22,7 @@ class SearchPage(Page):
 
     def read(self, catalogue: Catalogue) -> Hits:
         store, name = catalogue.store, self.words.strip()
-        hits, total = ranking.search(store, self.words, limit=self.limit, history=self.history)
+        hits, total, _ = ranking.search(store, self.words, limit=self.limit, history=self.history)
         found = catalogue.beliefs([hit.row for hit in hits], total)
         names = _folded_names(catalogue) if name else []
         for word in _folded(name).split():

@@ -14,6 +14,9 @@ from cave_git.render.rows import labelled
 @click.option("--semantic", is_flag=True, help="Rank by meaning instead, with --model.")
 @click.option("--hybrid", is_flag=True, help="Rank by words and by meaning together.")
 @click.option(
+    "--exact", is_flag=True, help="Compare the meaning of every claim, even in a large store."
+)
+@click.option(
     "--model",
     metavar="NAME|FOLDER",
     envvar="CAVE_MODEL",
@@ -44,6 +47,7 @@ def command(
     raw: bool,
     semantic: bool,
     hybrid: bool,
+    exact: bool,
     model: str | None,
     near: str | None,
     depth: int | None,
@@ -65,10 +69,12 @@ def command(
     if raw + semantic + hybrid > 1:
         raise click.UsageError("--raw, --semantic and --hybrid exclude each other.")
     mode: Mode = "semantic" if semantic else "hybrid" if hybrid else "keyword"
+    if exact and mode == "keyword":
+        raise click.UsageError("--exact needs --semantic or --hybrid. For a phrase, use --raw.")
     if mode != "keyword" and not model:
         raise click.UsageError("Name a model, as in --model Xenova/all-MiniLM-L6-v2.")
     depth = Search().depth if depth is None else depth
-    result = Search(text, limit, history, raw, mode, model or "", near, depth).run(source)
+    result = Search(text, limit, history, raw, mode, model or "", near, depth, exact).run(source)
     output.show(result, lambda _: _show(result, history=history), as_json)
 
 
@@ -82,3 +88,5 @@ def _show(result: SearchResult, *, history: bool) -> None:
     elif result.total > len(result.hits):
         best = f"{len(result.hits):,} of {result.total:,}"
         output.note(f"note: these are the best {best}; --limit shows more")
+    if result.approximate:
+        output.note("note: this search is approximate; --exact compares every claim")

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -62,15 +63,29 @@ class Model:
         self.digest = _digest([weights, tokenizer], f"{length} {self._pooling}")
 
     def embed(self, text: str) -> Vector:
-        """A text's unit vector. Texts are never batched, as that could change the last bits."""
-        encoding = self._tokenizer.encode(text.encode(errors="replace").decode())
-        offered = {
-            "input_ids": encoding.ids,
-            "attention_mask": encoding.attention_mask,
-            "token_type_ids": encoding.type_ids,
-        }
-        inputs = {i.name: np.array([offered[i.name]], np.int64) for i in self._session.get_inputs()}
-        tokens = self._session.run(None, inputs)[0][0]
+        """A text's unit vector. A search never batches, as that could change the last bits."""
+        return self.embed_batch([text])[0]
+
+    def embed_batch(self, texts: Sequence[str]) -> list[Vector]:
+        """The unit vectors of some texts. Those with equally many tokens are run together."""
+        encodings = [self._tokenizer.encode(t.encode(errors="replace").decode()) for t in texts]
+        by_length = defaultdict(list)
+        for place, encoding in enumerate(encodings):
+            by_length[len(encoding.ids)].append(place)
+        vectors: dict[int, Vector] = {}
+        for places in by_length.values():
+            offered = {
+                "input_ids": [encodings[place].ids for place in places],
+                "attention_mask": [encodings[place].attention_mask for place in places],
+                "token_type_ids": [encodings[place].type_ids for place in places],
+            }
+            names = [wanted.name for wanted in self._session.get_inputs()]
+            inputs = {name: np.array(offered[name], np.int64) for name in names}
+            outputs = self._session.run(None, inputs)[0]
+            vectors.update(zip(places, map(self._pooled, outputs), strict=True))
+        return [vectors[place] for place in range(len(texts))]
+
+    def _pooled(self, tokens: Vector) -> Vector:
         pooled = np.concatenate([_POOLS[mode](tokens) for mode in self._pooling])
         return np.asarray(pooled / np.linalg.norm(pooled), np.float32)
 

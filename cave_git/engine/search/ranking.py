@@ -1,25 +1,22 @@
 """Finds claims by their words, by their meaning, or by both.
 
-Filters choose the rows before anything is ranked or cut, so they never shorten an answer.
+Filters choose the rows before a ranking is cut, so they never shorten an answer.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from cave_git.engine.reachability import reachable
 from cave_git.errors import CaveError
 from cave_git.language.lexical import as_term, is_entity
-from cave_git.store.filters import Among, far_end
+from cave_git.store.filters import Among, Where, far_end
 from cave_git.store.search import Scored, all_words, matching
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
 from cave_git.text.series import IMPORT_DIGEST
 
 LIMIT = 20
-
-#: Scores every row by how close its meaning is to some words.
-Meaning: TypeAlias = Callable[[str, Iterable[Row]], Iterable[Scored]]
 
 _DAMPING = 60  # the k of reciprocal rank fusion
 
@@ -31,6 +28,39 @@ class Near(NamedTuple):
     depth: int = 1
 
 
+class Candidates(NamedTuple):
+    """The rows that a search may return. Import digests are not: they repeat every record's key."""
+
+    store: Store
+    among: Among
+    nearby: set[str] | None
+
+    def rows(self) -> Iterator[Row]:
+        rows = self.store.rows(id=self.nearby, among=self.among, order=None)
+        return (row for row in rows if row.claim.attribute != IMPORT_DIGEST)
+
+    def total(self) -> int:
+        where = Where(id=self.nearby, among=self.among)
+        return self.store.count(**where) - self.store.count(
+            **where | Where(attribute=IMPORT_DIGEST)
+        )
+
+    def passing(self, ids: list[str]) -> set[str]:
+        near = ids if self.nearby is None else self.nearby.intersection(ids)
+        found = self.store.columns("id", "attribute", id=near, among=self.among)
+        return {id for id, attribute in found if attribute != IMPORT_DIGEST}
+
+
+class Ranking(NamedTuple):
+    scores: list[Scored]
+    total: int  # that could be ranked
+    approximate: bool = False  # whether only a shortlist was
+
+
+#: Scores candidates by how close their meaning is to some words, given how many are wanted.
+Meaning: TypeAlias = Callable[[str, Candidates, int], Ranking]
+
+
 class Hit(NamedTuple):
     row: Row
     score: float
@@ -40,6 +70,7 @@ class Hit(NamedTuple):
 class Found(NamedTuple):
     hits: list[Hit]
     total: int  # that there would be with no limit
+    approximate: bool
 
 
 def search(
@@ -54,29 +85,29 @@ def search(
     keywords: bool = True,
 ) -> Found:
     """Search current beliefs, or with `history` every row. `raw` takes an FTS5 query."""
-    among: Among = "all" if history else "believed"
     nearby = _around(store, near) if near else None
-    digests = store.ids(attribute=IMPORT_DIGEST)  # they repeat the key of every record
+    candidates = Candidates(store, "all" if history else "believed", nearby)
+    depth = max(5 * limit, 50) if keywords and meaning else limit
     arms = []
     if keywords:
         matches = matching(store, words if raw else all_words(words))
-        kept = store.ids(id=[id for id, _ in matches if not nearby or id in nearby], among=among)
-        arms.append([match for match in matches if match.id in kept and match.id not in digests])
+        kept = candidates.passing([id for id, _ in matches])
+        arms.append(Ranking([match for match in matches if match.id in kept], len(kept)))
     if meaning:
-        scores = meaning(words, store.rows(id=nearby, among=among, order=None))
-        arms.append(_best_first(scored for scored in scores if scored.id not in digests))
-    best = (_fused(arms, max(5 * limit, 50)) if len(arms) > 1 else arms[0])[:limit]
+        ranking = meaning(words, candidates, depth)
+        arms.append(ranking._replace(scores=_best_first(ranking.scores)))
+    best = (_fused(arms, depth) if len(arms) > 1 else arms[0].scores)[:limit]
     rows = store.get(scored.id for scored in best)
     believed = store.ids(id=rows, among="believed")
     hits = [Hit(rows[id], score, id in believed) for id, score in best]
-    return Found(hits, max(map(len, arms)))
+    return Found(hits, max(arm.total for arm in arms), any(arm.approximate for arm in arms))
 
 
-def _fused(arms: list[list[Scored]], depth: int) -> list[Scored]:
+def _fused(arms: list[Ranking], depth: int) -> list[Scored]:
     """Merge rankings by reciprocal rank, since a BM25 score and a cosine have no common scale."""
     scores: dict[str, float] = defaultdict(float)
     for arm in arms:
-        for rank, (id, _) in enumerate(arm[:depth], 1):
+        for rank, (id, _) in enumerate(arm.scores[:depth], 1):
             scores[id] += 1 / (_DAMPING + rank)
     return _best_first(map(Scored._make, scores.items()))
 

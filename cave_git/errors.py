@@ -1,7 +1,7 @@
 """What can be wrong with input, as values, and the exceptions that carry them."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from functools import partial
 from typing import NamedTuple
@@ -103,6 +103,18 @@ class InputError(CaveError):
     def __reduce__(self) -> tuple[type, tuple[list[Problem]]]:
         """Pickle the problems, so that the error can come back from a worker process."""
         return type(self), (self.problems,)
+
+
+def without_repeats(problems: Iterable[Problem]) -> Iterator[Problem]:
+    """List the same related lines, and their hint, only once. Each name on a cycle has them all."""
+    seen = set()
+    for problem in problems:
+        details = frozenset(problem.related), problem.hint
+        if problem.related and details in seen:
+            yield problem._replace(related=(), hint=None, cli_hint=None)
+        else:
+            seen.add(details)
+            yield problem
 
 
 def condensed(problems: Iterable[Problem], most: int = 5) -> list[Problem]:

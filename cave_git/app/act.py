@@ -86,6 +86,7 @@ class Act(Request):
         if hook and (result.hidden or not seen.hook or seen.hook.name != hook.name):
             hook = HookRun("", hook.status)
         result.unchanged = [str(claim) for claim in seen.unchanged]
+        result.problems = (*result.problems, *diagnostics(seen.warnings))
         result.hook = HookResult.of(hook)
         return result
 

@@ -129,6 +129,9 @@ class Retract(Append):
             store, targets, reason=self.reason, every=self.every, check=self.check
         )
 
+    def notes_on(self, visible: Store, appended: Appended) -> list[Problem]:
+        return notes.on(visible, appended.rows, appended.places, notes.RETRACTED)
+
 
 class RetractMany(Append):
     """Withdraws every belief that fits all of the three that are given, or none."""

@@ -178,7 +178,7 @@ class Automate(Request):
             yield Step(step, "failed", rows, f"hook {hook.name} {hook.failure}", hook)
         else:
             yield Step(step, "ran" if rows else "unchanged", rows, None, hook)
-        yield from diagnostics(noted)
+        yield from diagnostics([*noted, *acted.warnings])
 
     def _ask(self, source: Source, firing: Firing, step: str) -> Iterator[Event]:
         if self.agent is None:

@@ -8,7 +8,9 @@ from cave_git.app.results.invariants import InvariantViolation, invariant_violat
 from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.results.rows import RowView, views, views_by_id
 from cave_git.app.results.shapes import Expectation, Violation
+from cave_git.app.results.sources import SourceState
 from cave_git.app.source import Source
+from cave_git.app.source_states import out_of_step
 from cave_git.engine import judgements
 from cave_git.engine.shapes import expects, health
 from cave_git.errors import Problem, Severity
@@ -76,7 +78,8 @@ class CheckResult(Result):
     forks: list[Fork]
     coverage: Coverage
     invariant_violations: Sequence[InvariantViolation] = ()
-    invariant_notes: Sequence[Diagnostic] = ()  # values that an invariant could not compare
+    invariant_notes: Sequence[Diagnostic] = ()  # values that did not compare, and likely typos
+    out_of_step: Sequence[SourceState] = ()  # declared sources whose edits were not judged
 
     @property
     def failed(self) -> bool:
@@ -89,7 +92,10 @@ class Check(Request):
     limit: int | None = None  # of the stale and review lists, which can be as long as the store
 
     def run(self, source: Source) -> CheckResult:
-        return source.read(self.examine)
+        result = source.read(self.examine)
+        if not source.may_hide:  # the counts include hidden rows
+            result.out_of_step = out_of_step(source) or ()
+        return result
 
     def examine(self, store: Store) -> CheckResult:
         report = health.check(store, stale_days=self.stale_days, limit=self.limit)

@@ -8,8 +8,9 @@ from cave_git.app.base import Data, Request, Result
 from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.results.rows import RowView, views_by_id
 from cave_git.app.source import Source
-from cave_git.engine.query import answers
+from cave_git.engine.query import answers, unknown_words
 from cave_git.engine.resolution.resolver import Resolver
+from cave_git.errors import Problem
 from cave_git.language import query as language
 from cave_git.store.store import Store
 from cave_git.store.user_sql import select
@@ -79,12 +80,11 @@ class Query(Request):
         )
         then = store if self.as_of is None else store.narrowed(as_of=page.snapshot)
         by_id = views_by_id(then, (row for match in page.matches for row in match.rows))
-        unknown = () if _has_rows(page, parsed) else _unknown_words(store, parsed)
         return QueryResult(
             snapshot=page.snapshot,
             next=page.next,
             matches=[_match(match, by_id) for match in page.matches],
-            notes=(*diagnostics(page.notes), *unknown),
+            notes=tuple(diagnostics([*page.notes, *_unknown_words(store, parsed, page)])),
             variables=parsed.variables,
         )
 
@@ -126,10 +126,12 @@ def _has_rows(page: answers.Page, query: language.Query) -> bool:
     return bool(page.matches)
 
 
-def _unknown_words(store: Store, query: language.Query) -> tuple[Diagnostic, ...]:
-    from cave_git.engine.query import unknown_words
-
-    return tuple(diagnostics(unknown_words.notes(store, query)))
+def _unknown_words(store: Store, query: language.Query, page: answers.Page) -> list[Problem]:
+    """A typo empties the answer, except in UNLESS or OPTIONAL, where it makes the answer wrong."""
+    if not _has_rows(page, query):
+        return unknown_words.notes(store, query.premises)
+    groups = [part for part in query.premises if isinstance(part, language.Group)]
+    return unknown_words.misspellings(store, groups)
 
 
 def _match(match: answers.Match, by_id: dict[str, RowView]) -> Match:

@@ -169,6 +169,7 @@ class RepositorySource(Source):
         def attempt(store: Store) -> T:
             nonlocal hides_rows
             store.given_ids = given
+            store.source_locator = self._locate_in_work_tree
             hides_rows = bool(store.stand_ins()) and self.visible(store).hides_rows()
             result = work(store)
             if dry_run or not store.added:
@@ -183,6 +184,11 @@ class RepositorySource(Source):
                 return self._guarded(append, attempt)
             except write_path.TypedLinesError as typed:
                 given |= self._give_ids(typed.rows, quietly=hides_rows)
+
+    def _locate_in_work_tree(
+        self, store: Store, ids: Collection[str]
+    ) -> dict[str, tuple[str, int]]:
+        return places.locate(self.repository, self.settings_version(), store, ids)
 
     def _give_ids(self, typed: list[Row], *, quietly: bool) -> dict[str, str]:
         from cave_git.repair.giving_ids import give_ids  # most texts have no typed lines

@@ -6,6 +6,7 @@ from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.results.rows import RowView, views
 from cave_git.app.results.sources import SourceState
 from cave_git.app.source import Source
+from cave_git.app.source_states import out_of_step
 from cave_git.gate.status import status
 from cave_git.git.pathspecs import pasteable
 from cave_git.setup import installation
@@ -37,6 +38,7 @@ class Status(Request):
         changes, unstaged, found, notes = status(repository)
         unstaged = sorted({*unstaged, *installation.unstaged(repository)})
         added = changes.added if changes else []
+        behind = out_of_step(source) if changes is not None and source.files() else []
         return StatusResult(
             source.read(lambda store: views(store, added)) if added else [],
             unstaged,
@@ -45,13 +47,5 @@ class Status(Request):
             changes is not None,
             pasteable(repository, unstaged),
             not installation.install(repository),
-            _out_of_step(source) if changes is not None else None,
+            behind or None,
         )
-
-
-def _out_of_step(source: Source) -> list[SourceState] | None:
-    if not source.settings_version().sources or not source.files():
-        return None
-    from cave_git.app.connect import SourceStates  # slow to import
-
-    return [state for state in SourceStates().run(source) if not state.is_in_step] or None

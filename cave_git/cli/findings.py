@@ -13,8 +13,8 @@ _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def show(findings: Iterable[Finding], *, err: bool = True) -> None:
-    for finding in _first_of_each_kind(findings, err=err):
-        output.problems([finding.problem()._replace(message=_message(finding))], err=err)
+    shown = _first_of_each_kind(findings, err=err)
+    output.problems((one.problem()._replace(message=_message(one)) for one in shown), err=err)
 
 
 def annotate(findings: Iterable[Finding]) -> None:

@@ -10,7 +10,7 @@ import click
 from cave_git import files
 from cave_git.app.base import Result
 from cave_git.app.results.problems import Diagnostic
-from cave_git.errors import Problem, Severity
+from cave_git.errors import Problem, Severity, without_repeats
 from cave_git.wording import count as count
 from cave_git.wording import inert as inert
 
@@ -68,7 +68,8 @@ def fail() -> None:
 
 
 def problems(found: Iterable[Problem | Diagnostic], *, err: bool = True) -> None:
-    for problem in (each.problem() if isinstance(each, Diagnostic) else each for each in found):
+    plain = (each.problem() if isinstance(each, Diagnostic) else each for each in found)
+    for problem in without_repeats(plain):
         label = _LABELS.get(problem.severity, "")
         colour = None if label else "red"
         say(str(problem._replace(message=label + problem.message)), err=err, fg=colour)

@@ -57,9 +57,9 @@ def is_null(oid: str) -> bool:
 
 def check(repository: Repository, range: Range) -> Verdict:
     history = _history(repository, range)
-    drift = _drift(repository, range, history)
-    findings = [*_faults(repository, range, history), *(one for one in drift if one.fails)]
-    return Verdict(len(history), findings, [one.problem for one in drift if not one.fails])
+    found = [*_faults(repository, range, history), *_drift(repository, range, history)]
+    notes = [one.problem for one in found if not one.fails]
+    return Verdict(len(history), [one for one in found if one.fails], notes)
 
 
 def _drift(repository: Repository, range: Range, history: dict[str, list[str]]) -> list[Finding]:
@@ -102,8 +102,8 @@ def _faults(repository: Repository, range: Range, history: dict[str, list[str]])
     def check_tip(blamed: _Blamed, scratch: Scratch) -> list[Finding]:
         tip = Candidate(repository, Stage.TIP, at(range.tip), [base], limits, scratch, invariants)
         standing = (check.standing(blamed[check], tip) for check in CHECKS if check.applies(tip))
-        failing = tip.located(found for some in standing for found in some if found.fails)
-        return [found._replace(commit=found.commit or commits[-1]) for found in failing]
+        located = tip.located(found for some in standing for found in some)
+        return [found._replace(commit=found.commit or commits[-1]) for found in located]
 
     blamed: _Blamed = {check: [] for check in CHECKS}
     if _only_adds_segments(history, changes):

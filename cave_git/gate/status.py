@@ -38,8 +38,9 @@ def status(repository: Repository) -> Status:
         unstaged = files.changed(repository.staged().files)
     except UnmergedError:
         unstaged = sorted(files)
-    _, findings = check_version(repository, version, parents)
-    return Status(uncommitted, unstaged, findings, clock.notes_on_newest(newest))
+    notes, findings = check_version(repository, version, parents)
+    warnings = [note for note in notes if note.code == "invariant"]
+    return Status(uncommitted, unstaged, findings, [*warnings, *clock.notes_on_newest(newest)])
 
 
 def _as_staged(repository: Repository, file: File) -> File:

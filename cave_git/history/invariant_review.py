@@ -30,18 +30,14 @@ def verdicts(
 ) -> Iterator[InvariantVerdict]:
     """Find what `new` breaks and no old version did, and the reverse, under all invariants."""
     declared = usable_invariants(*versions)
-    went = [invariants.brought([new], old, declared, touched) for old in olds]
-    in_each = set.intersection(*({(v.invariant, v.key) for v in found} for found in went))
-    sides = {
-        ItemKind.VIOLATION: (new, invariants.brought(olds, new, declared, touched)),
-        ItemKind.MENDED: (
-            olds[0],
-            [v for v in went[0] if v.key is not None and (v.invariant, v.key) in in_each],
-        ),
-    }
-    for kind, (store, found) in sides.items():
-        distinct = list({(v.invariant, v.key): v for v in reversed(found)}.values())[::-1]
-        for violation, problem in zip(distinct, invariants.problems(store, distinct), strict=True):
+    came = invariants.brought(olds, new, declared, touched)
+    went, *went_from_others = (invariants.brought([new], old, declared, touched) for old in olds)
+    for others in went_from_others:
+        identities = {violation.identity for violation in others}
+        went = [violation for violation in went if violation.identity in identities]
+    went = [violation for violation in went if violation.key is not None]
+    for kind, store, found in (ItemKind.VIOLATION, new, came), (ItemKind.MENDED, olds[0], went):
+        for violation, problem in zip(found, invariants.problems(store, found), strict=True):
             yield InvariantVerdict(kind, violation, problem)
 
 

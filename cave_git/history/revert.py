@@ -102,7 +102,7 @@ def revert(
             if is_declaration(row.claim):
                 message = f"{row.claim.fact} is retracted, but a verb stays declared"
                 notes.append(_note(message, code="revert-keeps-verb"))
-    checked.insert(store, graph, check=check)
+    notes += checked.insert(store, graph, check=check)
     return Appended(list(graph.rows.values()), len(graph.edges), notes)
 
 

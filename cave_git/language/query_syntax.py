@@ -21,7 +21,7 @@ Words: TypeAlias = list[tuple[str, str]]  # each with the name of its terminal
 PATTERN_HINT = "write subject VERB object, with ?name or _ for what you do not know"
 FILTER_HINT = "write WHERE field op value; the fields are conf, tag, context, value and tx"
 SELECTION_HINT = (
-    "give each of these a line of its own:"
+    "give each of these a line of its own, with its keywords in capitals:"
     " SELECT ?t, count(?s) / WHERE count(?s) > 1 / ORDER BY count(?s) DESC / LIMIT 10"
 )
 

@@ -1,11 +1,21 @@
 """A review in reading order. Text, Markdown and HTML only dress this one outline."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from cave_git.engine.review.items import ATTENTION, BeliefChange, ItemKind, Review, Side, loosens
+from cave_git.engine.review.items import (
+    ATTENTION,
+    BeliefChange,
+    InvariantVerdict,
+    Item,
+    ItemKind,
+    Review,
+    Side,
+    loosens,
+)
 from cave_git.engine.review.series_changes import ChangeKind
+from cave_git.errors import without_repeats
 from cave_git.language.claim import Claim
 from cave_git.language.sensitivity import Level
 from cave_git.render import spans
@@ -70,7 +80,7 @@ def sections(review: Review) -> list[Section]:
 
     def listing(*kinds: ItemKind, loosening: bool = False) -> list[Group]:
         chosen = (i for i in review.items if i.kind in kinds and loosens(i) == loosening)
-        entries = [item_entry(item, review) for item in chosen]
+        entries = [item_entry(item, review) for item in _without_repeats(list(chosen))]
         return [Group([], entries)] if entries else []
 
     changes = [i for i in review.items if isinstance(i, BeliefChange) and i.kind not in ATTENTION]
@@ -139,6 +149,13 @@ def per_entity(review: Review) -> dict[str, str]:
     changes = (item for item in review.items if isinstance(item, BeliefChange))
     grouped = _grouped(changes, lambda c: _run(c) if c.kind in _FOLDED else _subject(c))
     return {name or ItemKind.BOOKKEEPING: _tally(own) for name, own in grouped.items()}
+
+
+def _without_repeats(items: list[Item]) -> Iterator[Item]:
+    """List the rows of a cycle under the first of its violations only."""
+    problems = without_repeats(i.problem for i in items if isinstance(i, InvariantVerdict))
+    for item in items:
+        yield item._replace(problem=next(problems)) if isinstance(item, InvariantVerdict) else item
 
 
 def _named(side: Side) -> str:

@@ -166,3 +166,35 @@ def test_an_answer_with_no_value_is_not_a_yes(repo):
     repo.add("a NEEDS b")
     assert repo.cave("query", "a NEEDS _, OPTIONAL a HAS n: ?n, SELECT ?n").lines == ["(no value)"]
     assert repo.cave("query", "UNLESS a HAS n: _").lines == ["yes"]
+
+
+@pytest.mark.parametrize("keyword", ["UNLESS", "OPTIONAL"])
+def test_a_typo_in_a_group_is_noted_though_there_are_answers(repo, keyword):
+    repo.add("api IS service", "api HAS owner: red")
+    result = repo.cave("query", f"?s IS service, {keyword} ?s HAS ownr: _")
+    assert result.out == "?s = api\n" and "did you mean owner?" in result.err
+    assert repo.cave("query", f"?s IS service, {keyword} ?s HAS waiver: _").err == ""
+
+
+@pytest.mark.parametrize(
+    ("query", "hint"),
+    [
+        ('?s MATCHES "a*"', "bind the variable"),
+        ("?s IS service, ?s MATCHES api", "quote the glob"),
+        ("?s IS service\nselect ?s", "in capitals"),
+        ("?s IS service\nlimit 2", "in capitals"),
+        ("?s IS service\nSELECT count(*)", "name the variables"),
+        ("?s IS service\nSELECT *", "name the variables"),
+    ],
+)
+def test_a_habit_from_another_language_gets_a_hint(repo, query, hint):
+    repo.add("api IS service")
+    assert hint in repo.cave("query", query, status=None).err
+
+
+def test_a_report_fills_in_an_aggregate(repo):
+    repo.add("api HAS owner: red", "db HAS owner: red")
+    repo.write(
+        "r.md", "```cave-q\n?s HAS owner: ?t\nSELECT ?t, count(?s)\n- ?t has count(?s).\n```\n"
+    )
+    assert repo.cave("report", "r.md").out == "- red has 2.\n"

@@ -180,3 +180,38 @@ def test_a_faulty_invariant_is_refused_at_its_line(repo, old, new, found):
     repo.git("add", "--all")
     (finding,) = json.loads(repo.cave("gate", "--json", status=1).out)["findings"]
     assert (finding["line"], finding["column"], finding["code"]) == found
+
+
+def test_a_warning_is_shown_wherever_an_error_would_refuse(repo):
+    repo.write(".cave.toml", NO_CYCLES + 'level = "warning"')
+    repo.record("a NEEDS b", "action/link HAS action: `?x, ?y => ?x NEEDS ?y`")
+    repo.branch("topic")
+    warning = "note: a depends on itself"
+    assert warning in repo.cave("act", "link", "x=b", "y=a").err
+    assert warning in repo.cave("status").err
+    assert warning in repo.commit().err
+    assert warning in repo.cave("gate", "main..topic").err
+    assert "::warning file=" in repo.cave("gate", "main..topic", "--format", "github").out
+    repo.cave("retract", "a NEEDS b")
+    repo.save()
+    assert repo.cave("gate", "main..topic", "--json").json("gate")["notes"] == []
+
+
+def test_the_rows_of_a_cycle_are_listed_once(acyclic):
+    acyclic.add("b NEEDS c", "c NEEDS a")
+    acyclic.git("add", "--all")
+    for command in "check", "gate", "diff":
+        result = acyclic.cave(command, status=None)
+        shown = result.out + result.err
+        assert shown.count("depends on itself") == 3
+        assert shown.count(": a NEEDS b") == 1
+    listed = acyclic.cave("check", "--json", status=1).json("check")["invariantViolations"]
+    assert [len(violation["rows"]) for violation in listed] == [3, 3, 3]
+
+
+def test_check_notes_a_typo_that_keeps_an_invariant_from_firing(acyclic):
+    assert "note" not in acyclic.cave("check").out
+    acyclic.write(".cave.toml", NO_CYCLES.replace("NEEDS+ ?s", "NEED+ ?s, UNLESS ?s HAS waiver: _"))
+    shown = acyclic.cave("check").out
+    assert ".cave.toml:3: note: no-cycles: no claim has the verb NEED\n" in shown
+    assert "did you mean NEEDS?" in shown and "waiver" not in shown

@@ -263,3 +263,25 @@ def test_a_credential_is_refused_and_never_shown_or_cached(repo, files, settings
 def test_a_map_can_mark_a_false_alarm(repo):
     files = {"a.csv": f"n,v\na,{TOKEN}\n", "m": "?n USES ?v #not-a-secret"}
     assert connected(repo, files, map="m") == {f"a USES {TOKEN} #not-a-secret"}
+
+
+def test_retracting_a_sources_belief_says_where_to_edit(teams):
+    assert "edit teams.csv:3 instead" in teams.cave("retract", "blue IS team").err
+    assert "the source s is out of step by 1 row" in teams.cave("check").err
+    (state,) = teams.cave("check", "--json").json("check")["outOfStep"]
+    assert state["stated"] == 1
+    assert new_rows(teams) == ["blue IS team"]
+    assert teams.cave("check").err == ""
+
+
+def test_a_checked_write_points_at_the_sources_own_lines(teams):
+    invariant = '[[invariant]]\nname = "x"\nforbid = "?t IS team, ?t IS service"\n'
+    teams.write(".cave.toml", teams.read(".cave.toml") + invariant)
+    said = teams.cave("add", "--check", "-c", "blue IS service", status=1).err
+    assert "teams.csv:3: blue IS team" in said
+    assert "edit one of these lines in a source's file, or retract one of the others" in said
+
+
+def test_a_one_off_query_explains_an_empty_answer(teams):
+    asked = ("teams.csv", "--map", "teams.map", "--query", "?t IS taem")
+    assert "did you mean team?" in teams.cave("connect", *asked).err

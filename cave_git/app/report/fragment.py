@@ -1,8 +1,10 @@
 """The lines of a query block that are written once for each match."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from cave_git.app.report import markdown
+from cave_git.language.query import label
 from cave_git.language.template import mentions
 
 _CITATION = "[^?]"
@@ -13,7 +15,8 @@ class Fragment:
         text = "".join(f"{line}\n" for line in lines)
         if _CITATION not in text:
             text = _with_citation(text)
-        self._variable = mentions(variables)
+        aggregates = [re.escape(name) for name in variables if label(name) == name]
+        self._variable = re.compile("|".join([*aggregates, mentions(variables).pattern]))
         self._text = text
         found = list(self._variable.finditer(text))
         places = markdown.places(text, [match.end() for match in found])
@@ -25,7 +28,7 @@ class Fragment:
 
     def filled(self, bindings: Mapping[str, str], markers: str) -> str:
         def substituted(text: str) -> str:
-            return self._variable.sub(lambda match: bindings.get(match[1], ""), text)
+            return self._variable.sub(lambda match: bindings.get(match[1] or match[0], ""), text)
 
         def copied(text: str) -> str:
             spaced = text if markers else text.replace(f" {_CITATION}", "")

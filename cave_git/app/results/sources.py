@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from cave_git.app.base import Data
 from cave_git.store.store import Store
+from cave_git.wording import count
 
 
 class SourceState(Data):
@@ -17,6 +18,12 @@ class SourceState(Data):
     @property
     def is_in_step(self) -> bool:
         return not (self.stated or self.retracted or self.unreadable)
+
+    def __str__(self) -> str:
+        if self.unreadable:
+            return f"the source {self.name} cannot be read"
+        rows = count(self.stated + self.retracted, "row")
+        return f"the source {self.name} is out of step by {rows}; run: cave-git connect"
 
 
 class SourcePlace(Data):

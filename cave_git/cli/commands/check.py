@@ -66,6 +66,8 @@ def _show(report: CheckResult, stale_days: int) -> None:
     if broken := Counter(violation.invariant for violation in report.invariant_violations):
         tally = ", ".join(f"{name} ({number:,})" for name, number in broken.items())
         output.say(f"invariants violated: {tally}", fg="red" if report.failed else "yellow")
+    for state in report.out_of_step:
+        output.note(f"note: {state}")
 
 
 def _section(title: str, rows: list[RowView], total: int) -> None:

@@ -89,7 +89,7 @@ def _import(
 ) -> None:
     from cave_git.app.connect_file import ConnectFile, Options
     from cave_git.app.query import Query
-    from cave_git.cli.commands.query import line
+    from cave_git.cli.commands.query import show
 
     reading = Options(*(how.pop(field) for field in Options._fields))
     request = ConnectFile(path, options.read_files([map])[0], reading, name, dry_run=dry_run, **how)
@@ -98,8 +98,7 @@ def _import(
         return
     answer, problems = request.ask(source, Query(query))
     rows.notes(problems)
-    text = "\n".join(line(match, False, None) for match in answer.matches)
-    output.show(answer, lambda _: output.say(text) if text else output.note("no matches"), as_json)
+    show(answer, as_json)
     if not all(problem.is_note for problem in problems):
         output.fail()
 

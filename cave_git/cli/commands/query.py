@@ -70,25 +70,37 @@ def command(
     if not lines:
         raise click.UsageError("Give a pattern, such as '?x USES ?y'.")
 
-    def show(page: QueryResult) -> None:
-        if layout:
-            _columns(layout, *_cells(page, show_ids=show_ids, at=how["at"]))
-        elif page.matches:
-            shown = (line(match, show_ids, how["at"], page.blank) for match in page.matches)
-            output.say("\n".join(shown))
-        if not page.matches:
-            output.note("no matches")
-
     limit = limit or (_JSON_PAGE if as_json else None)
     page = Query("\n".join(lines), limit=limit, **how).run(source)
-    output.show(page, show, as_json)
-    output.problems(page.notes)
+    show(page, as_json, layout=layout, show_ids=show_ids, at=how["at"])
     if page.next:
         shown = output.count(len(page.matches), "match", "matches")
         output.note(f"note: stopped after {shown}; for more, add --cursor {page.next}")
 
 
-def line(match: Match, show_ids: bool, at: str | None, blank: str = "yes") -> str:
+def show(
+    page: QueryResult,
+    as_json: bool,
+    *,
+    layout: str | None = None,
+    show_ids: bool = False,
+    at: str | None = None,
+) -> None:
+    """Print an answer and its notes."""
+
+    def as_text(page: QueryResult) -> None:
+        if layout:
+            _columns(layout, *_cells(page, show_ids=show_ids, at=at))
+        elif page.matches:
+            output.say("\n".join(_line(match, show_ids, at, page.blank) for match in page.matches))
+        if not page.matches:
+            output.note("no matches")
+
+    output.show(page, as_text, as_json)
+    output.problems(page.notes)
+
+
+def _line(match: Match, show_ids: bool, at: str | None, blank: str) -> str:
     named = f"[{_ids(match)}] " if show_ids and match.rows else ""
     return named + (match.spelt_bindings or _claims(match, at) or blank) + caveats(*match.rows)
 
@@ -96,19 +108,23 @@ def line(match: Match, show_ids: bool, at: str | None, blank: str = "yes") -> st
 def _cells(
     page: QueryResult, *, show_ids: bool, at: str | None
 ) -> tuple[list[str], list[list[Any]]]:
-    header = ["id"] * show_ids + (page.variables or ["claim"])
+    """Give the header and the rows of a table. It has a column of caveats if any match has one."""
+    header = list(page.variables) or ["claim"]
     cells = [
-        [_ids(match)] * show_ids
-        + (
-            [match.bindings.get(name, "") for name in page.variables]
-            or [_claims(match, at) or page.blank]
-        )
+        [match.bindings.get(name, "") for name in page.variables]
+        or [_claims(match, at) or page.blank]
         for match in page.matches
     ]
-    said = [caveats(*match.rows).lstrip() for match in page.matches]
-    if not any(said):
-        return header, cells
-    return [*header, "caveats"], [[*row, text] for row, text in zip(cells, said, strict=True)]
+    if show_ids:
+        header.insert(0, "id")
+        for row, match in zip(cells, page.matches, strict=True):
+            row.insert(0, _ids(match))
+    remarks = [caveats(*match.rows).lstrip() for match in page.matches]
+    if any(remarks):
+        header.append("caveats")
+        for row, remark in zip(cells, remarks, strict=True):
+            row.append(remark)
+    return header, cells
 
 
 def _ids(match: Match) -> str:

@@ -20,9 +20,7 @@ def _show(result: StatusResult) -> None:
     if result.unstaged:
         output.say(f"not staged; run: git add {result.to_stage}")
     for one in result.out_of_step or ():
-        behind = f"is out of step by {output.count(one.stated + one.retracted, 'row')}"
-        state = "cannot be read" if one.unreadable else f"{behind}; run: cave-git connect"
-        output.say(f"the source {one.name} {state}")
+        output.say(str(one))
     output.problems(result.findings, err=False)
     output.say(f"the gate would {'fail' if fails else 'pass'}", fg="red" if fails else "green")
     output.problems(result.notes)

@@ -44,6 +44,7 @@ class Acted(NamedTuple):
     rows: list[Row]
     unchanged: list[Claim]  # effects that were believed already
     hook: HookRun | None  # None if the action names none
+    warnings: list[Problem]  # the violations that it brings and that refuse nothing
 
 
 class _Reading(NamedTuple):
@@ -107,10 +108,11 @@ def execute(
     rows = [Row(store.mint(), claim) for claim in changes]
     edges = {e for row in rows for e in effects.lineage(row.id, row_ids(solution), action.row.id)}
     origins = {id: effects.origin(claim, action.name) for id, claim, _ in rows}
-    checked.insert(store, Graph({row.id: row for row in rows}, edges), origins, check=check)
+    graph = Graph({row.id: row for row in rows}, edges)
+    warnings = checked.insert(store, graph, origins, check=check)
     unchanged = [claim for claim in claims if claim not in changes]
     hook = None if stored.hook is None else HookRun(stored.hook, "skipped")
-    return Acted(action.name, rows, unchanged, hook)
+    return Acted(action.name, rows, unchanged, hook, warnings)
 
 
 def notify(

@@ -65,12 +65,12 @@ def record(store: Store, firing: Firing, reply: str, *, check: bool) -> Appended
         if parent in new and child in sound and stands_for[sound[child].key] != parent
     }
     origins = {id: effects.origin(claim, name) for id, claim, _ in rows}
-    checked.insert(store, Graph(new, edges), origins, check=check)
+    warnings = checked.insert(store, Graph(new, edges), origins, check=check)
     left_out = Problem("", severity=Severity.NOTE, code="reply-line-left-out")
     omissions = [
         left_out._replace(message=f"left out: {text.strip()}").at("reply", line, text)
         for line, text in {p.line: p.text for p in intake.problems if p.line in faulty}.items()
         if text
     ]
-    noted = notes.on(store, rows, intake.places, notes.FILLED_IN)
+    noted = notes.on(store, rows, intake.places, notes.FILLED_IN) + warnings
     return Appended(rows, len(edges), omissions + noted)

@@ -1,11 +1,14 @@
 """One answer to an invariant's query, and how it is reported."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple, TypeAlias
 
 from cave_git.errors import Problem, Related, Severity
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
+
+#: The path and line of rows, by id.
+Places: TypeAlias = Mapping[str, tuple[str, int]]
 
 _NAMES_SHOWN = 12  # of a path
 _ROWS_SHOWN = 8
@@ -15,7 +18,7 @@ class Violation(NamedTuple):
     invariant: str
     level: Literal["error", "warning"]
     declared_at: tuple[str, int]
-    key: Hashable  # tells it from the invariant's other violations, in any version
+    key: Hashable  # the values of its plain variables, or None if the query could not be run
     message: str
     bindings: dict[str, str]
     rows: tuple[Row, ...] = ()  # that cause it
@@ -23,34 +26,59 @@ class Violation(NamedTuple):
     culprit: str | None = None  # the id of the row to point at: a new one, where one is to blame
 
     @property
+    def identity(self) -> tuple[str, Hashable]:
+        """What tells it from every other violation, in any version."""
+        return self.invariant, self.key
+
+    @property
     def summary(self) -> str:
         """The message, the invariant's name and the paths, on one line."""
         paths = "".join(f"; {' > '.join(_shortened(path))}" for path in self.paths)
         return f"{self.message} ({self.invariant}{paths})"
 
-    def problem(self, places: Mapping[str, tuple[str, int]] | None = None) -> Problem:
-        """Place it at its culprit, or else at its invariant. `places` is by row id."""
-        places = places or {}
+    def problem(self, places: Places, in_sources: Collection[str]) -> Problem:
+        """Report it at the line of its culprit, or else at that of its invariant."""
         shown = self.rows[:_ROWS_SHOWN]
         related = [Related(*places.get(row.id, ("", 0)), row.claim.body()) for row in shown]
         if more := len(self.rows) - len(shown):
             related.append(Related("", 0, f"… and {more:,} more"))
-        path, line = self.declared_at
-        mend = "add what is missing, or change or retract one of these claims"
-        hint = f"{mend}; the invariant is at {path}:{line}" if self.rows else None
-        is_error = self.level == "error"
-        severity = Severity.ERROR if is_error else Severity.NOTE
+        severity = Severity.ERROR if self.level == "error" else Severity.NOTE
+        hint = self._hint(in_sources)
         problem = Problem(self.summary, hint, severity, code="invariant", related=tuple(related))
         return problem.at(*places.get(self.culprit or "", self.declared_at))
 
+    def _hint(self, in_sources: Collection[str]) -> str | None:
+        """A row of a declared source is mended in its file, since `connect` undoes a retraction."""
+        if not self.rows:
+            return None
+        are_in_sources = [row.id in in_sources for row in self.rows]
+        if all(are_in_sources):
+            mend = "or edit one of these lines"
+        elif any(are_in_sources):
+            mend = "edit one of these lines in a source's file, or retract one of the others"
+        else:
+            mend = "or change or retract one of these claims"
+        path, line = self.declared_at
+        return f"add what is missing, {mend}; the invariant is at {path}:{line}"
+
 
 def problems(
-    store: Store, found: Sequence[Violation], places: Mapping[str, tuple[str, int]] | None = None
+    store: Store, found: Sequence[Violation], typed: Places | None = None
 ) -> list[Problem]:
-    """Report violations at the lines of their rows. `places` has those that were just typed."""
+    """Report violations at the lines of their rows. `typed` places the rows of the input."""
     ids = {row.id for violation in found for row in violation.rows}
-    located = {**(store.locate(ids) if ids else {}), **(places or {})}
-    return [violation.problem(located) for violation in found]
+    in_sources = store.locate_in_sources(ids) if ids else {}
+    others = ids - in_sources.keys()
+    places = {**(store.locate(others) if others else {}), **in_sources, **(typed or {})}
+    return [violation.problem(places, in_sources) for violation in found]
+
+
+def distinct(found: Iterable[Violation]) -> list[Violation]:
+    """Keep each violation once. A base and a branch may each have a version of its invariant."""
+    firsts: dict[Hashable, Violation] = {}
+    for violation in found:
+        firsts.setdefault(violation.identity, violation)
+    return list(firsts.values())
 
 
 def _shortened(path: tuple[str, ...]) -> tuple[str, ...]:

@@ -30,6 +30,8 @@ Subject: TypeAlias = Callable[[Store, Sequence[Row]], Iterable[tuple[str, Proble
 
 #: For every write, also of rows that the product words itself, such as judgements.
 ANY_WRITE: tuple[Subject, ...] = (secrets.credentials_in, clock.ahead)
+#: For the retractions that a person or an agent asks for.
+RETRACTED: tuple[Subject, ...] = (*ANY_WRITE, retractions.of_sources)
 #: For claims that come from another store or program.
 IMPORTED: tuple[Subject, ...] = (
     *ANY_WRITE,
@@ -43,6 +45,7 @@ TYPED: tuple[Subject, ...] = (
     *IMPORTED,
     citations.outdated,
     retractions.empty,
+    retractions.of_sources,
     values.overwritten,
     conditions.sharing_a_key,
     labels.surprising,

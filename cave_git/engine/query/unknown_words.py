@@ -1,37 +1,56 @@
-"""Explains an empty answer by the words of the query that no row has."""
+"""Finds the words of a query that no row has, which may explain a surprising answer."""
 
-from collections.abc import Iterator
-from difflib import get_close_matches
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from cave_git.errors import Problem, note
 from cave_git.language.lexical import is_literal
-from cave_git.language.query import Pattern, Query, is_term, premises_in
+from cave_git.language.query import Part, Pattern, is_term, premises_in
+from cave_git.language.query_syntax import SELECTION_HINT
 from cave_git.language.values import is_scalar
 from cave_git.store import patterns
+from cave_git.store.patterns import WordKind
 from cave_git.store.store import Store
 
 _MOST = 5
+#: Hints for keywords that stand where they are read as the words of a pattern.
+_KEYWORD_HINTS = {
+    ("verb", "MATCHES"): 'bind the variable and quote the glob: ?s IS _, ?s MATCHES "pay/*"',
+    ("verb", "IN"): "bind the variable and bracket the list: ?s HAS tier: ?n, ?n IN (1, 2)",
+    ("name", "select"): SELECTION_HINT,
+}
 
 
-def notes(store: Store, query: Query) -> list[Problem]:
+def notes(store: Store, parts: Iterable[Part]) -> list[Problem]:
     """Name each verb, attribute and name that occurs nowhere, with the nearest that does."""
-    found = []
-    for kind, word in list(dict.fromkeys(_unknown(store, query)))[:_MOST]:
-        hint = nearest(store, kind, word)
-        found.append(note(f"no claim has the {kind} {word}", hint, code=f"unknown-{kind}"))
-    return found
+    unknown = islice(dict.fromkeys(_unknown(store, parts)), _MOST)
+    return [
+        note(f"no claim has the {kind} {word}", _hint(store, kind, word), code=f"unknown-{kind}")
+        for kind, word in unknown
+    ]
 
 
-def nearest(store: Store, kind: patterns.WordKind, word: str) -> str | None:
-    """A hint at the stored word that is most like an unknown one, if any is."""
+def misspellings(store: Store, parts: Iterable[Part]) -> list[Problem]:
+    """Give only the notes with a hint. Other words, such as `waiver`, may just be unused so far."""
+    return [found for found in notes(store, parts) if found.hint]
+
+
+def _hint(store: Store, kind: WordKind, word: str) -> str | None:
+    return _KEYWORD_HINTS.get((kind, word)) or nearest(store, kind, word)
+
+
+def nearest(store: Store, kind: WordKind, word: str) -> str | None:
+    """Give a hint at the stored word that is most like an unknown one, if any is."""
+    from difflib import get_close_matches  # most queries have no unknown word
+
     known = {text.casefold(): text for text in sorted(patterns.words_like(store, kind, word))}
     close = get_close_matches(word.casefold(), known, 1, cutoff=0.7)
     close = close or [text for text in known if text.endswith(f"/{word.casefold()}")]
     return f"did you mean {known[close[0]]}?" if close else None
 
 
-def _unknown(store: Store, query: Query) -> Iterator[tuple[patterns.WordKind, str]]:
-    for pattern in premises_in(query.premises):
+def _unknown(store: Store, parts: Iterable[Part]) -> Iterator[tuple[WordKind, str]]:
+    for pattern in premises_in(parts):
         if not isinstance(pattern, Pattern):
             continue
         for verb in pattern.verbs:

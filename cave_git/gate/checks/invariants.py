@@ -16,9 +16,6 @@ class InvariantsHold(Check):
 
         store, touched = candidate.store, candidate.parents[0].changes.touched
         found = invariants.brought(candidate.parent_stores, store, candidate.invariants, touched)
-        seen = set()
         for violation, problem in zip(found, invariants.problems(store, found), strict=True):
             about = violation.invariant, repr(violation.key)
-            if about not in seen:  # a base and a branch may each have a version of one invariant
-                seen.add(about)
-                yield Finding(FindingKind.INVARIANT, problem, about, violation.culprit)
+            yield Finding(FindingKind.INVARIANT, problem, about, violation.culprit)

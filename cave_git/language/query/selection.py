@@ -102,6 +102,11 @@ def _reference(piece: Piece, selection: Selection, names: Collection[str]) -> Co
 
 
 def _column(piece: Piece, names: Collection[str]) -> Column:
+    if "*" in piece.text and "?" not in piece.text:
+        hint = "name the variables, as in SELECT ?t, count(?s); count takes each value once"
+        raise CaveError(
+            f"a query has no {piece.text}", hint, code="query-syntax", column=piece.column
+        )
     function, argument, plain = _groups(_COLUMN, piece)
     name, function = argument or plain, function.lower()
     if function and function not in AGGREGATES:

@@ -18,7 +18,7 @@ def with_names(
     """Give the changes, with one item in the place of all that a rename merely moved."""
     known, new_ids = renames.Renames(after), {row.id for row in added}
     records = [record for record in known.records if record.id in new_ids]
-    moved = _Moved(new_ids)
+    moved = _Moved(before, new_ids)
     for record in records:
         yield Renamed(ItemKind.RENAMED, record, moved.take(after, record))
     yield from filter(None, map(moved.beyond, changes)) if records else changes
@@ -38,20 +38,25 @@ def old_names(olds: Sequence[Store], new: Store, rows: Iterable[Row]) -> Iterato
 class _Moved:
     """The rows that renames wrote. Only what says the same as before is left out of a review."""
 
-    def __init__(self, added: set[str]) -> None:
+    def __init__(self, before: Store, added: set[str]) -> None:
+        self._before = before
         self._added = added
         self._records: set[str] = set()
         self._originals: dict[str, Row] = {}  # of each copy, in the old version
+        self._outdated: dict[str, Row] = {}  # likewise, where that changed before it moved
         self._left: set[str] = set()  # the rows that have a copy
         self._judgements: set[Claim] = set()
 
     def take(self, store: Store, record: Row) -> tuple[tuple[Row, Row], ...]:
         pairs = renames.moves(store, record)
         self._records.add(record.id)
+        held = self._before.latest(old.claim.key for old, _ in pairs if old.id in self._added)
         for old, new in pairs:
             self._left.add(old.id)
             if old.id in self._originals or old.id not in self._added:
                 self._originals[new.id] = self._originals.get(old.id, old)
+            elif (was := held.get(old.claim.key)) and was.claim.conf:
+                self._outdated[new.id] = was
         new_ids = {old.id: new.id for old, new in pairs}
         records = carried_over(store.narrowed(as_of=record.id), new_ids)
         self._judgements.update(records)
@@ -71,7 +76,7 @@ class _Moved:
             withdrawn = steps[-2] if steps[1:] else old
             if withdrawn and withdrawn.id in self._left:
                 return None
-        original = self._originals.get(steps[0].id)
+        original = self._originals.get(steps[0].id) or self._outdated.get(steps[0].id)
         if original is None or (old and old.claim.conf and old != original):
             return change
         if new.id in self._originals:

@@ -69,10 +69,10 @@ def test_history_is_followed_across_two_renames_and_back(shop):
 
 
 def test_the_review_hides_no_change_behind_a_rename(shop):
-    shop.add("checkout USES queue")
+    shop.add("checkout USES queue", "web NEEDS checkout @ 50%")
     shop.cave("rename", "checkout", "pay")
     shop.add("pay HAS p99: 45ms @src:metrics")
-    assert counts(shop) == {"renamed": 1, "value": 1, "new": 1}
+    assert counts(shop) == {"renamed": 1, "value": 1, "confidence": 1, "new": 1}
     assert "30ms → 45ms" in shop.cave("diff").out
     shop.text = shop.text.replace("pay IS service @src:cli\n", "pay IS service @src:cli\n  VIA x\n")
     assert "VIA x" in shop.cave("diff").out

@@ -3,8 +3,10 @@
 from lsprotocol import types
 
 from cave_git.app.editing.fixes import Fix, Fixes
+from cave_git.app.editing.rename import NameAt, Rename
 from cave_git.app.editing.rewrite import Format, Repair
-from cave_git.lsp.session import Session
+from cave_git.errors import condensed
+from cave_git.lsp.session import Session, worded
 
 REWRITE = "cave-git.rewrite"  # the command of a fix that is worked out once it is chosen
 
@@ -29,6 +31,21 @@ def fixes(ls: Session, params: types.CodeActionParams) -> list[types.CodeAction]
 def rewrite(ls: Session, uri: str, how: str) -> None:
     edits = _REWRITES[how].run(ls.view(types.TextDocumentIdentifier(uri)))
     ls.workspace_apply_edit(types.ApplyWorkspaceEditParams(ls.documents.workspace_edit(edits)))
+
+
+def prepare_rename(ls: Session, params: types.PrepareRenameParams) -> types.Range:
+    view = ls.view(params.text_document)
+    _, span = NameAt(*ls.documents.cursor(view.path, params.position)).run(view)
+    return ls.documents.range(span)
+
+
+def rename(ls: Session, params: types.RenameParams) -> types.WorkspaceEdit:
+    view = ls.view(params.text_document)
+    old, _ = NameAt(*ls.documents.cursor(view.path, params.position)).run(view)
+    edits, notes = Rename(old, params.new_name).run(ls.editing.view_to_change(view.path))
+    if notes:
+        ls.tell(types.MessageType.Warning, "\n".join(map(worded, condensed(notes))))
+    return ls.documents.workspace_edit(edits)
 
 
 def _action(ls: Session, uri: str, fix: Fix) -> types.CodeAction:

@@ -105,6 +105,8 @@ _IN_CAVE_FILES: dict[str, tuple[Callable[..., Any], object]] = {
     types.TEXT_DOCUMENT_REFERENCES: (reading.references, None),
     types.TEXT_DOCUMENT_FOLDING_RANGE: (reading.folds, None),
     types.TEXT_DOCUMENT_FORMATTING: (changing.formatting, None),
+    types.TEXT_DOCUMENT_PREPARE_RENAME: (changing.prepare_rename, None),
+    types.TEXT_DOCUMENT_RENAME: (changing.rename, None),
     types.TEXT_DOCUMENT_CODE_ACTION: (
         changing.fixes,
         types.CodeActionOptions([types.CodeActionKind.QuickFix]),

@@ -11,7 +11,7 @@ from cave_git import release
 from cave_git.app.editing.diagnose import Diagnose, Diagnosis
 from cave_git.app.editing.view import View
 from cave_git.app.editing.workspace import Workspace, is_cave
-from cave_git.errors import CaveError, Severity
+from cave_git.errors import CaveError, Problem, Severity
 from cave_git.lsp.documents import Documents
 
 _PAUSE = 0.003  # seconds, in which keystrokes that have queued up are taken in
@@ -67,8 +67,10 @@ class Session(LanguageServer):
     ) -> None:
         """An editor shows a refused request by itself, so only our own failures are added."""
         if not isinstance(error, JsonRpcException):
-            message = f"cave-git: internal error: {error!r}"
-            self.window_show_message(types.ShowMessageParams(types.MessageType.Error, message))
+            self.tell(types.MessageType.Error, f"cave-git: internal error: {error!r}")
+
+    def tell(self, kind: types.MessageType, message: str) -> None:
+        self.window_show_message(types.ShowMessageParams(kind, message))
 
     def _diagnose(self, path: Path) -> None:
         self.diagnose_soon(path, _POLL)
@@ -81,6 +83,9 @@ class Session(LanguageServer):
         except (CaveError, OSError) as error:
             self._diagnosed[path], top = error, types.Position(0, 0)
             self._publish(path, [types.Diagnostic(types.Range(top, top), explained(error))])
+        except Exception as error:  # in a timer, pygls would never hear of it
+            self.report_server_error(error, type(error))
+            raise
 
     def _publish(self, path: Path, diagnostics: list[types.Diagnostic]) -> None:
         uri, version = self.documents.uri(path), self.documents.version(path)
@@ -90,7 +95,12 @@ class Session(LanguageServer):
 
 
 def explained(error: CaveError | OSError) -> str:
-    """Say the first cause, and the next step."""
+    """Say the gravest cause, and the next step."""
     if isinstance(error, OSError):
         return str(error)
-    return "; ".join(filter(None, [str(error.problems[0]), error.problems[0].hint]))
+    return worded(max(error.problems, key=lambda problem: problem.severity))
+
+
+def worded(problem: Problem) -> str:
+    """Whoever has an editor has a terminal, and some steps can only be taken there."""
+    return "; ".join(filter(None, [str(problem), problem.cli_hint or problem.hint]))

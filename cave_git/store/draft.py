@@ -66,6 +66,10 @@ class Draft(Index):
     def text(self, path: str) -> bytes:
         return self.snapshot.text(path)  # the index's own copy is still the base's
 
+    def is_canonical(self, path: str) -> bool:
+        """Whether rows can be spliced in. The changed blocks are taken as they are."""
+        return super().is_canonical(path) and self.text(path)[-1:] in (b"", b"\n")
+
     def locate(self, ids: Collection[str]) -> dict[str, tuple[str, int]]:
         found = {id: self.places[id] for id in ids if id in self.places}
         return found | super().locate(set(ids) - found.keys())

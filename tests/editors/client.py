@@ -199,6 +199,9 @@ class Document:
     def format(self):
         self.apply(self.ask("formatting", options=types.FormattingOptions(2, True)))
 
+    def rename(self, marked, name):
+        self.editor.apply(self.ask("rename", position=self.at(marked), new_name=name))
+
     def fixes(self):
         everywhere = types.Range(self.position(0), self.position(len(self.text)))
         found = self.ask("codeAction", range=everywhere, context=types.CodeActionContext([]))

@@ -103,6 +103,7 @@ def test_a_deleted_row_comes_back_or_is_retracted(known, knowledge):
         ("a USES b\u2013c", "Write b-c", "a USES b-c"),
         ("a IS b\n\tWHEN c", "Indent with spaces", "a IS b\n  WHEN c"),
         ("a IS b\n; loose\n", "Delete this line", "a IS b\n"),
+        ("a NEEDS chekout", "Write checkout", "a NEEDS checkout"),
         ("a USE b", "Add USE IS verb", "a USE b\nUSE IS verb\n"),
         (
             "a IS service\na USES b",
@@ -137,3 +138,46 @@ def test_a_citation_that_leads_nowhere_is_noted_once_it_is_saved(knowledge, edit
     knowledge.type("a HAS timeout: 30s @src:gone.py#L1\n").save()
     found = editor.diagnostics(knowledge, until=lambda found: len(found) > 1)
     assert any("gone.py" in one.message for one in found)
+
+
+@pytest.mark.parametrize("layout", ["single", "segments"])
+def test_a_rename_appends_what_the_command_would(known, editor, tmp_path, layout):
+    known.cave("init", "--layout", layout)
+    known.save()
+    twin = known.copy(tmp_path / "twin")
+    twin.cave("rename", "𝔸pi/café", "𝔸pi/thé")
+    document = editor.open(known.path / "knowledge.cave")
+    at = document.at("ca|fé IS")
+    assert document.covered(document.ask("prepareRename", position=at)) == "𝔸pi/café"
+    document.rename("ca|fé IS", "𝔸pi/thé")
+    assert "𝔸pi/café ENTITY-RENAMED-TO 𝔸pi/thé @src:cli" in committed(known, editor)
+    assert known.cave("export").out == twin.cave("export").out
+    document.type("a NEEDS 𝔸pi/café").fix("Write 𝔸pi/thé")
+    assert document.text.endswith("a NEEDS 𝔸pi/thé")
+
+
+def test_a_rename_that_is_not_applied_leaves_no_trace(knowledge):
+    knowledge.ask("rename", position=knowledge.at("USES kaf|ka"), new_name="bus")
+    assert "kafka: 2 beliefs" in knowledge.hover("USES kaf|ka")
+
+
+def test_a_rename_from_a_rule_file_says_what_is_left_to_edit(known, editor):
+    path = known.write("rules.cave", "?a USES kafka => ?a IS consumer\n")
+    known.cave("derive", path)
+    editor.open(path).rename("kaf|ka", "bus")
+    assert "names kafka" in editor.messages.pop()
+    assert "checkout USES bus" in editor.document((known.path / "knowledge.cave").as_uri()).text
+
+
+@pytest.mark.parametrize(
+    ("typed", "marked", "name", "cause"),
+    [
+        ("", "US|ES kafka", "NEEDS", "only an entity"),
+        ("", "USES kaf|ka", "checkout", "run: cave-git rename --merge kafka checkout"),
+        ("", "USES kaf|ka", "two words", "cannot name an entity"),
+        ("a USES kafka\n", "USES kaf|ka", "bus", "knowledge.cave:23: .* format the file first"),
+    ],
+)
+def test_renames_that_are_refused(knowledge, typed, marked, name, cause):
+    with pytest.raises(JsonRpcException, match=cause):
+        knowledge.type(typed).rename(marked, name)

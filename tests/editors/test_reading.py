@@ -190,6 +190,8 @@ def test_code_lenses_follow_the_cited_lines(known, editor):
         (5, "client HAS tries: 3  (evidence changed)"),
     ]
     assert document.ask("hover", position=document.at("TIME|OUT")) is None
+    editor.close_all()
+    assert [lens.range.start.line for lens in document.ask("codeLens")] == [3, 4]
     document.run(found[0].command)
     shown = editor.shown.pop()
     (line,) = lines_at(editor, [types.Location(shown.uri, shown.selection)])

@@ -98,7 +98,7 @@ class Clone:
     def _index(self, scratch: Scratch, files: Snapshot) -> Index:
         """Leave out the lines that give no row, so that a draft reads them and reports them."""
         try:
-            return scratch.at(files, keep=True)
+            return scratch.at(files)
         except InputError as error:
             faulty = {problem.path for problem in error.problems} & files.keys()
         return scratch.past(Snapshot(files | {p: self._readable(p, files[p]) for p in faulty}))

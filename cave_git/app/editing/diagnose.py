@@ -1,6 +1,7 @@
 """What is wrong with a buffer: all that `fmt` would say of its lines, and the gate of its rows."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -19,6 +20,9 @@ from cave_git.language.lexical import words_of
 from cave_git.repair.typed_rows import id_line_lost, replaces
 from cave_git.text import reader
 from cave_git.text.graph import Row
+
+#: The message of each of these starts with the name that is typed, and ends with the one meant.
+ABOUT_A_NAME = ("near-miss", "renamed-name")
 
 _NO_ID = reader.NO_ID._replace(
     severity=Severity.NOTE, hint="format the file before you commit, which gives it one"
@@ -41,6 +45,7 @@ class Diagnose(Request):
         ]
 
 
+@lru_cache(maxsize=1)  # an editor asks for fixes whenever the cursor moves
 def problems(view: View) -> list[Problem]:
     """List the problems of every file that the view holds."""
     store = view.store
@@ -50,7 +55,7 @@ def problems(view: View) -> list[Problem]:
     candidate = view.candidate
     if candidate and not plain_files.is_source(view.name, view.settings):
         found += _placed(view, candidate.findings())
-    new = candidate.new_rows if candidate else store.get(store.places).values()
+    new = candidate.new_rows if candidate else store.added.rows.values()
     return list(dict.fromkeys([*found, *_notes(view, [r for r in new if r.id in store.places])]))
 
 
@@ -99,6 +104,8 @@ def _span(view: View, problem: Problem) -> Span:
     """Mark the word that a problem is in, or the whole claim if it is at the start of that."""
     line = min(max(problem.line, 1), view.text.last_line)
     whole, text, at = view.span(view.name, line), view.text.line(line), problem.column - 1
+    if problem.code in ABOUT_A_NAME:
+        return view.span(view.name, line, problem.message.partition(" ")[0])
     if at < 0 or at == whole.start:
         return whole if whole.end else whole._replace(end=len(text))
     ends = (word.column - 1 + len(word) for word in words_of(text))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from cave_git.app.base import Request
-from cave_git.app.editing.diagnose import Diagnose, Diagnosis
+from cave_git.app.editing.diagnose import ABOUT_A_NAME, Diagnose, Diagnosis
 from cave_git.app.editing.places import Edit, Span
 from cave_git.app.editing.rewrite import Format, Repair
 from cave_git.app.editing.view import View
@@ -75,6 +75,10 @@ def _fixes(view: View, found: Diagnosis) -> Iterator[tuple[str, list[Edit] | Rew
         word = words[0].partition(";")[0]
         span = Span(path, number, start, start + len(word))
         yield f"Write {respell(word).strip()}", [Edit.of(span, respell(word))]
+    if code in ABOUT_A_NAME:
+        meant = found.problem.message.rpartition(" ")[2].removesuffix("?")
+        if line[start : found.span.end] == found.problem.message.partition(" ")[0]:
+            yield f"Write {meant}", [Edit.of(found.span, meant)]
     if wanted := _CLAIM_IN_HINT.search(found.problem.hint or ""):
         yield f"Add {wanted[1]}", [_appending(view, wanted[1])]
     if code == "tab-indent":

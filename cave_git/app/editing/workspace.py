@@ -24,11 +24,17 @@ class Workspace:
 
     def view(self, path: Path) -> View:
         """Give the knowledge as a file's buffer has it. It is valid until the next call."""
-        state = path, self.state(path)
+        state = path, self.text(path), self.state(path)
         if self._last is None or self._last[0] != state:
             self._last = None
             self._last = state, self._view(path)
         return self._last[1]
+
+    def view_to_change(self, path: Path) -> View:
+        """Give a view that no later request shares, from the knowledge that a file is read with."""
+        self._last = None
+        view = self._view(path)
+        return self._view(view.root / KNOWLEDGE) if view.clone and not view.has_ids else view
 
     def state(self, path: Path) -> object:
         """Give a value that changes whenever the view from a file may."""
@@ -63,12 +69,12 @@ class Workspace:
         return self._clones.setdefault(root, Clone(repository))
 
     def _view(self, path: Path) -> View:
-        clone = self.clone(path)
+        clone, buffers = self.clone(path), self.buffers | {path: self.text(path)}
         if clone and path.is_relative_to(root := clone.repository.root):
             name = path.relative_to(root).as_posix()
             if is_knowledge(name) or not self._has_ids(path):
-                return View(root, name, self.buffers, clone, has_ids=is_knowledge(name))
-        return View(path.parent, path.name, self.buffers, None, has_ids=self._has_ids(path))
+                return View(root, name, buffers, clone, has_ids=is_knowledge(name))
+        return View(path.parent, path.name, buffers, None, has_ids=self._has_ids(path))
 
     def _has_ids(self, path: Path) -> bool:
         """Whether a file is a store of its own, such as an export, as opposed to notes or rules."""

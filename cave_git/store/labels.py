@@ -1,19 +1,46 @@
 """Works out how sensitive each row is, which its own label alone does not say.
 
-A row is at least as sensitive as the row that it is written under. A row without a label is as
-sensitive as the one before it in its series. A rule, an action or an automation is at least as
-sensitive as every label in its text. Nothing is inherited from a newer row, so a level is the
-same as of any time.
+- A row is at least as sensitive as the row that it is written under.
+- A row without a label is as sensitive as the one before it in its series.
+- A rule, an action or an automation is at least as sensitive as every label in its text.
+- A level that a row's own label does not show also passes to the judgements that name the row,
+  and to the conclusions without a label that cite it. Their writer copied the labels that it saw,
+  but a merge may have brought this level since.
 
-The work starts from the labels and follows only what they lead to.
+Nothing is inherited from a newer row, so a level is the same as of any time. The work starts from
+the labels and follows only what they lead to.
 """
 
 import hashlib
+import json
+from collections import defaultdict
 from collections.abc import Collection, Iterator
+from enum import Enum, auto
+from typing import NamedTuple
 
+from cave_git.language import provenance
 from cave_git.language.sensitivity import UNLABELLED, Level, labels_in, tag_level
 from cave_git.store import filters
 from cave_git.store.tables import IN_LIST, Tables, listed
+
+#: For each first letter that a label's key can have, that letter and the next one.
+#: A pattern that ignores case also takes the long s (U+017F) for an S.
+_INITIALS = (("S", "T"), ("s", "t"), ("\u017f", "\u0180"))
+
+
+class _Relation(Enum):
+    UNDER = auto()
+    AFTER = auto()
+    CITES = auto()
+    NAMES = auto()
+
+
+class _Link(NamedTuple):
+    """The row `heir` may inherit the level of the older row `source`."""
+
+    heir: str
+    relation: _Relation
+    source: str
 
 
 class Labels:
@@ -47,58 +74,78 @@ class Labels:
         levels = self._levels
         for id, level in self._tagged():
             levels[id] = max(level, levels.get(id, level))
-        labelled = set(levels)
+        own = dict(levels)
         for id, level in self._quoted():
             levels[id] = max(level, levels.get(id, UNLABELLED))
-        parents, previous = self._heirs([id for id in levels if levels[id] > UNLABELLED])
-        parents |= self._homes("child_id", [id for id in levels if levels[id] < UNLABELLED])
+
+        def passed_on(link: _Link) -> Level:
+            level = levels.get(link.source, UNLABELLED)
+            if link.heir in own and link.relation in (_Relation.AFTER, _Relation.CITES):
+                return Level.PUBLIC
+            is_shown = level <= own.get(link.source, UNLABELLED)
+            if is_shown and link.relation in (_Relation.CITES, _Relation.NAMES):
+                return Level.PUBLIC
+            return level
+
+        links = defaultdict(list)
+        for link in self._links(own):
+            links[link.heir].append(link)
         self._inheriting = []
-        for id in sorted(parents.keys() | previous.keys()):
-            sources = [parents.get(id), None if id in labelled else previous.get(id)]
-            level = max((levels.get(s, UNLABELLED) for s in sources if s), default=Level.PUBLIC)
+        for id in sorted(links):
+            level = max(map(passed_on, links[id]))
             if level > levels.get(id, UNLABELLED):
                 levels[id] = level
                 self._inheriting.append(id)
 
     def _tagged(self) -> Iterator[tuple[str, Level]]:
-        """Each label with its row. Its key starts with an S, in any case."""
+        """Find each label, with its row, through the index on the keys of tags."""
         execute = self._connection.execute
         spellings = "SELECT DISTINCT key, value FROM cave_tag WHERE key >= ? AND key < ?"
         rows = "SELECT claim_id FROM cave_tag WHERE key = ? AND value IS ?"
-        for initials in ("ST", "st", "ſƀ"):
-            for tag in execute(spellings, [*initials]):
+        for bounds in _INITIALS:
+            for tag in execute(spellings, bounds):
                 if (level := tag_level(*tag)) is not None:
                     yield from ((id, level) for (id,) in execute(rows, tag))
 
     def _quoted(self) -> Iterator[tuple[str, Level]]:
+        """Find each label in the text of a rule, an action or an automation, with its row."""
         found = self._connection.execute(
             """SELECT id, value_text FROM cave_claim
             WHERE attribute IN ('rule', 'action', 'automation') AND value_text LIKE '%#sensitiv%'"""
         )
         return ((id, level) for id, text in found for level in labels_in(text))
 
-    def _heirs(self, ids: Collection[str]) -> tuple[dict[str, str], dict[str, str]]:
-        """For the rows that may inherit from these, the home parent and the row before."""
-        parents: dict[str, str] = {}
-        previous: dict[str, str] = {}
-        seen = set(ids)
-        while ids:
-            under = self._homes("parent_id", ids)
-            after = dict(self._series([id for id in ids if id not in previous]))
-            parents |= under
-            previous |= after
-            ids = (under.keys() | after.keys()) - seen
-            seen.update(ids)
-        return parents, previous
+    def _links(self, own: dict[str, Level]) -> set[_Link]:
+        """Follow every way in which the levels known so far may be passed on."""
+        levels = self._levels
+        links = set(self._homes("child_id", [id for id in levels if levels[id] < UNLABELLED]))
+        raised = {id for id in levels if levels[id] > UNLABELLED}
+        unshown = {id for id in raised if levels[id] > own.get(id, UNLABELLED)}
+        seen, seen_unshown, in_series = set(raised), set(unshown), set[str]()
+        while raised or unshown:
+            series = list(self._series(raised - in_series))
+            in_series.update(link.heir for link in series)
+            found = {
+                *self._homes("parent_id", raised),
+                *(link for link in series if link.heir not in own),
+                *self._dependants(unshown),
+            }
+            links |= found
+            heirs = {link.heir for link in found}
+            raised, unshown = heirs - seen, heirs - seen_unshown
+            seen |= heirs
+            seen_unshown |= heirs
+        return links
 
-    def _homes(self, end: str, ids: Collection[str]) -> dict[str, str]:
-        """The parent of each child, for the home edges that have one of these rows at that end."""
+    def _homes(self, end: str, ids: Collection[str]) -> Iterator[_Link]:
+        """Find the home edges that have one of these rows at that end."""
         query = f"""SELECT child_id, parent_id FROM cave_edge home
             WHERE {end} {IN_LIST} AND {filters.IS_HOME}"""
-        return dict(self._connection.execute(query, [listed(ids)]))
+        for child, parent in self._connection.execute(query, [listed(ids)]):
+            yield _Link(child, _Relation.UNDER, parent)
 
-    def _series(self, ids: Collection[str]) -> Iterator[tuple[str, str]]:
-        """Each row of these rows' series, with the one before it. A condition passes nothing on."""
+    def _series(self, ids: Collection[str]) -> Iterator[_Link]:
+        """Link each row of these rows' series to the one before. A condition passes nothing on."""
         execute = self._connection.execute
         revised = f"""SELECT claim_key FROM cave_claim c
             WHERE id {IN_LIST} AND {self._tables.has_later("1")}"""
@@ -112,6 +159,24 @@ class Labels:
         last: dict[str, str] = {}
         for key, id, is_condition in found:
             if key in last:
-                yield id, last[key]
+                yield _Link(id, _Relation.AFTER, last[key])
             if not is_condition:
                 last[key] = id
+
+    def _dependants(self, ids: Collection[str]) -> Iterator[_Link]:
+        """Find the newer rows that a run concluded from these, or that name one as `claim/ID`."""
+        if not ids:
+            return
+        execute = self._connection.execute
+        citing = f"""SELECT c.id, e.child_id, {self._tables.contexts}
+            FROM cave_edge e CROSS JOIN cave_claim c ON c.id = e.parent_id
+            WHERE e.child_id {IN_LIST} AND +e.parent_id > +e.child_id"""
+        for id, cited, contexts in execute(citing, [listed(ids)]):
+            if provenance.infer(tuple(json.loads(contexts))).runs:
+                yield _Link(id, _Relation.CITES, cited)
+        named = {f"claim/{id}": id for id in ids}
+        for end in ("subject", "object", "value_text"):
+            naming = f"SELECT id, {end} FROM cave_claim WHERE {end} {IN_LIST}"
+            for id, name in execute(naming, [listed(named)]):
+                if id > named[name]:
+                    yield _Link(id, _Relation.NAMES, named[name])

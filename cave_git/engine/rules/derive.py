@@ -140,10 +140,11 @@ class _Run:
                 if same_level and effects.is_unchanged(claim, old.value, old.conf):
                     ids[stand_in] = old.id
                     continue
-            if key in restricted and not is_labelled(claim):
-                claim = labelled_as(claim, UNLABELLED)  # or it would inherit what no longer applies
+            premises = [ids.get(row, row) for row in row_ids(solution)]
+            would_inherit = key in restricted or not self.planned.labels.keys().isdisjoint(premises)
+            if would_inherit and not is_labelled(claim):
+                claim = labelled_as(claim, UNLABELLED)  # visible rows alone are enough to give it
             ids[stand_in] = id = self._store.mint()
-            premises = (ids.get(row, row) for row in row_ids(solution))
             edges = effects.lineage(id, premises, rule.row.id)
             self.planned.plan(Row(id, claim), edges, after=old.id if old else None)
         self._retract(unproven, "premises no longer hold")

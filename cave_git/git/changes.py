@@ -90,8 +90,10 @@ def _stated_differently(old: Index, new: Index) -> set[str]:
 
 
 def _respelled(was: Row, now: Row, *versions: Index) -> bool:
-    return was.payload == now.payload and any(
-        version.vocabulary.agreed(was.claim, now.claim, was.id) for version in versions
+    """A row that gains a payload counts too: its provenance is only spelt out."""
+    spellings = (version.vocabulary.agreed(was.claim, now.claim, was.id) for version in versions)
+    return was.completed_by(now).payload == now.payload and (
+        was.claim == now.claim or any(spellings)
     )
 
 

@@ -53,8 +53,10 @@ def find_conflicts(losses: Losses, past: Past, vocabulary: Vocabulary) -> list[I
         rows = list(dict.fromkeys([*held, *seen[id]]))
         allowed = [row for parent in parents for row in parent[id]] if len(parents) > 1 else rows
         kept = originals[id] if originals.get(id) in allowed else rows[0]
-        rows.remove(kept)
-        is_edit = any(id in home and kept not in home[id] for home in homes)
+        kept = next((row for row in rows if row.payload and kept.completed_by(row) == row), kept)
+        copies = {row for row in rows if row.completed_by(kept) == kept}
+        rows = [row for row in rows if row not in copies]
+        is_edit = any(id in home and copies.isdisjoint(home[id]) for home in homes)
         found.append(IdConflict(kept, rows, [row for row in rows if row not in held], is_edit))
     sound = (row.spelled(vocabulary) for id, row in first.items() if id not in ids)
     return _without_appended(found, sound, past, parents)

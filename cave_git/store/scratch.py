@@ -17,9 +17,10 @@ from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 from cave_git.errors import InputError
-from cave_git.store import sqlite
+from cave_git.store import sqlite, text_copy
 from cave_git.store.index import Index, is_ours
 from cave_git.store.sidecar import error_name, is_damage, is_sealed, seal
+from cave_git.text import blocks
 from cave_git.text.snapshot import Snapshot
 
 T = TypeVar("T")
@@ -90,7 +91,7 @@ class Scratch:
                     return index
                 execute("ROLLBACK")
                 execute("BEGIN IMMEDIATE")
-                moved = index.move()
+                moved = _move(index)
                 execute("COMMIT" if moved else "ROLLBACK")
                 if not moved:
                     return None
@@ -101,7 +102,7 @@ class Scratch:
         copy = self._index(self._connect(""), index.snapshot)
         index.connection.backup(copy.connection)
         copy.connection.execute("BEGIN")
-        return copy if copy.move() else None
+        return copy if _move(copy) else None
 
     def _open_another(self) -> sqlite3.Connection | None:
         """A new work tree reads another's store while their texts are equal, and then copies it."""
@@ -192,3 +193,20 @@ def discard(directory: Path, *, but: Path | None = None) -> None:
         if but is None or path.stem != but.stem:
             with suppress(OSError):
                 path.unlink()
+
+
+def _move(index: Index) -> bool:
+    return not _may_lose_payload(index) and index.move()
+
+
+def _may_lose_payload(index: Index) -> bool:
+    """Whether a row may lose the only copy that has its payload, which a move would not notice.
+
+    Copies of a row can differ only in a text that was respelled as it was read.
+    """
+    (respelled,) = index.connection.execute("SELECT respelled FROM scratch_state").fetchone()
+    for path in index.stale_paths() if respelled else ():
+        old = text_copy.read(index.connection, path)
+        if b'"provenance"' in blocks.compare(old, index.snapshot.text(path)).removed:
+            return True
+    return False

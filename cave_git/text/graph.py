@@ -29,6 +29,13 @@ class Row(NamedTuple):
             return self
         return self._replace(payload=provenance.payload(known))
 
+    def completed_by(self, other: "Row") -> "Row":
+        """Take the payload of another copy of this row, if this copy has none.
+
+        A writer may leave provenance out, as the first release did, so that is no other content.
+        """
+        return self if self.payload or not other.payload else self._replace(payload=other.payload)
+
     def spelled(self, vocabulary: Vocabulary) -> "Row":
         """Spell the row as the declarations that are older than it require."""
         claim = vocabulary.canonical(self.claim, self.id)

@@ -132,6 +132,7 @@ def _combine(base: bytes, their_text: bytes, sides: _Sides, mode: Mode) -> Merge
         mine, other = union.rows[id], theirs.rows[id].spelled(vocabulary)
         if mine == other:
             continue
+        mine, other = mine.completed_by(other), other.completed_by(mine)
         claim = vocabulary.agreed(mine.claim, other.claim, id)
         if claim and mine.payload == other.payload:
             union.rows[id] = mine._replace(claim=claim)

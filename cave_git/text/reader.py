@@ -89,11 +89,17 @@ class Reading:
             self.graph.edges.add(edge)
 
     def settle(self, vocabulary: Vocabulary) -> "Reading":
-        """Respell the rows, and drop the forks that were only two spellings of one row."""
+        """Respell the rows, and drop the forks that differ only in spelling or a lost payload."""
         self.vocabulary = vocabulary
         self.respelled |= self.graph.respell(vocabulary)
         rows = self.graph.rows
-        forks = [fork for fork in self.forks if fork.row.spelled(vocabulary) != rows[fork.row.id]]
+        forks = []
+        for fork in self.forks:
+            first, again = rows[fork.row.id], fork.row.spelled(vocabulary)
+            if first.completed_by(again) == again.completed_by(first):
+                rows[first.id] = first.completed_by(again)
+            else:
+                forks.append(fork)
         self.respelled |= len(forks) < len(self.forks)
         self.forks = forks
         return self

@@ -8,6 +8,7 @@ from cave_git.git.active_hooks import JUJUTSU
 from cave_git.git.pathspecs import pasteable
 from cave_git.git.settings import LAYOUTS as LAYOUTS
 from cave_git.setup import installation
+from cave_git.setup.tasks import take_all
 
 
 class InitResult(Result):
@@ -38,8 +39,7 @@ class Init(Request):
             tasks += installation.switch_layout(repository, self.layout)
         result = InitResult(self.dry_run, [task.description for task in tasks], None)
         if not self.dry_run:
-            for task in tasks:
-                task.take()
+            take_all(tasks)
             if tasks and repository.has_work_tree and not self.uninstall:
                 result.to_stage = pasteable(repository, installation.unstaged(repository))
         if repository.is_under_jujutsu and not self.uninstall:

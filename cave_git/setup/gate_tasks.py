@@ -15,7 +15,8 @@ from cave_git.git.repository import Repository
 from cave_git.setup import hooks, managers
 from cave_git.setup.tasks import SetupTask, shown
 
-_SUFFIXES = ("", LEGACY, ".old")  # that pre-commit and lefthook give a hook whose place they take
+#: Pre-commit and lefthook rename a hook whose place they take, so ours may have their suffix.
+_SUFFIXES = ("", LEGACY, ".old")
 
 
 def install(repository: Repository, *, bare: bool) -> Iterator[SetupTask]:
@@ -26,7 +27,9 @@ def install(repository: Repository, *, bare: bool) -> Iterator[SetupTask]:
             advice = f"{file.by_hand} in {name} by hand, or else {file.manager} can drop the gate"
             yield SetupTask(advice, lambda: None, "hooks")
         elif not file.is_installed:
-            yield SetupTask(f"add the gate to {name}, for {file.manager}", file.install, "hooks")
+            yield SetupTask(
+                f"add the gate to {name}, for {file.manager}", file.install, "hooks", (file.path,)
+            )
 
     folder = repository.hooks
     if folder.exists() and not folder.is_dir():
@@ -35,7 +38,12 @@ def install(repository: Repository, *, bare: bool) -> Iterator[SetupTask]:
         return
     if active_hooks.is_husky_folder(folder) and not folder.exists():
         make = partial(_make_ignored, folder)
-        yield SetupTask(f"create {shown(repository, folder)}, as husky would", make, "hooks")
+        yield SetupTask(
+            f"create {shown(repository, folder)}, as husky would",
+            make,
+            "hooks",
+            (folder / ".gitignore",),
+        )
     configured = {file.manager for file in shared}
     configured -= {file.manager for file in shared if file.installed is None}
     for hook in (folder / name for name in (hooks.SERVER_HOOKS if bare else hooks.HOOKS)):
@@ -47,7 +55,8 @@ def uninstall(repository: Repository) -> Iterator[SetupTask]:
     shared = managers.shared_files(repository)
     for file in shared:
         if file.has_ours:
-            yield SetupTask(f"remove the gate from {shown(repository, file.path)}", file.uninstall)
+            description = f"remove the gate from {shown(repository, file.path)}"
+            yield SetupTask(description, file.uninstall, touches=(file.path,))
     folders = dict.fromkeys([repository.hooks, repository.common_dir / "hooks"])
     for folder, name, suffix in product(folders, hooks.HOOKS | hooks.SERVER_HOOKS, _SUFFIXES):
         hook = folder / (name + suffix)
@@ -71,12 +80,13 @@ def _install_in(
         hook = hook.with_suffix(LEGACY)
     if not hooks.is_installed(hook):
         step = "update the gate in" if hooks.has_our_lines(hook) else "add the gate to"
-        yield SetupTask(f"{step} {shown(repository, hook)}", partial(hooks.install, hook), "hooks")
+        put_in, touches = partial(hooks.install, hook), (hook, hooks.kept(hook))
+        yield SetupTask(f"{step} {shown(repository, hook)}", put_in, "hooks", touches)
 
 
 def _removal(repository: Repository, hook: Path) -> SetupTask:
-    remove = partial(hooks.uninstall, hook)
-    return SetupTask(f"remove the gate from {shown(repository, hook)}", remove)
+    remove, touches = partial(hooks.uninstall, hook), (hook, hooks.kept(hook))
+    return SetupTask(f"remove the gate from {shown(repository, hook)}", remove, touches=touches)
 
 
 def _make_ignored(folder: Path) -> None:

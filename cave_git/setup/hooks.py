@@ -27,13 +27,15 @@ _SHELL = re.compile(rb"#![^\n]*[/ ](?:ba|da|z|k)?sh\b[^\n]*\n")
 _KEPT = ".before-cave-git"
 
 
-def _host(kept: str) -> bytes:
-    rest = f' A hook that was here before runs last.\nif [ -x "{kept}" ]; then exec "{kept}" "$@"'
-    return SHEBANG + OUR_SCRIPT + f"{rest}; fi\n".encode()
+def _wrapper(displaced: str) -> bytes:
+    """Write the script that holds our lines where there is no shell script to put them in."""
+    remark = " A hook that was here before runs last.\n"
+    command = f'if [ -x "{displaced}" ]; then exec "{displaced}" "$@"; fi\n'
+    return SHEBANG + OUR_SCRIPT + (remark + command).encode()
 
 
-_HOST = _host(f"${{0%{LEGACY}}}{_KEPT}")
-_FIRST_HOST = _host(f"$0{_KEPT}")  # as 0.1.0 wrote it
+_WRAPPER = _wrapper(f"${{0%{LEGACY}}}{_KEPT}")
+_OLD_WRAPPER = _wrapper(f"$0{_KEPT}")  # as 0.1.0 wrote it
 
 
 def is_installed(hook: Path) -> bool:
@@ -46,21 +48,21 @@ def has_our_lines(hook: Path) -> bool:
 
 def install(hook: Path) -> None:
     script = without_block(hook.read_bytes()) if hook.is_file() else b""
-    script = script.replace(_FIRST_HOST, _HOST)
-    can_host = has_our_lines(hook) or (_is_executable(hook) and not hook.is_symlink())
-    if not (can_host and _SHELL.match(script)):
+    script = script.replace(_OLD_WRAPPER, _WRAPPER)
+    can_hold = has_our_lines(hook) or (_is_executable(hook) and not hook.is_symlink())
+    if not (can_hold and _SHELL.match(script)):
         if os.path.lexists(hook):
-            hook.replace(_kept(hook))
-        script = _HOST
+            hook.replace(kept(hook))
+        script = _WRAPPER
     write(hook, with_block(script, block(hook.stem)))
 
 
 def uninstall(hook: Path) -> None:
     script = without_block(hook.read_bytes())
-    if script not in (_HOST, _FIRST_HOST):
+    if script not in (_WRAPPER, _OLD_WRAPPER):
         files.replace(hook, script)
-    elif os.path.lexists(_kept(hook)):
-        _kept(hook).replace(hook)
+    elif os.path.lexists(kept(hook)):
+        kept(hook).replace(hook)
     else:
         hook.unlink()
 
@@ -72,7 +74,7 @@ def block(name: str, *, shared: bool = False, lfs: bool = True) -> bytes:
     else:
         parts = ["launch-shared.sh" if shared else "launch.sh", HOOKS[name]]
     if lfs and name == "pre-push":
-        parts.append("lfs.sh")
+        parts = ["lfs-notice.sh", *parts, "lfs.sh"]  # Git LFS quotes the start of the hook
     lines = "".join(files.shipped(f"hooks/{part}") for part in parts)
     return marked(lines.removeprefix(SHEBANG.decode())).encode()
 
@@ -98,8 +100,8 @@ def write(hook: Path, script: bytes) -> None:
     hook.chmod(hook.stat().st_mode | stat.S_IXUSR)
 
 
-def _kept(hook: Path) -> Path:
-    """The name stays the same when a hook manager gives ours a suffix."""
+def kept(hook: Path) -> Path:
+    """Name the program that was at a hook's place, whatever suffix a manager has given ours."""
     return hook.with_suffix(_KEPT)
 
 

@@ -58,18 +58,24 @@ def install(repository: Repository, textconv: bool = False) -> list[SetupTask]:
     if not _is_bare(repository):
         knowledge = repository.root / KNOWLEDGE
         if not knowledge.exists() and KNOWLEDGE not in repository.head().files:
-            tasks.append(SetupTask(f"create {KNOWLEDGE}", knowledge.touch, "knowledge"))
+            tasks.append(
+                SetupTask(f"create {KNOWLEDGE}", knowledge.touch, "knowledge", (knowledge,))
+            )
     tasks += [
-        SetupTask(f"add {line.name} to {shown(repository, line.file)}", line.set, "attributes")
+        SetupTask(
+            f"add {line.name} to {shown(repository, line.file)}",
+            line.set,
+            "attributes",
+            (line.file,),
+        )
         for line in _lines(repository, textconv=textconv)
         if not line.is_set()
     ]
-    held, configure = _read_config(repository, "--local"), partial(_configure, repository)
-    tasks += [
-        SetupTask(f"set {name}.* in the git config", partial(configure, name, values), "driver")
-        for name, values in _config(repository, textconv=textconv).items()
-        if not values.items() <= held.get(name, {}).items()
-    ]
+    held, config = _read_config(repository, "--local"), (repository.common_dir / "config",)
+    for name, values in _config(repository, textconv=textconv).items():
+        if not values.items() <= held.get(name, {}).items():
+            configure = partial(_configure, repository, name, values)
+            tasks.append(SetupTask(f"set {name}.* in the git config", configure, "driver", config))
     return [*tasks, *gate_tasks.install(repository, bare=_is_bare(repository))]
 
 
@@ -89,21 +95,24 @@ def unignore(repository: Repository, layout: str | None = None) -> list[SetupTas
         name, exceptions = patterns[path][0], "\n".join(f"!/{one}" for one in patterns[path])
         line = _Line(name, root / _IGNORE, exceptions)
         description = f"add an exception to {_IGNORE}, because git ignores {name}"
-        tasks.append(SetupTask(description, line.set, "knowledge"))
+        tasks.append(SetupTask(description, line.set, "knowledge", (line.file,)))
     return tasks
 
 
 def uninstall(repository: Repository) -> list[SetupTask]:
     tasks = list(gate_tasks.uninstall(repository))
     remove_section = partial(repository.git.run, "config", "--local", "--remove-section")
-    held = _read_config(repository, "--local")
+    held, config = _read_config(repository, "--local"), (repository.common_dir / "config",)
+    for name in _config(repository, textconv=True):
+        if name in held:
+            remove = partial(remove_section, name)
+            tasks.append(SetupTask(f"remove {name}.* from the git config", remove, touches=config))
     tasks += [
-        SetupTask(f"remove {section}.* from the git config", partial(remove_section, section))
-        for section in _config(repository, textconv=True)
-        if section in held
-    ]
-    tasks += [
-        SetupTask(f"remove {line.name} from {shown(repository, line.file)}", line.unset)
+        SetupTask(
+            f"remove {line.name} from {shown(repository, line.file)}",
+            line.unset,
+            touches=(line.file,),
+        )
         for line in _lines(repository, textconv=True)
         if line.is_set()
     ]
@@ -111,7 +120,9 @@ def uninstall(repository: Repository) -> list[SetupTask]:
         knowledge = repository.root / KNOWLEDGE
         is_empty = knowledge.is_file() and not knowledge.stat().st_size
         if is_empty and not repository.git.text("ls-files", "--", KNOWLEDGE):
-            tasks.append(SetupTask(f"remove the empty {KNOWLEDGE}", knowledge.unlink))
+            tasks.append(
+                SetupTask(f"remove the empty {KNOWLEDGE}", knowledge.unlink, touches=(knowledge,))
+            )
     common, name = repository.common_dir, repository.private.name
     return tasks + [
         SetupTask(f"remove {shown(repository, folder)}", partial(shutil.rmtree, folder))
@@ -125,9 +136,9 @@ def switch_layout(repository: Repository, layout: str) -> list[SetupTask]:
     if version.settings.layout == layout:
         return []
     data = version.settings_file.data if version.settings_file else b""
-    write = partial(files.replace, repository.root / settings.FILE)
-    text = settings.changed(data, "layout", layout)
-    return [SetupTask(f'set layout = "{layout}" in {settings.FILE}', partial(write, text))]
+    path = repository.root / settings.FILE
+    write = partial(files.replace, path, settings.changed(data, "layout", layout))
+    return [SetupTask(f'set layout = "{layout}" in {settings.FILE}', write, touches=(path,))]
 
 
 def unstaged(repository: Repository) -> list[str]:

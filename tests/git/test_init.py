@@ -154,3 +154,32 @@ def test_hooks_and_driver_need_nothing_of_ours_on_path(repo):
     repo.record("c IS d")
     repo.git("merge", "other", env=env)
     assert repo.claims() == ["a IS b", "c IS d @src:cli"]
+
+
+def everything_in(folder):
+    paths = (path for path in folder.rglob("*") if "objects" not in path.parts)
+    return {
+        path: (path.lstat().st_mode, path.read_bytes() if path.is_file() else None)
+        for path in paths
+        if path.relative_to(folder).parts[:2] != (".git", "cave")
+    }
+
+
+@pytest.mark.parametrize("obstacle", [".git/config.lock", ".git/hooks/pre-push.before-cave-git/x"])
+def test_an_init_that_fails_leaves_nothing_behind(plain, obstacle):
+    plain.write(".gitattributes", "*.png binary")
+    plain.write(".husky/pre-commit", "npm test\n")
+    plain.write(".git/hooks/pre-push", "#!/usr/bin/env python\n").chmod(0o750)
+    program = plain.write("check.py", "#!/usr/bin/env python\n")
+    (plain.path / ".git/hooks/pre-commit").symlink_to(program)
+    plain.write(obstacle, "")
+    before = everything_in(plain.path)
+    plain.cave("init", "--layout", "segments", status=1)
+    assert everything_in(plain.path) == before
+
+
+def test_an_uninstall_that_fails_leaves_the_gate_in_place(repo):
+    repo.write(".git/config.lock", "")
+    before = everything_in(repo.path)
+    repo.cave("init", "--uninstall", status=1)
+    assert everything_in(repo.path) == before

@@ -64,3 +64,12 @@ def test_a_hook_that_lfs_was_forced_to_overwrite_is_noticed(repo, need):
     need("git-lfs")
     repo.git("lfs", "update", "--force")
     assert "not active in git's pre-push hook" in repo.cave("add", "-c", "a IS b").err
+
+
+def test_installing_lfs_after_init_works_and_says_so(plain, tmp_path):
+    plain.cave("init")
+    said = plain.git("lfs", "install", "--local", status=None)
+    assert "all is well" in said.out + said.err
+    track(plain)
+    assert assert_uploaded(plain, tmp_path) == 1
+    plain.cave("doctor")

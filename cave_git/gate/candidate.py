@@ -44,6 +44,7 @@ class Candidate:
     base_settings: Settings | None  # in a range, these overrule the version's own
     scratch: Scratch
     range_invariants: Sequence["Invariant"] | None = None  # those of a range's base and its tip
+    range_starts: Sequence[str] = ()  # for a tip, the commits outside the range that it grew from
 
     @cached_property
     def settings(self) -> Settings:

@@ -62,14 +62,17 @@ def check(repository: Repository, range: Range) -> Verdict:
     return Verdict(len(history), [one for one in found if one.fails], notes)
 
 
+def _starts(history: dict[str, list[str]]) -> list[str]:
+    """List the commits that a range grew from, the latest first."""
+    parents = (parent for own in reversed(history.values()) for parent in own)
+    return list(dict.fromkeys(parent for parent in parents if parent not in history))
+
+
 def _drift(repository: Repository, range: Range, history: dict[str, list[str]]) -> list[Finding]:
-    """Compare the tip with the commits that the range grew from, the latest first."""
+    """Compare the tip with the commits that the range grew from."""
     if not history:
         return []
-    outside = (
-        one for parents in reversed(history.values()) for one in parents if one not in history
-    )
-    starts = [repository.at_commit(commit) for commit in dict.fromkeys(outside)] or [NOTHING]
+    starts = [repository.at_commit(commit) for commit in _starts(history)] or [NOTHING]
     limits = valid_settings(repository.at(range.base)) if range.base else None
     version = repository.at(range.tip)
 
@@ -100,7 +103,16 @@ def _faults(repository: Repository, range: Range, history: dict[str, list[str]])
         return {check: _blame(check, earlier, candidate) for check, earlier in blamed.items()}
 
     def check_tip(blamed: _Blamed, scratch: Scratch) -> list[Finding]:
-        tip = Candidate(repository, Stage.TIP, at(range.tip), [base], limits, scratch, invariants)
+        tip = Candidate(
+            repository,
+            Stage.TIP,
+            at(range.tip),
+            [base],
+            limits,
+            scratch,
+            invariants,
+            _starts(history),
+        )
         standing = (check.standing(blamed[check], tip) for check in CHECKS if check.applies(tip))
         located = tip.located(found for some in standing for found in some)
         return [found._replace(commit=found.commit or commits[-1]) for found in located]

@@ -141,3 +141,16 @@ def test_the_driver_names_rows_that_any_commit_deleted(repo):
     repo.save("Tidy up")
     said = repo.git("merge", "--no-edit", "open").err
     assert "brings back 1 row that one side had deleted" in said and RED in said
+
+
+def test_a_row_that_main_has_long_believed_again_blocks_no_branch(kb, tmp_path):
+    """The first release's `repair` brought reverted rows back, and nobody can rewrite that."""
+    kb.git("checkout", "HEAD^", "--", ".")
+    kb.save("Bring the rows back")
+    on_open(kb)
+    kb.git("clone", "--bare", kb.path, tmp_path / "remote.git")
+    kb.git("remote", "add", "--fetch", "origin", tmp_path / "remote.git")
+    kb.switch("open")
+    kb.git("merge", "--no-edit", "main")
+    kb.git("push", "origin", "open")
+    assert "reverted this row" in kb.cave("gate", "HEAD", status=1).err

@@ -24,13 +24,15 @@ class RevertsStand(Check):
         return super().applies(candidate) and not reverts.is_in_progress(candidate.repository)
 
     def find(self, candidate: Candidate) -> Iterator[Finding]:
-        reverted, store = _concerned(candidate), candidate.store
+        reverted, store = _newly_reverted(candidate), candidate.store
         if not reverted:
             return
         keys = {row.claim.key for row in store.get(reverted).values()}
         everything = reverts.reverted_rows(candidate.repository, _commits(candidate))
-        for row in revived(store.rows(key=keys, among="stated"), everything, store.vocabulary):
-            if row.id in reverted:
+        for row in list(
+            revived(store.rows(key=keys, among="stated"), everything, store.vocabulary)
+        ):
+            if row.id in reverted and not _is_old(candidate, row.id, reverted[row.id]):
                 message = f"{reverted[row.id][:8]} reverted this row, and yet it is current"
                 problem = Problem(message, _HINT, text=row.claim.body(), code="revert-undone")
                 yield Finding(FindingKind.REVERTED, problem, (row.id,), row.id)
@@ -45,7 +47,7 @@ def _commits(candidate: Candidate) -> list[str]:
     return reverts.ancestry(candidate.repository, candidate.parent_versions)
 
 
-def _concerned(candidate: Candidate) -> dict[str, str]:
+def _newly_reverted(candidate: Candidate) -> dict[str, str]:
     """Find the reverted rows that are new to the first parent, or whose revert is."""
     repository, commits, first = candidate.repository, _commits(candidate), candidate.parents[0]
     found = reverts.reverted_rows(repository, commits, but=first.version.commit)
@@ -56,3 +58,14 @@ def _concerned(candidate: Candidate) -> dict[str, str]:
         earlier = reverts.reverted_rows(repository, commits, since=since)
         found |= {row.id: earlier[row.id] for row in added if row.id in earlier}
     return found
+
+
+def _is_old(candidate: Candidate, id: str, revert: str) -> bool:
+    """Whether a commit that this builds on has the revert, and yet has the row as current."""
+    repository = candidate.repository
+    parents = (parent.commit for parent in candidate.parent_versions if parent.commit)
+    return any(
+        candidate.scratch.past(repository.at_commit(commit).files).has(id=id, among="current")
+        for commit in {*parents, *candidate.range_starts}
+        if not repository.git.text("rev-list", "-1", revert, f"^{commit}")
+    )

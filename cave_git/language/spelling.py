@@ -1,4 +1,4 @@
-"""Finds the parts of a claim that are read as something else than their spelling suggests.
+"""Finds the parts of a claim that are read as something other than their spelling suggests.
 
 It needs the claim alone, so it serves typed lines and the rows that a template fills in alike.
 """
@@ -13,6 +13,11 @@ from cave_git.language.verbs import COMPARISON_VERBS
 
 _PADDED = re.compile(r"-?0[0-9]")
 _LIKE_A_VERSION = re.compile(r"[0-9]+\.[0-9]+0")
+_AN_AMOUNT = re.compile(
+    r"(?:^|[-_/])(?:amount|cost|eur|fee|gbp|price|rate|ratio|score|share|usd|weight)s?$"
+    r"|^(?:cost|fee|price)-per-",
+    re.IGNORECASE,
+)
 _LIKE_BYTES = re.compile(r"~?[0-9]+B")
 _LIKE_A_HANDLE = re.compile(r"[\w.-]*[^\W\d][\w.-]*/[\w.-]+")
 
@@ -56,12 +61,17 @@ def _in_value(claim: Claim, text: str) -> Problem | None:
         digits = text.removesuffix("B")
         hint = f"for bytes, write {digits} B"
         return note(f"{text} is read as {digits} billion", hint, code="bytes-as-billions")
-    if _PADDED.match(text) or (_LIKE_A_VERSION.fullmatch(text) and claim.delta is None):
+    if _PADDED.match(text) or (_LIKE_A_VERSION.fullmatch(text) and not _is_amount(claim)):
         digits = format(exact(text), "f")
         number = digits.rstrip("0").rstrip(".") if "." in digits else digits
         message = f"{text} is read as a number, equal to {number}{parse_value(text).unit or ''}"
         return note(message, f'write "{text}" for a version or a code', code="zeros-ignored")
     return None
+
+
+def _is_amount(claim: Claim) -> bool:
+    """In a price of 4.50, or in 0.10 +/- 0.02, the last zero is only a way to write the number."""
+    return claim.delta is not None or bool(_AN_AMOUNT.search(claim.attribute or ""))
 
 
 def _is_name(text: str, verb: str) -> bool:

@@ -35,6 +35,8 @@ def test_a_spelling_that_loses_its_meaning_is_noted(repo, code):
 
 
 def test_a_plain_spelling_is_not(repo):
+    repo.write("docs/a.md", "A is B.\n")
+    repo.save()
     assert not codes(
         repo,
         *('a HAS version: "1.10"', "b HAS version: 1.10.0", "a HAS n: 0.5", "a HAS m: 100"),
@@ -42,8 +44,24 @@ def test_a_plain_spelling_is_not(repo):
         *("a NEEDS 3 replicas", 'a HAS url: "h;x"; why', "a IS b @src:docs/a.md @8080-1"),
         *("a IS b @2026-Q1 @2025-03..06 @..2030 @time:2026-03", "a HAS k: 5", "a HAS k: 5.0"),
         *("c IS d", "  WHEN load > 5", "e IS f", "  WHEN load > 6"),
+        *("a HAS price-usd: 4.50", "a HAS error-rate: 0.10", "a HAS cost-per-seat: 12.50"),
         "t EXPECTS x #cardinality:one #unit:ms @src:wiki",
     )
+
+
+@pytest.mark.parametrize("store", [[], ["--db", "store.db"]])
+def test_strict_refuses_a_shape_that_is_not_enforced_in_full(repo, store):
+    for text in (*NOTED["shape-not-enforced"], *NOTED["shape-part-not-enforced"]):
+        refusal = repo.cave("add", *store, "--strict", "--check", input=text, status=1)
+        assert "not enforced" in refusal.err
+    assert repo.text == ""
+
+
+def test_the_anchor_of_a_shape_is_no_part_of_it(repo):
+    repo.write("policy.md", "Every service has an owner.\n")
+    repo.save()
+    assert repo.cave("add", "--strict", "-c", "service EXPECTS owner @src:policy.md#L1").err == ""
+    assert "#anchor:" in repo.text
 
 
 def test_a_number_that_is_a_subject_elsewhere_is_a_name(repo):

@@ -59,10 +59,7 @@ class KnowledgeBase:
             self._source
         )
         _log(note for note in result.notes if note.code == "incomparable")
-        return [
-            Match(bindings=match.bindings, beliefs=tuple(values.beliefs(match.rows)))
-            for match in result.matches
-        ]
+        return list(map(values.match, result.matches))
 
     def about(self, entity: str, *, aliases: bool = False, resolve: bool = False) -> list[Belief]:
         """The current beliefs with this name as subject, object or value, oldest first."""
@@ -148,7 +145,7 @@ class KnowledgeBase:
 
 def _written(result: AppendResult) -> list[Belief]:
     _log(result.problems)
-    return values.beliefs(result.rows)
+    return values.written(result)
 
 
 def _log(notes: Iterable[Diagnostic]) -> None:

@@ -1,9 +1,10 @@
 """What the API returns. The engine's own types stay private, so that they are free to change."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from cave_git.app import diff
+from cave_git.app import diff, query
+from cave_git.app.append import AppendResult
 from cave_git.app.results import shapes
 from cave_git.app.results.invariants import InvariantViolation
 from cave_git.app.results.rows import RowView
@@ -30,6 +31,7 @@ class Belief:
     comment: str | None
     conditions: tuple["Belief", ...] = ()  # its WHEN lines
     marks: tuple[str, ...] = ()  # such as "judged rejected" and "due for derive"
+    replaces: "Belief | None" = None  # only in what `add` returns: what was believed until then
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +40,7 @@ class Match:
 
     bindings: dict[str, str]
     beliefs: tuple[Belief, ...]
+    rests_on: tuple[Belief, ...] = ()  # the conditional or judged rows behind a path or a SELECT
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,6 +96,16 @@ def belief(row: RowView) -> Belief:
         conditions=tuple(beliefs(row.conditions)),
         marks=row.marks,
     )
+
+
+def match(found: query.Match) -> Match:
+    rows, rests_on = tuple(beliefs(found.rows)), tuple(beliefs(found.rests_on))
+    return Match(bindings=found.bindings, beliefs=rows, rests_on=rests_on)
+
+
+def written(result: AppendResult) -> list[Belief]:
+    replaced = {each.by: belief(each.was) for each in result.replaced}
+    return [replace(belief(row), replaces=replaced.get(row.id)) for row in result.rows]
 
 
 def violation(found: shapes.Violation | InvariantViolation) -> Violation:

@@ -8,7 +8,7 @@ from cave_git.app.base import Request, Result
 from cave_git.app.results.marks import OF_NEW_ROWS, judged
 from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.results.replacements import Replacement, replacements
-from cave_git.app.results.rows import RowView, views
+from cave_git.app.results.rows import RowView, views, views_by_id
 from cave_git.app.source import Source
 from cave_git.engine import append, checked, notes
 from cave_git.engine.append import Appended
@@ -156,6 +156,17 @@ def visible_views(source: Source, store: Store, rows: list[Row]) -> list[RowView
     if source.may_hide:
         rows = list(visible.get(row.id for row in rows).values())
     return views(visible, rows, OF_NEW_ROWS)
+
+
+def stored_views(source: Source, rows: list[Row], *, dry_run: bool) -> list[RowView]:
+    """Show the rows of a change to the text. Those that it does not hold have no caveats."""
+
+    def read(store: Store) -> dict[str, RowView]:
+        stored = store.ids(id=[row.id for row in rows])
+        return views_by_id(store, (row for row in rows if row.id in stored), OF_NEW_ROWS)
+
+    by_id = source.read(read) if rows and not dry_run else {}
+    return [by_id.get(row.id) or RowView(row) for row in rows]
 
 
 def unmet(source: Source, store: Store, newest_before: str | None) -> list[Diagnostic]:

@@ -4,15 +4,17 @@ Each step is a write of its own, and no lock is held while a program runs. The w
 written first, so a crash can lose steps, but never repeats one.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Literal, TypeAlias
 
 from cave_git.app.act import HookResult
 from cave_git.app.base import Data, Request, Result
 from cave_git.app.derive import Derive
+from cave_git.app.results.marks import OF_NEW_ROWS
 from cave_git.app.results.problems import Diagnostic, diagnostics
-from cave_git.app.results.rows import RowView
+from cave_git.app.results.replacements import Replacement, replacements
+from cave_git.app.results.rows import RowView, views
 from cave_git.app.source import Source
 from cave_git.engine import judgements, notes, programs
 from cave_git.engine.automation import actions, hooks, prompts, triggers
@@ -22,6 +24,7 @@ from cave_git.engine.rules import declarations
 from cave_git.engine.rules.declarations import AUTOMATION
 from cave_git.errors import CaveError, Problem
 from cave_git.store.store import Store
+from cave_git.text.graph import Row
 
 
 class Derived(Data):
@@ -34,6 +37,7 @@ class Step(Data):
     rows: list[RowView]
     failure: str | None = None
     hook: HookResult | None = None  # the step's own, or its action's
+    replaced: Sequence[Replacement] = ()
 
 
 class Fired(Data):
@@ -71,7 +75,7 @@ class AutomateResult(Result):
     @property
     def failed(self) -> bool:
         statuses = (step.status for firing in self.firings for step in firing.steps)
-        return "failed" in statuses or any(problem.severity != "note" for problem in self.problems)
+        return "failed" in statuses or not all(problem.is_note for problem in self.problems)
 
 
 class Automate(Request):
@@ -160,7 +164,7 @@ class Automate(Request):
             yield Step(step, "failed", [], error.message)
 
     def _act(self, source: Source, firing: Firing, step: str) -> Iterator[Event]:
-        def work(store: Store) -> tuple[Acted, dict[str, str], list[Problem]]:
+        def work(store: Store) -> tuple[Acted, dict[str, str], Step, list[Problem]]:
             action = actions.find(store, step)
             if unbound := [name for name in action.parameters if name not in firing.bindings]:
                 raise CaveError(f"the trigger binds no ?{unbound[0]} for its parameter")
@@ -169,15 +173,15 @@ class Automate(Request):
             acted = actions.execute(
                 store, action, terms, firing.level, rejected=judgements.rejected(store), **how
             )
-            return acted, terms, notes.on(store, acted.rows, subjects=notes.FILLED_IN)
+            noted = notes.on(store, acted.rows, subjects=notes.FILLED_IN)
+            return acted, terms, _taken(store, step, acted.rows), noted
 
-        acted, terms, noted = source.write(work)
+        acted, terms, taken, noted = source.write(work)
         acted = actions.notify(acted, terms, self.hooks, self.timeout)
-        rows, hook = list(map(RowView, acted.rows)), HookResult.of(acted.hook)
+        taken.hook = hook = HookResult.of(acted.hook)
         if hook and hook.failure:
-            yield Step(step, "failed", rows, f"hook {hook.name} {hook.failure}", hook)
-        else:
-            yield Step(step, "ran" if rows else "unchanged", rows, None, hook)
+            taken.status, taken.failure = "failed", f"hook {hook.name} {hook.failure}"
+        yield taken
         yield from diagnostics([*noted, *acted.warnings])
 
     def _ask(self, source: Source, firing: Firing, step: str) -> Iterator[Event]:
@@ -187,10 +191,18 @@ class Automate(Request):
         outcome = programs.ask(self.agent, prompts.prompt(firing, step), timeout=self.timeout)
         if outcome.failure:
             raise CaveError(f"the agent {outcome.explanation}")
-        record = partial(prompts.record, firing=firing, reply=outcome.stdout, check=self.check)
-        rows, _, noted, _ = source.write(record)
-        yield Step(step, "ran" if rows else "unchanged", list(map(RowView, rows)))
-        yield from diagnostics(noted)
+
+        def work(store: Store) -> list[Event]:
+            appended = prompts.record(store, firing=firing, reply=outcome.stdout, check=self.check)
+            return [_taken(store, step, appended.rows), *diagnostics(appended.notes)]
+
+        yield from source.write(work)
+
+
+def _taken(store: Store, step: str, rows: list[Row]) -> Step:
+    """Describe a step that has just appended these rows."""
+    shown, replaced = views(store, rows, OF_NEW_ROWS), replacements(store, rows)
+    return Step(step, "ran" if rows else "unchanged", shown, replaced=replaced)
 
 
 def _fired(firing: Firing) -> Fired:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cave_git import files
+from cave_git.app.append import stored_views
 from cave_git.app.base import Request, Result
 from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.results.rows import RowView
@@ -38,9 +39,11 @@ class Format(Request):
             result = format_files(dict(self.inputs), **how)
             if not self.dry_run:
                 self._replace_files(result)
+            rows = list(map(RowView, result.adopted))
         else:
-            result = format_work_tree(open_repository().repository, dry_run=self.dry_run, **how)
-        rows = list(map(RowView, result.adopted))
+            source = open_repository()
+            result = format_work_tree(source.repository, dry_run=self.dry_run, **how)
+            rows = stored_views(source, result.adopted, dry_run=self.dry_run)
         return FormatResult(self.dry_run, list(result.files), rows, diagnostics(result.notes))
 
     def _are_knowledge(self) -> bool:

@@ -6,7 +6,7 @@ from msgspec.structs import asdict
 
 from cave_git.app.base import Data, Request, Result
 from cave_git.app.results.problems import Diagnostic, diagnostics
-from cave_git.app.results.rows import RowView, views_by_id
+from cave_git.app.results.rows import RowView, resting_on, views_by_id
 from cave_git.app.source import Source
 from cave_git.engine.query import answers, unknown_words
 from cave_git.engine.resolution.resolver import Resolver
@@ -28,10 +28,15 @@ class Match(Data, tag_field="format", tag="cave.query-match"):
     claim: RowView | None = None  # the row, if the match has exactly one
     claims: list[RowView] | None = None  # the rows in the order of the patterns, if it has several
     at: ValueAt | None = None  # with --at, the value of the row's trajectory at that time
+    rests_on: tuple[RowView, ...] = ()  # the conditional or judged rows behind a path or a SELECT
 
     @property
     def rows(self) -> list[RowView]:
         return [self.claim] if self.claim else self.claims or []
+
+    @property
+    def unlisted_caveats(self) -> list[str]:
+        return resting_on(self.rests_on)
 
     @property
     def spelt_bindings(self) -> str:
@@ -79,7 +84,8 @@ class Query(Request):
             store.with_conditions() if self.conditions else store, parsed, **options
         )
         then = store if self.as_of is None else store.narrowed(as_of=page.snapshot)
-        by_id = views_by_id(then, (row for match in page.matches for row in match.rows))
+        shown = (row for match in page.matches for row in (*match.rows, *match.rests_on))
+        by_id = views_by_id(then, shown)
         return QueryResult(
             snapshot=page.snapshot,
             next=page.next,
@@ -136,6 +142,7 @@ def _unknown_words(store: Store, query: language.Query, page: answers.Page) -> l
 
 def _match(match: answers.Match, by_id: dict[str, RowView]) -> Match:
     rows, at = [by_id[row.id] for row in match.rows], ValueAt(*match.at) if match.at else None
+    rests_on = tuple(by_id[row.id] for row in match.rests_on)
     if len(rows) == 1:
-        return Match(1, match.bindings, claim=rows[0], at=at)
-    return Match(1, match.bindings, claims=rows or None)
+        return Match(1, match.bindings, claim=rows[0], at=at, rests_on=rests_on)
+    return Match(1, match.bindings, claims=rows or None, rests_on=rests_on)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from cave_git.app.append import stored_views
 from cave_git.app.base import Data, Request, Result
 from cave_git.app.gate import Finding, findings
 from cave_git.app.results.problems import Diagnostic, diagnostics
@@ -50,13 +51,14 @@ class Repair(Request):
         (files, conflicted, steps, notes), unmerged, deleted = repair(
             repository, revisions=self.revisions, retract=self.retract, dry_run=self.dry_run
         )
+        rows = stored_views(source, [step.row for step in steps], dry_run=self.dry_run)
         changed = sorted([*files, *deleted])
         stages = not repository.is_under_jujutsu  # which has no index to add files to
         return RepairResult(
             self.dry_run,
             changed,
             sorted({*conflicted, *unmerged}),
-            [RepairedRow(action, RowView(row), of) for action, row, of in steps],
+            [RepairedRow(step.action, row, step.of) for step, row in zip(steps, rows, strict=True)],
             diagnostics(notes),
             [] if self.dry_run else findings(status(repository).findings),
             conflicted,

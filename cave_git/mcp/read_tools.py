@@ -51,7 +51,7 @@ class Query(_Lookup):
     def run(self, scope: Scope) -> str:
         options = self.model_dump(exclude={"pattern", "all"})
         result = query.Query(self.pattern, self.all, **options).run(scope.source)
-        lines = [_match(match) or result.blank for match in result.matches] or ["no matches"]
+        lines = [_match(match, result.blank) for match in result.matches] or ["no matches"]
         lines += ["; ".join(filter(None, [note.message, note.hint])) for note in result.notes]
         if result.next:
             lines.append(f"… and more; pass cursor {result.next}")
@@ -162,7 +162,8 @@ def _violation(found: Diagnostic) -> str:
     return "\n  ".join([f"warning: {found.message}" if found.is_note else found.message, *causes])
 
 
-def _match(match: query.Match) -> str:
+def _match(match: query.Match, blank: str) -> str:
     then = [f"at that time: {match.at.text}"] if match.at else []
-    lines = [match.spelt_bindings, *map(labelled, match.rows), *then]
+    heading = match.spelt_bindings or ("" if match.rows else blank)
+    lines = [heading, *map(labelled, match.rows), *match.unlisted_caveats, *then]
     return "\n  ".join(filter(None, lines))

@@ -4,6 +4,7 @@ import pytest
 
 from cave_git import KnowledgeBase
 from cave_git.app.append import Add
+from cave_git.app.query import Query
 from cave_git.app.source import open_repository
 from cave_git.language.sensitivity import Level
 from cave_git.text.intake import Input
@@ -144,3 +145,58 @@ def test_a_path_shows_no_hidden_condition(repo):
     [step] = KnowledgeBase.repository(repo.path).path("a", "b")
     assert [condition.subject for condition in step.conditions] == ["day"]
     assert repo.cave("graph", "paths", "a", "b").lines[1].endswith("a USES b @src:cli  (WHEN day)")
+
+
+def test_a_report_does_not_call_a_hidden_owner_missing(repo):
+    repo.add("api IS service", "db IS service", f"api HAS owner: red {SECRET}")
+    repo.write("t.md", "```cave-q\n?s IS service, UNLESS ?s HAS owner: _\n?s has no owner\n```\n")
+    assert repo.cave("report", "t.md", "--citations", "none").lines == ["db has no owner"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "?s IS service, UNLESS ?s HAS owner: {}",
+        "?s IS service, OPTIONAL ?s HAS owner: {}",
+        "?s HAS owner: {}, SELECT count(?s)",
+    ],
+)
+def test_a_readers_query_admits_its_ceiling_and_confirms_no_guess(repo, text):
+    def ask(owner):
+        result = Query(text.format(owner)).run(open_repository(repo.path).up_to(Level.INTERNAL))
+        return [match.bindings for match in result.matches], [note.code for note in result.notes]
+
+    repo.add("api IS service", "db HAS owner: green")
+    assert "rows-above-ceiling" not in ask("red")[1]
+    repo.add(f"api HAS owner: red {SECRET}")
+    assert ask("red") == ask("blue")
+    assert "rows-above-ceiling" in ask("red")[1]
+
+
+@pytest.mark.parametrize("layout", ["single", "segments"])
+def test_a_label_that_a_merge_brings_hides_conclusions_and_judgements(repo, layout):
+    repo.cave("init", "--layout", layout)
+    repo.save()
+    repo.branch("labelled")
+    repo.record(f"ann HAS pay: low {SECRET}")
+    repo.switch("main")
+    repo.add("ann HAS pay: lavish", "bob HAS pay: modest")
+    rules = ["?p HAS pay: ?x => ?p HAS wage: ?x", "?p HAS wage: ?x => ?p HAS income: ?x"]
+    repo.cave("derive", "-c", "\n".join(rules))
+    for claim in ("ann HAS pay: lavish", "ann HAS income: lavish"):
+        repo.cave("judge", claim, "--status", "disputed")
+    repo.save()
+    assert "lavish" in repo.cave("export").out
+    repo.git("merge", "labelled", "--no-edit")
+    assert "lavish" not in (published := repo.cave("export").out)
+    assert "bob HAS income: modest" in published
+    repo.cave("derive")
+    repo.cave("derive", "--check")
+    assert "lavish" not in repo.cave("export").out
+
+
+def test_a_conclusion_that_visible_rows_also_give_stays_visible(repo):
+    repo.add(f"a USES b {SECRET}", "a USES b", "a USES c")
+    repo.cave("derive", "-c", "?x USES ?y => ?x IS busy")
+    repo.cave("derive", "--check")
+    assert "a IS busy @src:rule/" in repo.cave("export").out

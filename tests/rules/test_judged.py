@@ -126,3 +126,83 @@ def test_status_and_the_steps_of_a_walk_are_marked(derived):
     derived.cave("judge", "db IS down", "--status", "rejected")
     assert "db IS down @src:cli  (judged rejected)" in derived.cave("status").out
     assert DUE in derived.cave("graph", "walk", "api").out
+
+
+@pytest.fixture
+def doubted(repo):
+    repo.add("web USES api", "api USES db", "  WHEN busy", "db USES disk", "web USES cache")
+    repo.cave("judge", "db USES disk", "--status", "rejected")
+    repo.cave("judge", "web USES cache", "--status", "accepted")
+    return repo
+
+
+BUSY = "  (rests on api USES db: WHEN busy)"
+REJECTED = "  (rests on db USES disk: judged rejected)"
+
+
+def test_a_path_names_the_doubtful_hops_that_it_cannot_do_without(doubted):
+    assert answers(doubted, "web USES+ ?x") == [
+        "?x = api",
+        "?x = cache",
+        f"?x = db{BUSY}",
+        f"?x = disk{BUSY}{REJECTED}",
+    ]
+    assert answers(doubted, "disk (USED-BY|NEEDS)* ?x")[1:3] == [f"?x = db{REJECTED}", "?x = disk"]
+    doubted.add("cache USES db")
+    assert answers(doubted, "web USES+ db") == ["yes"]
+    assert answers(doubted, "?x USES+ disk")[-1] == f"?x = web{REJECTED}"
+
+
+def test_a_selection_is_doubtful_unless_a_sound_row_gives_it_too(doubted):
+    doubted.add("api USES cache")
+    assert answers(doubted, "?a USES ?b, SELECT ?a, LIMIT 3") == [
+        "?a = web",
+        "?a = api",
+        f"?a = db{REJECTED}",
+    ]
+    assert answers(doubted, "?a USES ?b, SELECT count(?b)") == [f"count(?b) = 4{BUSY}{REJECTED}"]
+    assert answers(doubted, "?a NEEDS ?b, SELECT count(?b)") == ["count(?b) = 0"]
+
+
+def test_every_front_end_says_what_a_path_rests_on(doubted):
+    doubted.write("t.md", "```cave-q\ndb USES+ ?x\n```\n")
+    assert "rests on db USES disk: judged rejected" in doubted.cave("report", "t.md").out
+    [match] = doubted.cave("query", "db USES+ ?x", "--json").json("query")["matches"]
+    assert [row["marks"] for row in match["restsOn"]] == [["judged rejected"]]
+    [match] = KnowledgeBase.repository(doubted.path).query("db USES+ ?x")
+    assert [belief.object for belief in match.rests_on] == ["disk"]
+
+
+def test_a_rejected_alias_joins_no_names(repo):
+    repo.cave("act", "--declare", input="action/page HAS action: `?s, ?s IS down => ?s IS paged`")
+    repo.cave(
+        "automate", "--declare", input="automation/a HAS automation: `db IS down => hook/page`"
+    )
+    repo.add("db ALIAS pg", "pg IS down")
+    assert repo.cave("query", "db IS ?x", "--aliases").lines == ["?x = down"]
+    repo.cave("judge", "db ALIAS pg", "--status", "rejected")
+    assert repo.cave("query", "db IS ?x", "--aliases").lines == []
+    assert "pg IS down" not in repo.cave("about", "db", "--aliases").out
+    assert "not believed" in repo.cave("act", "page", "s=db", "--aliases", status=1).err
+    assert repo.cave("automate", "--once", "--aliases").lines == ["nothing fired"]
+
+
+def test_an_automation_and_the_api_show_what_a_write_replaced(repo):
+    repo.cave("act", "--declare", input="action/set HAS action: `?s, ?v => ?s HAS state: ?v`")
+    trigger = "automation/a HAS automation: `?s HAS health: ?v => action/set`"
+    repo.cave("automate", "--declare", input=trigger)
+    repo.add("db HAS health: good")
+    repo.cave("automate", "--once")
+    [new] = KnowledgeBase.repository(repo.path).add("db HAS health: bad")
+    assert new.replaces.value == "good"
+    assert "] db HAS state: good" in repo.cave("automate", "--once").err
+
+
+def test_fmt_and_repair_show_conditions_and_statuses(repo):
+    repo.text = "pager IS loud\n  WHEN db IS down\n"
+    claim, condition, _ = repo.cave("fmt").lines
+    assert claim.endswith("(WHEN db IS down)") and condition.endswith("(condition)")
+    repo.cave("judge", "pager IS loud", "--status", "disputed")
+    repo.save()
+    repo.text = ""
+    assert "(WHEN db IS down)  (judged disputed)" in repo.cave("repair", "--no-retract").out

@@ -10,7 +10,8 @@ from urllib.parse import quote, unquote
 from cave_git import wording
 from cave_git.app.log import Commit
 from cave_git.app.report import markdown
-from cave_git.app.results.rows import RowView, views_by_id
+from cave_git.app.results.rows import RowView, resting_on, views_by_id
+from cave_git.engine.query.answers import Match
 from cave_git.language import ids
 from cave_git.language.anchors import without_anchors
 from cave_git.language.provenance import source_address, source_span
@@ -33,16 +34,18 @@ class Citations:
         self.labels: dict[Row, str] = {}
         self.views: dict[str, RowView] = {}
 
-    def prepare(self, rows: Iterable[Row]) -> None:
+    def prepare(self, matches: Iterable[Match]) -> None:
         """Look up the rows of one answer together, before their markers are asked for."""
+        rows = (row for match in matches for row in (*match.rows, *match.rests_on))
         self.views |= views_by_id(self._store, (row for row in rows if row.id not in self.views))
 
-    def markers(self, rows: Iterable[Row]) -> str:
+    def markers(self, match: Match) -> str:
         """A reader may never look at a footnote, so conditions and marks follow the markers."""
-        rows = list(rows)
+        rows = match.rows
         labels = dict.fromkeys(map(self._label, rows)) if self._style != "none" else {}
         caveats = dict.fromkeys(text for row in rows for text in self.views[row.id].caveats)
-        said = "".join(f" *({markdown.escaped(text)})*" for text in caveats)
+        unlisted = resting_on([self.views[row.id] for row in match.rests_on])
+        said = "".join(f" *({markdown.escaped(text)})*" for text in (*caveats, *unlisted))
         return "".join(f"[^{label}]" for label in labels) + said
 
     def definitions(self, commits: Mapping[str, Commit] | None) -> str:

@@ -110,7 +110,7 @@ class _Filler:
         if not block.fragment:
             return "".join(self._bullet(match, variables) for match in matches)
         fragment = Fragment(block.fragment, variables)
-        return "".join(fragment.filled(m.bindings, self.citations.markers(m.rows)) for m in matches)
+        return "".join(fragment.filled(m.bindings, self.citations.markers(m)) for m in matches)
 
     def _bullet(self, match: Match, variables: list[str]) -> str:
         words = [f"{label(name)} = {markdown.value(text)}" for name, text in match.bindings.items()]
@@ -121,7 +121,7 @@ class _Filler:
             words += (
                 [markdown.escaped(f"at {self._options.at}: {match.at.text}")] if match.at else []
             )
-        return f"- {'  '.join(words)} {self.citations.markers(match.rows)}".rstrip() + "\n"
+        return f"- {'  '.join(words)} {self.citations.markers(match)}".rstrip() + "\n"
 
     def _splice(self, splice: Splice) -> str:
         line, text = splice
@@ -143,15 +143,15 @@ class _Filler:
             self._fail(Problem(message, hint, code="ambiguous-splice"), line, text)
             return f"*({message})*"
         (match,) = matches
-        return markdown.value(match.bindings[variables[0]]) + self.citations.markers(match.rows)
+        return markdown.value(match.bindings[variables[0]]) + self.citations.markers(match)
 
     def _ask(self, text: str, line: int) -> tuple[list[str], list[Match]] | None:
         """The variables and the matches of a query that starts on this line."""
         try:
             parsed = parse_query(text)
-            page = query(self._store, parsed, **self._options._asdict())
+            page = query(self._store, parsed, hidden_is_present=True, **self._options._asdict())
             self.problems += [note.at(self._path, line) for note in page.notes]
-            self.citations.prepare(row for match in page.matches for row in match.rows)
+            self.citations.prepare(page.matches)
             return parsed.variables, page.matches
         except InputError as error:
             for problem in error.problems:

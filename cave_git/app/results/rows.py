@@ -1,6 +1,6 @@
 """A stored row as results show it. Every row of a result is made here."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from cave_git.app.results.marks import SOURCES, MarkSource
 from cave_git.language.claim import CONDITION
@@ -8,6 +8,8 @@ from cave_git.store.queries import has_conditions
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
 from cave_git.text.intake import Origin
+
+_NAMED = 3  # rows that one answer rests on
 
 
 class RowView:
@@ -30,6 +32,14 @@ class RowView:
         """Its conditions, without their sources, and then its marks, as text to show beside it."""
         claims = (condition.claim for condition in self.conditions)
         return [*(c._replace(contexts=c.scope).body(CONDITION) for c in claims), *self.marks]
+
+
+def resting_on(rows: Sequence[RowView]) -> list[str]:
+    """Word the caveats of rows that are not shown, for an answer that rests on them."""
+    texts = [f"rests on {row.claim.fact}: {', '.join(row.caveats)}" for row in rows[:_NAMED]]
+    if len(rows) > _NAMED:
+        texts.append(f"and on {len(rows) - _NAMED:,} more with caveats")
+    return texts
 
 
 def views_by_id(

@@ -10,7 +10,7 @@ from cave_git.app.results.problems import Diagnostic
 from cave_git.app.source import Source
 from cave_git.cli import declarations, options, output
 from cave_git.errors import CaveError, Problem
-from cave_git.render.rows import labelled
+from cave_git.render.rows import labelled, replacing
 
 _NOT_RUN = {"skipped": "would run", "unconfigured": "not run, for want of --agent"}
 
@@ -142,11 +142,14 @@ def _show(event: Event, *, dry_run: bool) -> None:
         case Fired(automation, bindings):
             values = (f"?{name} = {value}" for name, value in bindings.items())
             output.say("  ".join([automation, *values]), bold=True)
-        case Step(text, status, rows, failure, hook):
+        case Step(text, status, rows, failure, hook, replaced):
             if not (hook and text.startswith("hook/")):
                 told = status if hook and hook.failure else failure or _NOT_RUN.get(status, status)
                 output.say(f"  {text}: {told}", fg="red" if failure else None)
+            under = replacing(replaced)
             for row in rows:
                 output.say(f"    + {labelled(row)}", fg="green")
+                if row.id in under:
+                    output.say(f"    {under[row.id]}", err=True, fg="yellow")
             if hook:
                 declarations.show_hook(hook, indent="  ")

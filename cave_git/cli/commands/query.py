@@ -7,7 +7,7 @@ from cave_git.app.source import Source
 from cave_git.cli import options, output
 from cave_git.language import ids
 from cave_git.language.anchors import without_anchors
-from cave_git.render.rows import caveats
+from cave_git.render.rows import bracketed, caveats
 
 _JSON_PAGE = 100  # matches, as in other CAVE tools
 
@@ -102,7 +102,11 @@ def show(
 
 def _line(match: Match, show_ids: bool, at: str | None, blank: str) -> str:
     named = f"[{_ids(match)}] " if show_ids and match.rows else ""
-    return named + (match.spelt_bindings or _claims(match, at) or blank) + caveats(*match.rows)
+    return named + (match.spelt_bindings or _claims(match, at) or blank) + _caveats(match)
+
+
+def _caveats(match: Match) -> str:
+    return caveats(*match.rows) + bracketed(match.unlisted_caveats)
 
 
 def _cells(
@@ -119,7 +123,7 @@ def _cells(
         header.insert(0, "id")
         for row, match in zip(cells, page.matches, strict=True):
             row.insert(0, _ids(match))
-    remarks = [caveats(*match.rows).lstrip() for match in page.matches]
+    remarks = [_caveats(match).lstrip() for match in page.matches]
     if any(remarks):
         header.append("caveats")
         for row, remark in zip(cells, remarks, strict=True):

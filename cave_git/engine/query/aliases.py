@@ -7,9 +7,15 @@ from cave_git.store.store import Store
 
 
 def groups(store: Store) -> dict[str, frozenset[str]]:
-    """For each name that has an alias, all the names of its entity."""
-    links = store.columns("subject", "object", verb="ALIAS", relation=True, among="asserted")
-    return closure(links)
+    """Map each name that has an alias to all its entity's names. A rejected claim joins none."""
+    found = store.columns("id", "subject", "object", verb="ALIAS", relation=True, among="asserted")
+    links = {id: (subject, target) for id, subject, target in found}
+    if not links:
+        return {}
+    from cave_git.engine import judgements  # most queries need none
+
+    rejected = judgements.rejected(store, links)
+    return closure(link for id, link in links.items() if id not in rejected)
 
 
 def closure(links: Iterable[tuple[str, ...]]) -> dict[str, frozenset[str]]:

@@ -1,14 +1,13 @@
 """Answers a CAVE-Q query, a page at a time."""
 
-import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
 
-from cave_git.engine.query import lookup, selecting, valid_time
+from cave_git.engine.query import cursors, lookup, selecting, valid_time
 from cave_git.engine.query.budget import Budget
 from cave_git.engine.query.facts import TARGET, Bound, Fact, Finder, Names, Solution
 from cave_git.engine.query.join import row_ids
@@ -17,20 +16,19 @@ from cave_git.engine.query.plan import Plan
 from cave_git.engine.query.selecting import Answer
 from cave_git.engine.query.valid_time import Reading
 from cave_git.engine.resolution.resolver import Resolver
-from cave_git.errors import CaveError, Problem
+from cave_git.errors import CaveError, Problem, note
 from cave_git.language import ids, periods
-from cave_git.language.query import Constraint, Part, Pattern, Query, Selection
+from cave_git.language.query import Constraint, Group, Part, Pattern, Query, Selection
 from cave_git.store.deadline import enforcing
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
-
-_CURSOR = re.compile(rf"({ids.PATTERN})\.([0-9]{{1,12}})\.([0-9a-f]+)")
 
 
 class Match(NamedTuple):
     bindings: dict[str, str]
     rows: list[Row]  # one for each pattern; a path has none, and nor has an answer to SELECT
     at: Reading | None = None  # the value of the only row, if it is a trajectory
+    rests_on: Sequence[Row] = ()  # the conditional or judged rows behind a path or a SELECT
 
     @property
     def row(self) -> Row | None:
@@ -41,7 +39,7 @@ class Page(NamedTuple):
     matches: list[Match]
     snapshot: str | None  # the newest row that the query could see
     next: str | None  # the cursor for the rest, if there are more matches
-    notes: list[Problem]  # on comparisons that could not be made
+    notes: list[Problem]  # on comparisons that could not be made, and on what a ceiling left out
 
     @property
     def more(self) -> bool:
@@ -60,10 +58,14 @@ def query(
     limit: int | None = None,
     cursor: str | None = None,
     timeout: float | None = None,
+    hidden_is_present: bool = False,
 ) -> Page:
     """Match current beliefs; with `history` every row; with `resolve` only the winners.
 
     `as_of` and `at` are as the user typed them. `timeout` is in seconds.
+
+    With `hidden_is_present`, UNLESS also sees the rows above the ceiling. That lets the author of
+    the query test guesses about them, so it is only for an author who may read them anyway.
     """
     if history and resolve:
         message = "resolving picks among current beliefs, and the history holds every row"
@@ -71,7 +73,7 @@ def query(
     if as_of is not None:
         store = store.narrowed(as_of=boundary(as_of, store))
     question = repr((query, history, aliases, resolve, as_of, at))
-    store, skipped = _resumed(store, question, cursor) if cursor is not None else (store, 0)
+    store, skipped = cursors.resumed(store, question, cursor) if cursor is not None else (store, 0)
     instant = None if at is None else valid_time.instant(at)
     if instant is not None:
         _refuse_standard_path(query)
@@ -80,39 +82,61 @@ def query(
     with enforcing(store, timeout) as deadline:
         query = _with_own_verbs(store, query)
         names = Names.of(store, aliased=aliases)
-        wins = Resolver(store, aliases=aliases).wins if resolve else None
-        matcher = Matcher(store, names, history, wins)
-        plan = planned(query, matcher, Budget(deadline=deadline))
-        find = matcher if instant is None else partial(_holding, matcher, instant)
+
+        def matching(view: Store) -> tuple[Matcher, Finder]:
+            wins = Resolver(view, aliases=aliases).wins if resolve else None
+            matcher = Matcher(view, names, history, wins)
+            return matcher, matcher if instant is None else partial(_holding, matcher, instant)
+
+        matcher, find = matching(store)
+        find_absent = None
+        if hidden_is_present and "UNLESS" in _keywords(query.premises) and store.hides_rows():
+            _, find_absent = matching(store.unrestricted())
+        plan = planned(query, matcher, Budget(deadline=deadline), find_absent)
         found = first_answers(store, query, plan, find, None if end is None else end + 1)
+        page = found[skipped:end]
+        grounds = _grounds(store, query, plan, find, page)
+        if any(grounds) and _streams(query.selection, end) and query.selection.columns:
+            # A streamed answer has only its first solution, and a later one may be sound.
+            page = first_answers(store, query, plan, find, end, may_stream=False)[skipped:]
+            grounds = _grounds(store, query, plan, find, page)
 
-    page, snapshot = found[skipped:end], store.newest()
     used = [[] if query.selection.columns else row_ids(answer.solutions[0]) for answer in page]
-    rows = store.get({id for its in used for id in its})
+    rows = store.get({id for ids in (*used, *grounds) for id in ids})
     matches = [
-        _match(answer.bindings, [rows[id] for id in its], instant)
-        for answer, its in zip(page, used, strict=True)
+        _match(answer.bindings, [rows[id] for id in own], [rows[id] for id in behind], instant)
+        for answer, own, behind in zip(page, used, grounds, strict=True)
     ]
-    more = end is not None and len(found) > end
-    cursor = f"{snapshot}.{end}.{_checksum(store, question)}" if more else None
-    return Page(matches, snapshot, cursor, plan.whole.comparisons.notes())
+    cursor = cursors.after(store, question, end) if end is not None and len(found) > end else None
+    notes = [*plan.whole.comparisons.notes(), *_ceiling_notes(store, query, hidden_is_present)]
+    return Page(matches, store.newest(), cursor, notes)
 
 
-def planned(query: Query, matcher: Matcher, budget: Budget | None = None) -> Plan:
+def planned(
+    query: Query, matcher: Matcher, budget: Budget | None = None, find_absent: Finder | None = None
+) -> Plan:
     """Plan a query over a matcher's store. The two then note failed comparisons in one place."""
     vocabulary, size = matcher.store.vocabulary, cache(matcher.size)
-    plan = Plan(query.premises, vocabulary, matcher.names, budget=budget, size=size)
+    plan = Plan(
+        query.premises, vocabulary, matcher.names, budget=budget, size=size, find_absent=find_absent
+    )
     matcher.comparisons = plan.whole.comparisons
     return plan
 
 
 def first_answers(
-    store: Store, query: Query, plan: Plan, find: Finder, count: int | None = None
+    store: Store,
+    query: Query,
+    plan: Plan,
+    find: Finder,
+    count: int | None = None,
+    *,
+    may_stream: bool = True,
 ) -> list[Answer]:
     """Give the answers in order, up to a count and to the query's own LIMIT."""
     selection = query.selection
     count = min((most for most in (count, selection.limit) if most is not None), default=None)
-    streams = count is not None and not selection.order and not selection.aggregates
+    streams = may_stream and _streams(selection, count)
     if streams:
         found: Iterable[Solution] = plan.in_order(find)
     else:
@@ -134,6 +158,38 @@ def boundary(text: str, store: Store | None = None) -> str:
     hint = "write 2026-01-15, 2026-01-15T10:30:00Z or an id"
     cli_hint = f"{hint}; for a commit, use --rev"
     raise CaveError(f"{text} is neither a time nor an id", hint, cli_hint=cli_hint, code="bad-time")
+
+
+def _streams(selection: Selection, count: int | None) -> bool:
+    """Whether the first answers can be given without finding all the others."""
+    is_cut = count is not None or selection.limit is not None
+    return is_cut and not selection.order and not selection.aggregates
+
+
+def _grounds(
+    store: Store, query: Query, plan: Plan, find: Finder, answers: list[Answer]
+) -> list[list[str]]:
+    if query.selection.columns or any(pattern.transitive for pattern in plan.whole.patterns):
+        from cave_git.engine.query import grounds  # other answers list all their rows
+
+        if doubtful := grounds.doubtful_rows(store):
+            return grounds.behind(answers, query.selection, plan.whole, find, doubtful)
+    return [[]] * len(answers)
+
+
+def _keywords(parts: Iterable[Part]) -> set[str]:
+    groups = [part for part in parts if isinstance(part, Group)]
+    return {word for group in groups for word in (group.keyword, *_keywords(group.parts))}
+
+
+def _ceiling_notes(store: Store, query: Query, hidden_is_present: bool) -> Iterator[Problem]:
+    """An absence or a total speaks of all rows, so say that it is only true of the visible ones."""
+    blind = _keywords(query.premises) - ({"UNLESS"} if hidden_is_present else set())
+    blind |= {f"{column.function}()" for column in query.selection.aggregates}
+    if blind and store.hides_rows():
+        words = " and ".join(sorted(blind))
+        message = f"{words} cannot see rows above {store.ceiling}, so the full answer may differ"
+        yield note(message, code="rows-above-ceiling")
 
 
 def _refuse_standard_path(query: Query) -> None:
@@ -175,28 +231,10 @@ def _holding(matcher: Matcher, instant: int, pattern: Pattern, bound: Bound) -> 
             yield tuple(fact)
 
 
-def _match(bindings: dict[str, str], rows: list[Row], instant: int | None) -> Match:
-    if instant is None or len(rows) != 1:
-        return Match(bindings, rows)
-    claim = rows[0].claim
-    return Match(bindings, rows, valid_time.reading(claim.value, claim.contexts, instant))
-
-
-def _resumed(store: Store, question: str, cursor: str) -> tuple[Store, int]:
-    """The store as the first page saw it, and the number of matches that pages have had."""
-    parts = _CURSOR.fullmatch(cursor)
-    if parts is None:
-        raise CaveError(f"{cursor} is not a cursor", "pass the one that came with the last page")
-    store = store.narrowed(as_of=parts[1])
-    if parts[3] != _checksum(store, question):
-        raise CaveError(
-            "the cursor is from another query, or a merge or checkout has changed its rows",
-            "start again from the first page",
-            cli_hint="start again without --cursor",
-        )
-    return store, int(parts[2])
-
-
-def _checksum(store: Store, question: str) -> str:
-    """Tie a cursor to its query and row count, since a merge adds older rows and shifts pages."""
-    return hashlib.sha256(f"{question} {store.count()}".encode(errors="replace")).hexdigest()[:8]
+def _match(
+    bindings: dict[str, str], rows: list[Row], rests_on: list[Row], instant: int | None
+) -> Match:
+    at = None
+    if instant is not None and len(rows) == 1:
+        at = valid_time.reading(rows[0].claim.value, rows[0].claim.contexts, instant)
+    return Match(bindings, rows, at, rests_on)

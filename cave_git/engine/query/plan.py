@@ -26,10 +26,14 @@ class Plan:
         budget: Budget | None = None,
         size: Callable[[Pattern], int] | None = None,
         outer: Join | None = None,
+        find_absent: Finder | None = None,
     ) -> None:
-        def group(parts: Sequence[Part], outer: Join) -> Plan:
-            return Plan(parts, vocabulary, names, size=size, outer=outer)
+        """UNLESS asks `find_absent`, if that is given, and not the Finder of the other parts."""
 
+        def group(parts: Sequence[Part], outer: Join) -> Plan:
+            return Plan(parts, vocabulary, names, size=size, outer=outer, find_absent=find_absent)
+
+        self._find_absent = find_absent
         known = outer.places if outer else {}
         patterns = [part for part in parts if isinstance(part, Pattern)]
         groups = [part for part in parts if isinstance(part, Group)]
@@ -75,7 +79,7 @@ class Plan:
             found = group._added(found, find)
         found = self.whole.extended(found, find)
         for group in self.unless:
-            found = group._excluded(found, find)
+            found = group._excluded(found, self._find_absent or find)
         return found
 
     def _key(self, solution: Solution) -> tuple[Any, ...]:

@@ -16,6 +16,8 @@ from benchmarks.editor import TARGETS as EDITOR_TARGETS
 from benchmarks.editor import editor
 from benchmarks.meaning import meaning
 from benchmarks.measure import measure
+from benchmarks.pages import TARGETS as PAGE_TARGETS
+from benchmarks.pages import pages
 from benchmarks.result import BOUND, Result, against_start
 from benchmarks.sources import TARGETS as SOURCE_TARGETS
 from benchmarks.sources import sources
@@ -138,6 +140,7 @@ CASES: dict[str, Callable[[Bench], Iterator[Result]]] = {
         editing,
         editor,
         meaning,
+        pages,
     )
 }
 
@@ -159,6 +162,7 @@ def target(work: str, rows: int, layout: str) -> float | None:
             **thorough,
             **graphs,
             **SOURCE_TARGETS,
+            **PAGE_TARGETS,
             **DRIFT_TARGETS,
             **EDITOR_TARGETS,
         },

@@ -1,5 +1,6 @@
 """Runs of text as HTML. This is where a name, an address or a source becomes a link."""
 
+import html
 from collections.abc import Callable
 from functools import cache
 
@@ -10,9 +11,7 @@ from cave_git.language.provenance import source_address, web_address
 from cave_git.render.spans import Line, Span, Tone
 from cave_git.wording import inert
 
-_LINK = Markup('<a class="{}" href="{}">{}</a>')
-_TEXT = Markup('<span class="{}">{}</span>')
-_EDITS = {Tone.OLD: Markup("<del>{}</del>"), Tone.NEW: Markup("<ins>{}</ins>")}
+_EDITS = {Tone.OLD: "del", Tone.NEW: "ins"}
 
 
 class Lines:
@@ -30,11 +29,14 @@ class Lines:
         self._contexts = cache(self._contexts_html)
 
     def __call__(self, line: Line, commit: str | None = None) -> Markup:
-        parts = (
-            self._contexts(span.text, commit) if span.tone is Tone.CONTEXT else self._span(span)
-            for span in line
+        return Markup(self.text(line, commit))
+
+    def text(self, line: Line, commit: str | None = None) -> str:
+        """The same HTML as a plain string, which is quicker to put together with others."""
+        contexts, other = self._contexts, self._span
+        return " ".join(
+            [contexts(s.text, commit) if s.tone is Tone.CONTEXT else other(s) for s in line]
         )
-        return Markup(" ".join(parts))
 
     def address(self, term: str) -> str | None:
         return web_address(term) or self._entity(term)
@@ -42,7 +44,7 @@ class Lines:
     def _html(self, span: Span) -> Markup:
         text, tone = span
         if tone in _EDITS:
-            return _EDITS[tone].format(inert(text))
+            return Markup(f"<{_EDITS[tone]}>{escaped(text)}</{_EDITS[tone]}>")
         if tone in (Tone.ENTITY, Tone.PLAIN) and (address := web_address(text)):
             return link("web", address, text)
         is_name = tone is Tone.ENTITY or (tone is Tone.PLAIN and is_verb(text))  # such as DNS
@@ -58,5 +60,9 @@ class Lines:
 def link(style: str, address: str | None, text: str) -> Markup:
     """Without an address, it is only text."""
     if address:
-        return _LINK.format(style, inert(address), inert(text))
-    return _TEXT.format(style, inert(text))
+        return Markup(f'<a class="{style}" href="{escaped(address)}">{escaped(text)}</a>')
+    return Markup(f'<span class="{style}">{escaped(text)}</span>')
+
+
+def escaped(text: str) -> str:
+    return html.escape(inert(text))

@@ -1,11 +1,9 @@
 """What the pages draw, worked out from the views."""
 
-from collections.abc import Iterable
 from heapq import nsmallest
-from itertools import groupby
 from typing import NamedTuple
 
-from cave_git.app.pages.history import History, TimelineEntry
+from cave_git.app.pages.history import History
 from cave_git.app.pages.index import Index, Reach
 from cave_git.language.credentials import masked_claim
 from cave_git.language.values import percent
@@ -72,12 +70,6 @@ def rings(reach: Reach, limit: int, *, all_direct: bool) -> list[Ring]:
         )
         for n, (title, level) in enumerate(zip(_RINGS, levels, strict=False))
     ]
-
-
-def by_commit(steps: Iterable[TimelineEntry]) -> list[list[TimelineEntry]]:
-    """Runs of steps that one commit brought or, without one, that one day did."""
-    runs = groupby(steps, lambda step: step.commit or step.belief.time[:10])
-    return [list(run) for _, run in runs]
 
 
 def timeline(history: History) -> Timeline:

@@ -12,7 +12,7 @@ from tests.review.browsing import expect
 from tests.support import Repo
 
 LONG = "a-name-with-no-break-" + "x" * 90
-FINDINGS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
+FINDINGS = """async () => (await axe.run({preload: false, resultTypes: ["violations"]})).violations
     .filter(found => ["serious", "critical"].includes(found.impact))
     .map(found => [found.id, found.nodes[0].html, found.nodes[0].failureSummary])"""
 #: What sticks out of the window, other than in a box that scrolls.
@@ -85,3 +85,10 @@ def test_the_pages_that_only_serve_has(bookshop, serve, page, axe):
     ]:
         page.goto(site.url + target)
         examine(page, axe)
+
+
+def test_the_examination_finds_faint_text_and_overflow(page, axe):
+    page.set_content('<p style="color: #eee; width: 3000px">Too faint, and too wide</p>')
+    page.evaluate(axe)
+    assert "color-contrast" in [id for id, *_ in page.evaluate(FINDINGS)]
+    assert len(page.evaluate(CUT_OFF)) == 1

@@ -127,6 +127,18 @@ def test_an_entity_leads_with_what_a_person_came_for(shop, publish, page):
     assert names(page) == ["Checkout", "payments"]
 
 
+def test_a_system_lists_what_it_contains(repo, publish, page):
+    repo.add("shop CONTAINS till", "till IS service", "web IS service", "till HAS owner: team-red")
+    repo.add("service EXPECTS tier")
+    address = publish(repo)
+    page.goto(address("entity", "team-red"))
+    assert "There are problems in 1 thing that it owns" in page.inner_text("main")
+    page.goto(address("entity", "shop"))
+    assert words(page.locator(".owned li")) == ["till 1 problem"]
+    follow(page, "service", page.locator("section:has(.owned)"))
+    assert names(page) == ["till"]
+
+
 def test_denied_and_expired_claims_are_shown_and_not_counted(shop, publish, page):
     page.goto(publish(shop)("entity", "ledger"))
     assert words(page.locator("#needed-by")) == [

@@ -144,6 +144,13 @@ def test_a_withdrawn_credential_is_not_published_again(repo, out):
     assert [path for path, text in contents(out).items() if secret.encode() in text] == []
 
 
+def test_a_shallow_clone_credits_no_commit_with_older_rows(repo, out, tmp_path):
+    _, edge, last = (repo.record(f"api HAS n{n}: 1") for n in range(3))
+    repo.clone(tmp_path / "shallow", "--depth=2").cave("site", "--out", out)
+    page = (out / "entity/api.html").read_text("utf-8")
+    assert (edge[:8] in page, last[:8] in page, "n0:" in page) == (False, True, True)
+
+
 def test_a_database_and_an_empty_repository(repo, out):
     repo.cave("site", "--out", out)
     assert b"No claims to show yet" in contents(out)["index.html"]

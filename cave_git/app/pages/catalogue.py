@@ -116,6 +116,7 @@ class Catalogue:
         found = self.blame().commits(rows, self.store.vocabulary)
         if self.store.stand_ins():
             found |= blame_typed(self.source.repository, self.source.version(), rows, self.store)
+        found = {id: commit for id, commit in found.items() if not commit.boundary}  # may be older
         brought = {each: Brought(each.id, each.author, each.date) for each in set(found.values())}
         return {id: brought[commit] for id, commit in found.items()}
 

@@ -13,6 +13,7 @@ from cave_git.app.results.invariants import InvariantViolation, invariant_violat
 from cave_git.app.results.shapes import Expectation, Violation
 from cave_git.app.results.sources import SourceState
 from cave_git.engine.shapes import expects
+from cave_git.language.credentials import masked_claim
 from cave_git.wording import count
 
 
@@ -77,7 +78,7 @@ def _drift(belief: CitingBelief) -> Fault:
     """Without the cited text, which has no sensitivity label."""
     claim = belief.row.claim
     worst = next(each for each in belief.evidence if each.state is belief.state)
-    message = f"{claim.fact}: {worst.message}"
+    message = f"{worst.message}. It is cited for “{masked_claim(claim).fact}”."
     return Fault("drift", worst.cited.path, message, (claim.subject,), is_warning=True)
 
 

@@ -46,7 +46,12 @@ function catalogue() {
     document.head.append(element("script", { src: entitiesUrl, load, error }));
   }).then(() => ({
     entities: catalogueData.entities.map(([name, type, description, words, path, hue]) => ({
-      name, type, description, words, path, hue,
+      name,
+      type,
+      description,
+      words,
+      path,
+      hue,
     })),
     links: catalogueData.links,
   }));

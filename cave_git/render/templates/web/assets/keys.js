@@ -1,7 +1,8 @@
 // Shortcuts only: every page works without this.
 "use strict";
 {
-  const ROWS = "main :is(.rows > li, .entries > li, .tiles > li, .types-grid > li, tbody > tr, summary)";
+  const ROWS =
+    "main :is(.rows > li, .entries > li, .tiles > li, .types-grid > li, tbody > tr, summary)";
 
   function move(from, step) {
     const rows = [...document.querySelectorAll(ROWS)].filter((row) => row.checkVisibility());
@@ -15,7 +16,9 @@
     if (key === "Enter" && (event.ctrlKey || event.metaKey)) target.form?.requestSubmit();
     if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
     if (target.closest("input, select, textarea, dialog")) return;
-    const control = [...document.querySelectorAll("[data-key]")].find((it) => it.dataset.key === key);
+    const control = [...document.querySelectorAll("[data-key]")].find(
+      (it) => it.dataset.key === key,
+    );
     if (control?.matches("input")) control.focus();
     else if (control) control.click();
     else if (key === "j" || key === "k") move(target, key === "j" ? 1 : -1);

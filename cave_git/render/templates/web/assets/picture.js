@@ -3,13 +3,17 @@
 {
   const MANY = 12; // neighbours by one verb, beyond which they stand in a block
   const DRAWN = 400; // of those, until the reader asks for more
-  const STEP = 1.25;
+  const STEP = 1.25; // of zoom
+  const READABLE = 0.8; // the least zoom that a picture opens with
 
   // For each side, the branches of every entity: a Map from verb to [other end, is derived].
   function branchesOf({ entities, links }) {
     const sides = { in: entities.map(() => new Map()), out: entities.map(() => new Map()) };
     for (const [source, verb, target, isDerived] of links) {
-      for (const [side, near, far] of [["out", source, target], ["in", target, source]]) {
+      for (const [side, near, far] of [
+        ["out", source, target],
+        ["in", target, source],
+      ]) {
         const branches = sides[side][near];
         if (!branches.has(verb)) branches.set(verb, []);
         branches.get(verb).push([far, isDerived]);
@@ -27,14 +31,22 @@
       const entity = data.entities[place];
       const item = element("li", { class: isDerived ? "derived" : null }, chip(entity));
       if (!sides[side][place].size) return item;
-      const toggle = button("+", () => {
-        const opened = item.querySelector(".side");
-        if (opened) opened.remove();
-        else item.append(draw(side, place));
-        toggle.textContent = opened ? "+" : "−";
-        toggle.ariaExpanded = !opened;
-        item.lastChild.scrollIntoView({ block: "nearest", inline: "nearest" });
-      }, { class: "toggle", "aria-expanded": false, "aria-label": `Links ${side === "in" ? "to" : "from"} ${entity.name}` });
+      const toggle = button(
+        "+",
+        () => {
+          const opened = item.querySelector(".side");
+          if (opened) opened.remove();
+          else item.append(draw(side, place));
+          toggle.textContent = opened ? "+" : "−";
+          toggle.ariaExpanded = !opened;
+          item.scrollIntoView({ block: "nearest", inline: "nearest" });
+        },
+        {
+          class: "toggle",
+          "aria-expanded": false,
+          "aria-label": `Links ${side === "in" ? "to" : "from"} ${entity.name}`,
+        },
+      );
       item.append(toggle);
       return item;
     }
@@ -42,10 +54,18 @@
     function fill(list, side, ends) {
       list.append(...ends.slice(0, DRAWN).map((each) => end(side, each)));
       if (ends.length <= DRAWN) return list;
-      const more = element("li", {}, button(`${ends.length - DRAWN} more`, () => {
-        more.remove();
-        fill(list, side, ends.slice(DRAWN));
-      }, { class: "chip undrawn" }));
+      const more = element(
+        "li",
+        {},
+        button(
+          `${ends.length - DRAWN} more`,
+          () => {
+            more.remove();
+            fill(list, side, ends.slice(DRAWN));
+          },
+          { class: "chip undrawn" },
+        ),
+      );
       list.append(more);
       return list;
     }
@@ -54,7 +74,7 @@
       const branches = [...sides[side][place]].sort().map(([verb, ends]) => {
         const isMany = ends.length > MANY;
         const list = element("ul", { class: isMany ? "ends many" : "ends" });
-        list.style.setProperty("--columns", Math.min(Math.ceil(Math.sqrt(ends.length / 7)), 6));
+        list.style.setProperty("--columns", Math.min(Math.ceil(Math.sqrt(ends.length / 5)), 8));
         const label = element("span", { class: "verb" }, isMany ? `${verb} ${ends.length}` : verb);
         return element("li", {}, label, fill(list, side, ends));
       });
@@ -62,19 +82,32 @@
     }
 
     const place = data.entities.findIndex((entity) => entity.name === name);
-    return element("div", { class: "map" }, draw("in", place), element("strong", { class: "centre" }, name), draw("out", place));
+    return element(
+      "div",
+      { class: "map" },
+      draw("in", place),
+      element("strong", { class: "centre" }, name),
+      draw("out", place),
+    );
   }
 
   // The window scrolls by itself for keys and fingers. A mouse drags it.
   function pannable(stage) {
     stage.addEventListener("pointermove", (event) => {
-      if (event.pointerType === "mouse" && event.buttons) stage.scrollBy(-event.movementX, -event.movementY);
+      if (event.pointerType === "mouse" && event.buttons)
+        stage.scrollBy(-event.movementX, -event.movementY);
     });
     return stage;
   }
 
   function open(drawing, title) {
-    const stage = pannable(element("div", { class: "stage", tabindex: 0, autofocus: "", role: "group", "aria-label": title }, element("div", {}, drawing)));
+    const stage = pannable(
+      element(
+        "div",
+        { class: "stage", tabindex: 0, autofocus: "", role: "group", "aria-label": title },
+        element("div", {}, drawing),
+      ),
+    );
     let scale = 1;
 
     // What is under the point, which is by default the middle, stays there.
@@ -92,8 +125,9 @@
     function fit(least = 0) {
       const { width, height } = drawing.getBoundingClientRect();
       const factor = Math.min((stage.clientWidth - 32) / width, (stage.clientHeight - 32) / height);
-      zoom(Math.max(Math.min(factor, 1.2 / scale), least));
-      const middle = factor < least && drawing.querySelector(".centre");
+      zoom(Math.max(Math.min(factor, 1.1 / scale), least));
+      const isTooWide = drawing.getBoundingClientRect().width > stage.clientWidth;
+      const middle = isTooWide && drawing.querySelector(".centre");
       (middle || drawing).scrollIntoView({ block: "center", inline: "center" });
     }
 
@@ -122,7 +156,7 @@
     });
     document.body.append(dialog);
     dialog.showModal();
-    fit(0.85); // any smaller, and the names could not be read
+    fit(READABLE);
   }
 
   for (const figure of document.querySelectorAll("figure.picture")) {

@@ -11,7 +11,9 @@
     const ranked = [];
     for (const entity of words.length ? (await catalogue()).entities : []) {
       entity.key ??= folded(entity.name);
-      entity.text ??= folded([entity.name, entity.type, entity.description, entity.words].join(" "));
+      entity.text ??= folded(
+        [entity.name, entity.type, entity.description, entity.words].join(" "),
+      );
       if (!words.every((word) => entity.text.includes(word))) continue;
       const inName = words.every((word) => entity.key.includes(word));
       const rank = !inName ? 2 : entity.key.startsWith(words[0]) ? 0 : 1;
@@ -21,10 +23,19 @@
   }
 
   function describe(entity) {
-    return element("span", { class: "aside" }, [entity.type, entity.description].filter(Boolean).join(" · "));
+    return element(
+      "span",
+      { class: "aside" },
+      [entity.type, entity.description].filter(Boolean).join(" · "),
+    );
   }
 
-  const list = element("div", { id: "suggestions", role: "listbox", "aria-label": "Entities", hidden: "" });
+  const list = element("div", {
+    id: "suggestions",
+    role: "listbox",
+    "aria-label": "Entities",
+    hidden: "",
+  });
   let chosen = -1;
 
   function choose(place) {
@@ -82,7 +93,9 @@
         ? `${count(found.length, "entity", "entities")} with “${input.value.trim()}”.${cut}`
         : "Type any part of a name, a description or a value.";
       results.classList.toggle("card", found.length > 0);
-      results.append(...found.slice(0, LISTED).map((it) => element("li", {}, chip(it), describe(it))));
+      results.append(
+        ...found.slice(0, LISTED).map((it) => element("li", {}, chip(it), describe(it))),
+      );
     });
   }
 }

@@ -12,7 +12,9 @@
   const facets = columns.filter((column) => column.isFacet);
   const view = new URLSearchParams(location.search);
   const unfolded = new Set();
-  const [body, status, rest] = ["tbody", ".toolbar [role=status]", "#rest"].map((it) => document.querySelector(it));
+  const [body, status, rest] = ["tbody", ".toolbar [role=status]", "#rest"].map((it) =>
+    document.querySelector(it),
+  );
   let shown = everyRow;
 
   const textsOf = (column, row) => column.rows[row].map((place) => column.values[place]);
@@ -26,7 +28,9 @@
         column.folded ??= column.values.map(folded);
         return column.folded.map((text) => text.includes(word));
       });
-      return rows.filter((row) => columns.some((it, n) => it.rows[row].some((place) => hits[n][place])));
+      return rows.filter((row) =>
+        columns.some((it, n) => it.rows[row].some((place) => hits[n][place])),
+      );
     }, everyRow);
   }
 
@@ -34,7 +38,9 @@
   function withPicks(rows, ignored) {
     for (const column of columns.filter((it) => it !== ignored && picked(it).length)) {
       const wanted = new Set(picked(column));
-      rows = rows.filter((row) => placesOf(column, row).some((place) => wanted.has(column.values[place] ?? "")));
+      rows = rows.filter((row) =>
+        placesOf(column, row).some((place) => wanted.has(column.values[place] ?? "")),
+      );
     }
     return rows;
   }
@@ -47,7 +53,8 @@
   // Rows with no value come last either way, except that an empty count is zero.
   function sorted(rows) {
     const { column, sign } = sorting();
-    const rank = (row) => column.rows[row][0] ?? (isCount(column) ? NONE : sign * column.values.length);
+    const rank = (row) =>
+      column.rows[row][0] ?? (isCount(column) ? NONE : sign * column.values.length);
     return rows.toSorted((a, b) => sign * (rank(a) - rank(b)));
   }
 
@@ -55,7 +62,7 @@
     const cells = columns.map((column, n) =>
       element(
         n ? "td" : "th",
-        { class: column.kind },
+        { class: column.kind, "data-title": column.title },
         column.rows[row].map((place) => {
           const href = column.links[place];
           return element(href ? "a" : "span", { class: "term", href }, column.values[place]);
@@ -69,25 +76,40 @@
     const rows = shown.slice(body.rows.length, body.rows.length + number).map(drawRow);
     body.append(...rows);
     const left = shown.length - body.rows.length;
-    const more = () => drawMore(4 * PAGE)[0].querySelector("a").focus();
-    rest.replaceChildren(left ? button(`Show more: ${left.toLocaleString("en")} not listed`, more) : "");
+    const more = () =>
+      drawMore(4 * PAGE)[0]
+        .querySelector("a")
+        .focus();
+    rest.replaceChildren(
+      left ? button(`Show more: ${left.toLocaleString("en")} not listed`, more) : "",
+    );
     return rows;
   }
 
   function drawFacet(column, rows) {
     const counts = new Map(picked(column).map((value) => [value, 0]));
     for (const row of withPicks(rows, column)) {
-      for (const value of new Set(placesOf(column, row).map((place) => column.values[place] ?? ""))) {
+      for (const value of new Set(
+        placesOf(column, row).map((place) => column.values[place] ?? ""),
+      )) {
         counts.set(value, (counts.get(value) ?? 0) + 1);
       }
     }
-    const ranked = [...counts].sort((a, b) => !a[0] - !b[0] || b[1] - a[1] || a[0].localeCompare(b[0]));
+    const ranked = [...counts].sort(
+      (a, b) => !a[0] - !b[0] || b[1] - a[1] || a[0].localeCompare(b[0]),
+    );
     const isFolded = !unfolded.has(column) && ranked.length > FIRST_VALUES + 1;
-    const listed = ranked.filter(([value], n) => !isFolded || n < FIRST_VALUES || !value || picked(column).includes(value));
+    const listed = ranked.filter(
+      ([value], n) => !isFolded || n < FIRST_VALUES || !value || picked(column).includes(value),
+    );
     const id = (value) => `facet-${columns.indexOf(column)}-${encodeURIComponent(value)}`;
     const toggles = listed.map(([value, number]) =>
       button(
-        [value || element("em", {}, "none"), " ", element("span", { class: "number" }, number.toLocaleString("en"))],
+        [
+          value || element("em", {}, "none"),
+          " ",
+          element("span", { class: "number" }, number.toLocaleString("en")),
+        ],
         () => pick(column, value),
         { id: id(value), class: "chip", "aria-pressed": picked(column).includes(value) },
       ),
@@ -98,7 +120,9 @@
         update();
         document.getElementById(id(ranked[FIRST_VALUES][0])).focus();
       };
-      toggles.push(button(`${ranked.length - listed.length} more`, unfold, { class: "chip undrawn" }));
+      toggles.push(
+        button(`${ranked.length - listed.length} more`, unfold, { class: "chip undrawn" }),
+      );
     }
     return [element("dt", {}, column.title), element("dd", { class: "chips" }, toggles)];
   }
@@ -140,7 +164,9 @@
     });
     const total = count(everyRow.length, "row");
     clearing.hidden = shown.length === everyRow.length;
-    status.textContent = clearing.hidden ? total : `${shown.length.toLocaleString("en")} of ${total}`;
+    status.textContent = clearing.hidden
+      ? total
+      : `${shown.length.toLocaleString("en")} of ${total}`;
     body.replaceChildren();
     drawMore();
     history.replaceState(null, "", view.size ? `?${view}` : location.pathname);
@@ -152,7 +178,10 @@
       const safe = /^([=+@\t\r]|-(?![0-9.]+$))/.test(text) ? `'${text}` : text;
       return /[",\r\n]/.test(safe) ? `"${safe.replaceAll('"', '""')}"` : safe;
     };
-    const lines = [columns.map((it) => it.title), ...shown.map((row) => columns.map((it) => textsOf(it, row).join("; ")))];
+    const lines = [
+      columns.map((it) => it.title),
+      ...shown.map((row) => columns.map((it) => textsOf(it, row).join("; "))),
+    ];
     return lines.map((line) => `${line.map(field).join(",")}\r\n`).join("");
   }
 
@@ -171,10 +200,17 @@
   const clearing = button("Clear filters", clear);
   const facetList = element("dl");
   const isWide = matchMedia("(min-width: 800px)").matches;
-  const facetBox = element("details", { class: "card facets", open: isWide ? "" : null }, element("summary", {}, "Facets"), facetList);
+  const facetBox = element(
+    "details",
+    { class: "card facets", open: isWide ? "" : null },
+    element("summary", {}, "Facets"),
+    facetList,
+  );
   const heads = [...document.querySelectorAll("thead th")];
 
-  heads.forEach((head, n) => head.replaceChildren(button(columns[n].title, () => sortBy(columns[n]), { class: null })));
+  heads.forEach((head, n) =>
+    head.replaceChildren(button(columns[n].title, () => sortBy(columns[n]), { class: null })),
+  );
   status.parentElement.before(facetBox);
   status.before(filter);
   status.after(clearing);

@@ -1,0 +1,149 @@
+"""Rows as HTML. Every page shows a row through here, so all say the same of it."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+from itertools import groupby
+
+from markupsafe import Markup
+
+from cave_git.app.pages.catalogue import Frame
+from cave_git.app.pages.history import Changes, TimelineEntry
+from cave_git.app.results.beliefs import Belief, Beliefs, Brought
+from cave_git.app.results.marks import CONDITION
+from cave_git.app.results.rows import RowView
+from cave_git.app.results.sources import SourcePlace
+from cave_git.language import ids
+from cave_git.language.claim import Claim
+from cave_git.language.credentials import masked_claim
+from cave_git.render import spans
+from cave_git.render.html_lines import Lines, escaped, link
+from cave_git.render.review_html import TONES
+from cave_git.web.address import Address
+from cave_git.web.lists import Lists
+from cave_git.web.place import Place
+
+_PAST = {"superseded": "plain", "retracted": "old"}  # the tone of each such standing
+
+
+class Rows:
+    """Where a method takes `own`, that is the entity of the page, whose rows leave its name out."""
+
+    def __init__(self, here: Address | Place, frame: Frame, lines: Lines, lists: Lists) -> None:
+        self._here, self._frame, self._lines, self._lists = here, frame, lines, lists
+        self._claims: dict[str, tuple[str, str]] = {}
+        self._byline = cache(self._write_byline)
+
+    def beliefs(self, id: str, listed: Beliefs, own: str | None = None) -> Markup:
+        write = partial(self.belief, own=own)
+        return self._lists.listing(id, listed.items, listed.total, caller=write)
+
+    def belief(self, item: Belief, own: str | None = None) -> Markup:
+        """What goes into the list item of a row."""
+        row, claim = item.row, self._claim(item.row, item.standing, item.commit, own)
+        rest = self._flags(row, item.standing) + self._conditions(row) + self._evidence(item)
+        links = self.links(row, item.record, item.time)
+        return Markup(f'<div class="claim">{claim}{rest}</div>{links}')
+
+    def claim(self, row: RowView, standing: str) -> Markup:
+        """A row with its flags and its conditions."""
+        flags = self._flags(row, standing)
+        return Markup(self._claim(row, standing, None, None) + flags + self._conditions(row))
+
+    def links(self, row: RowView, record: SourcePlace | None, time: str | None = None) -> Markup:
+        host, here = self._frame.host, self._here
+        text = f"<time>{(time or ids.timestamp(row.id))[:10]}</time>"
+        if record:
+            text = f"{link('record', host.edit(record) if host else None, str(record))} {text}"
+        if isinstance(here, Address):
+            text += f" {link('trail', here.to('history', key=row.claim.key), 'timeline')}"
+            text += f" {link('trail', here.to('lineage', id=row.id), 'lineage')}"
+        return Markup(f'<span class="links">{text}</span>')
+
+    def changes(self, id: str, listed: Changes, own: str | None = None) -> Markup:
+        """Steps under the commit that brought them or, without one, under their day."""
+
+        def write(steps: Sequence[TimelineEntry], starts: Sequence[str]) -> str:
+            parts = []
+            for byline, run in groupby(
+                zip(steps, starts, strict=True), lambda p: self.byline(p[0])
+            ):
+                items = "".join([f"{start}{self.step(step, own)}</li>\n" for step, start in run])
+                heading = f'<p class="byline">{byline}</p>'
+                parts.append(f'<div class="commit">{heading}<ul class="rows">\n{items}</ul></div>')
+            return "".join(parts)
+
+        return self._lists.cut(id, listed.steps, listed.total, write)
+
+    def step(self, step: TimelineEntry, own: str | None = None, if_current: str = "") -> Markup:
+        """A row as what it changed, with the old value beside the new."""
+        move, row, standing = step.move, step.belief.row, step.belief.standing
+        if step.previous and move in ("value", "confidence"):
+            now = _shown(row, standing)
+            was = _shown(step.previous, "superseded")._replace(comment=now.comment)
+            line = spans.difference(was, now, subject=now.subject != own)
+            claim: str = self._lines(line, step.commit.id if step.commit else None)
+        else:
+            claim = self._claim(row, standing, step.commit, own)
+        flags = self._flags(row, "current" if move == "retracted" else standing)
+        if if_current and standing == "current" and not flags:
+            flags = _flag("new", if_current)
+        badge = f'<span class="badge {TONES.get(move, "changed")}">{move}</span>'
+        return Markup(f'{badge}<div class="claim">{claim}{flags}{self._conditions(row)}</div>')
+
+    def byline(self, step: TimelineEntry) -> Markup:
+        if commit := step.commit:
+            return self._byline(commit.date[:10], commit.author, commit.id)
+        return self._byline(step.belief.time[:10], None, None)
+
+    def commit(self, id: str) -> Markup:
+        host, here = self._frame.host, self._here
+        review = here.to("review", commit=id, rev="") if isinstance(here, Address) else None
+        return link("hash", host.commit(id) if host else review, id[:8])
+
+    def _write_byline(self, day: str, author: str | None, commit: str | None) -> Markup:
+        who = f" <span>{escaped(author or '')}</span> {self.commit(commit)}" if commit else ""
+        return Markup(f"<time>{day}</time>{who}")
+
+    def _claim(self, row: RowView, standing: str, commit: Brought | None, own: str | None) -> str:
+        if row.id not in self._claims:
+            subject, *rest = spans.claim(_shown(row, standing))
+            said = self._lines.text(rest, commit.id if commit else None)
+            self._claims[row.id] = self._lines.text([subject]), said
+        first, others = self._claims[row.id]
+        return others if row.claim.subject == own else f"{first} {others}"
+
+    def _flags(self, row: RowView, standing: str, *, but: str = "") -> str:
+        flags = "".join([_flag("changed", mark) for mark in row.marks if mark != but])
+        if standing in _PAST:
+            return flags + _flag(_PAST[standing], standing)
+        if verdict := self._frame.disputes.overruled.get(row.id):
+            return flags + _flag("changed", "overruled", verdict)
+        if row.id in self._frame.entities.lapsed:
+            return flags + _flag("plain", "not in force", "Its time is over, or yet to come.")
+        return flags
+
+    def _conditions(self, row: RowView) -> str:
+        return "".join([self._under(each, "WHEN", "current") for each in row.conditions])
+
+    def _evidence(self, item: Belief) -> str:
+        """The premises of a rule are many and alike, so they start folded."""
+        if not item.evidence:
+            return ""
+        lines = "".join(self._under(each.row, each.role, each.standing) for each in item.evidence)
+        if not item.row.is_derived:
+            return lines
+        return f'<details class="evidence"><summary>derived from</summary>{lines}</details>'
+
+    def _under(self, row: RowView, role: str, standing: str) -> str:
+        line = self._lines.text(spans.claim(_shown(row, standing), role=role))
+        return f'<div class="below">{line}{self._flags(row, standing, but=CONDITION)}</div>'
+
+
+def _flag(tone: str, text: str, why: str = "") -> str:
+    title = f' title="{escaped(why)}"' if why else ""
+    return f' <span class="flag {tone}"{title}>{escaped(text)}</span>'
+
+
+def _shown(row: RowView, standing: str) -> Claim:
+    """A credential that was withdrawn is not published again."""
+    return masked_claim(row.claim) if standing in _PAST else row.claim

@@ -10,6 +10,7 @@ from cave_git.app import ceiling
 from cave_git.app.base import Data, Request, Result
 from cave_git.app.results.evidence import Evidence
 from cave_git.app.results.invariants import InvariantViolation
+from cave_git.app.results.problems import Diagnostic
 from cave_git.app.results.rows import RowView, views_by_id
 from cave_git.app.results.shapes import Violation
 from cave_git.app.source import Source
@@ -100,7 +101,7 @@ class Item(Data):
     """One item of a review. Its kind decides which of the other fields it has."""
 
     kind: ItemKind
-    entity: str | None = None  # of any kind but setting
+    entity: str | None = None  # of any kind but setting and source
     move: ChangeKind | None = None  # the net effect of the rows added to one series
     old: RowView | None = None  # what stood before; if superseded, what still stands
     new: RowView | None = None  # the last row added; if qualified, the old row
@@ -117,6 +118,7 @@ class Item(Data):
     reason: str | None = None
     invariant_violation: InvariantViolation | None = None  # in the place of `violation`
     evidence: Evidence | None = None  # of a drift, whose belief is `old`
+    problem: Diagnostic | None = None  # why a source cannot be read once it is merged
 
     @property
     def needs_attention(self) -> bool:
@@ -177,6 +179,8 @@ def _item(item: items.Item, found: Review) -> Item:
         case items.InvariantVerdict(kind, broken, problem):
             shown = InvariantViolation.of(broken, view, problem)
             return Item(kind, next(iter(broken.bindings.values()), None), invariant_violation=shown)
+        case items.BrokenSource(kind, problem):
+            return Item(kind, problem=Diagnostic.of(problem))
         case items.Drifted(kind, row, evidence):
             return Item(kind, row.claim.subject, old=view(row), evidence=Evidence.of(evidence))
         case items.Renamed(kind, record, moves):

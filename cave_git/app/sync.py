@@ -5,9 +5,13 @@ from pathlib import Path
 from cave_git.app.base import Request, Result
 from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.source import Source
-from cave_git.engine.sync import Incoming, sync
+from cave_git.engine.sync import Incoming, Synced, sync
+from cave_git.errors import Problem, note
+from cave_git.git import settings
+from cave_git.sources.stamps import source_names
 from cave_git.store.database import Database
 from cave_git.store.database import is_database as is_database
+from cave_git.store.store import Store
 from cave_git.text.intake import Input
 
 
@@ -34,8 +38,28 @@ class Sync(Request):
             incoming = Database(origin).read(lambda store: Incoming.from_store(str(origin), store))
         else:
             incoming = Incoming.from_text(*origin, prelude=source.prelude)
-        merged, skipped, edges, record, notes = source.write(
-            lambda store: sync(store, incoming, labels=self.labels), dry_run=self.dry_run
-        )
+
+        def work(store: Store) -> tuple[Synced, list[Problem]]:
+            synced = sync(store, incoming, labels=self.labels)
+            return synced, _shared_source_names(source, store)
+
+        (merged, skipped, edges, record, notes), shared = source.write(work, dry_run=self.dry_run)
         claim = str(record.claim) if record else None
-        return SyncResult(merged, skipped, edges, self.dry_run, diagnostics(notes), claim)
+        return SyncResult(merged, skipped, edges, self.dry_run, diagnostics(notes + shared), claim)
+
+
+def _shared_source_names(source: Source, store: Store) -> list[Problem]:
+    """Note each declared source whose stamp is on new rows, which `connect` takes as its own."""
+    entries = source.settings_version().sources if source.has_revisions else ()
+    rows = store.added.rows.values() if entries else ()
+    stamped = {name for row in rows for name in source_names(row.claim)}
+    return [
+        note(
+            f"some of the rows are of a source named {entry.name}, like this one;"
+            " connect will retract those that its files do not state",
+            "if they are another repository's, rename the source there and sync again",
+            code="shared-source-name",
+        ).at(settings.FILE, entry.place("name").line)
+        for entry in entries
+        if entry.name in stamped
+    ]

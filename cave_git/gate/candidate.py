@@ -17,10 +17,8 @@ from cave_git.store.scratch import Scratch
 from cave_git.text.graph import Row
 
 if TYPE_CHECKING:
-    from cave_git.sources.pending import Connector
-
-if TYPE_CHECKING:
     from cave_git.language.invariant import Invariant
+    from cave_git.sources.pending import Connector
 
 
 class Stage(Enum):
@@ -103,11 +101,12 @@ class Candidate:
         from cave_git.sources.pending import locator
 
         connector, base = self.connector, self.base_sources
-        parents = [connector.connected(v, judged(connector, v, base)) for v in self.parent_versions]
+        former = [judged(connector, parent, base) for parent in self.parent_versions]
+        parents = list(map(connector.connected, self.parent_versions, former))
         stated = judged(connector, self.version, base)
         version = connector.connected(self.version, stated, after=parents[0])
         connected = replace(self, version=version, parent_versions=parents)
-        connected.store.source_locator = locator(version.files, stated)
+        connected.store.source_locator = locator(version.files, stated, former[0])
         return connected
 
     @cached_property
@@ -129,7 +128,7 @@ class Candidate:
     def connector(self) -> "Connector":
         from cave_git.sources.pending import Connector
 
-        return Connector(self.repository, self.scratch)
+        return Connector(self.repository, self.scratch, [self.version, *self.parent_versions])
 
     def first_committed(self, commit: str, ids: Collection[str]) -> Mapping[str, Row]:
         """Give these rows of a parent as they were when they were first committed."""

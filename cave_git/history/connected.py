@@ -1,12 +1,14 @@
 """Lets a review see two versions with their declared sources connected."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from cave_git.engine.review.items import BeliefChange, Item
-from cave_git.errors import InputError, Problem
+from cave_git.errors import CaveError, InputError, Problem
 from cave_git.git import settings
-from cave_git.git.merged_tree import MergedTree
+from cave_git.git.merged_tree import CONFLICT, MergedTree
 from cave_git.git.repository import Repository, Version
+from cave_git.git.settings import SourceEntry
 from cave_git.language.sensitivity import Level
 from cave_git.sources.declared import Stated
 from cave_git.sources.pending import Connector, locator, pending_ids
@@ -19,39 +21,74 @@ _UNREADABLE = Problem(
 )
 
 
+class Merge(NamedTuple):
+    indexes: list[Index]  # of our side, their side and the merge
+    unreadable: list[Problem]  # why sources that each side can read cannot be read once merged
+
+
 def indexes(
     repository: Repository, scratch: Scratch, old: Version, new: Version, ceiling: Level
 ) -> tuple[Index, Index]:
     """Raises InputError if a source has become unreadable, as the review would miss its edits."""
-    connector = Connector(repository, scratch)
-    if problems := connector.newly_unreadable(new, [old]):
-        if ceiling < Level.RESTRICTED:  # a message may quote a claim that is hidden
-            problems = [_UNREADABLE.at(problem.path, problem.line) for problem in problems]
+    connector = Connector(repository, scratch, [old, new])
+    if problems := _quotable(connector.newly_unreadable(new, [old]), ceiling):
         prefix = f"{new.name}:" if new.commit else ""
         raise InputError(problem._replace(path=prefix + problem.path) for problem in problems)
-    before = connector.connected(old, connector.stated(old))
-    after = connector.connected(new, connector.stated(new), after=before)
-    return _opened(scratch, before, connector.stated(old)), _opened(
-        scratch, after, connector.stated(new)
+    former, stated = connector.stated(old), connector.stated(new)
+    before = connector.connected(old, former)
+    after = connector.connected(new, stated, after=before)
+    return _opened(scratch, before, former), _opened(scratch, after, stated, former)
+
+
+def merge(
+    repository: Repository,
+    scratch: Scratch,
+    versions: tuple[Version, Version, Version],
+    merged: Snapshot,
+    ceiling: Level,
+) -> Merge:
+    """Connect two sides and their merge. `versions` are the base, our side and their side."""
+    _, ours, theirs = versions
+    connector, tree = Connector(repository, scratch, versions), MergedTree(repository, *versions)
+    version = Version("the merge", merged)
+    stated = connector.stated_in(tree, _merged_entries(tree, ours, theirs))
+    unreadable = connector.newly_unreadable(version, [ours, theirs], stated)
+    our_sources, their_sources = connector.stated(ours), connector.stated(theirs)
+    ours, theirs = (
+        connector.connected(ours, our_sources),
+        connector.connected(theirs, their_sources),
     )
+    opened = [
+        _opened(scratch, ours, our_sources),
+        _opened(scratch, theirs, their_sources),
+        _opened(scratch, connector.connected(version, stated, after=ours), stated, our_sources),
+    ]
+    return Merge(opened, _quotable(unreadable, ceiling))
 
 
-def merge_indexes(
-    repository: Repository, scratch: Scratch, versions: Sequence[Version], merged: Snapshot
-) -> list[Index]:
-    """Connect our side, their side and their merge. `versions` are the base and the two sides."""
-    connector, tree = Connector(repository, scratch), MergedTree(repository, *versions)
-    sides = [connector.connected(side, connector.stated(side)) for side in versions[1:]]
-    merge = Version("the merge", merged, tree.file(settings.FILE))
-    stated = connector.stated_in(tree, merge.sources or sides[0].sources)
-    merge = connector.connected(merge, stated, after=sides[0])
-    opened = [_opened(scratch, side, connector.stated(side)) for side in sides]
-    return [*opened, _opened(scratch, merge, stated)]
+def _merged_entries(tree: MergedTree, ours: Version, theirs: Version) -> Sequence[SourceEntry]:
+    """If the settings conflict, as when each side appends an entry, both sides' entries count."""
+    try:
+        return ours._replace(settings_file=tree.file(settings.FILE)).sources
+    except CaveError:
+        return list({entry.name: entry for entry in (*theirs.sources, *ours.sources)}.values())
 
 
-def _opened(scratch: Scratch, version: Version, sources: Sequence[Stated]) -> Index:
+def _quotable(problems: list[Problem], ceiling: Level) -> list[Problem]:
+    """Under a ceiling only the place is told, since a message may quote a hidden claim."""
+    return [
+        problem
+        if ceiling is Level.RESTRICTED or problem.code == CONFLICT
+        else _UNREADABLE.at(problem.path, problem.line)
+        for problem in problems
+    ]
+
+
+def _opened(
+    scratch: Scratch, version: Version, sources: Sequence[Stated], former: Sequence[Stated] = ()
+) -> Index:
     index = scratch.past(version.files)
-    index.source_locator = locator(version.files, sources)
+    index.source_locator = locator(version.files, sources, former)
     return index
 
 

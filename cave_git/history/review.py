@@ -8,6 +8,7 @@ from cave_git.engine.resolution import reasons
 from cave_git.engine.review import compare
 from cave_git.engine.review.items import (
     ATTENTION,
+    BrokenSource,
     Dispute,
     Drifted,
     Item,
@@ -23,7 +24,7 @@ from cave_git.engine.review.items import (
 from cave_git.engine.review.masking import masked
 from cave_git.engine.review.series_changes import series_changes
 from cave_git.engine.shapes import expects
-from cave_git.errors import CaveError, InputError
+from cave_git.errors import CaveError, InputError, Problem
 from cave_git.git import changes, other_files, settings, typed_notice
 from cave_git.git.changes import Changes
 from cave_git.git.repository import NOTHING, Repository, Version, usable_invariants
@@ -123,10 +124,12 @@ def preview(
         union = scratch.past(merged)  # leaves out an id that has two contents
         apart, after = changes.between(*indexes), union.narrowed(ceiling=ceiling)
         judged, touched = [*indexes, union], apart.touched
+        unreadable: list[Problem] = []
         if ours.sources or theirs.sources:
             from cave_git.history import connected  # slow to import
 
-            judged = connected.merge_indexes(repository, scratch, (base, ours, theirs), merged)
+            versions = base, ours, theirs
+            judged, unreadable = connected.merge(repository, scratch, versions, merged, ceiling)
             touched = [r for side in judged[:2] for r in changes.between(side, judged[2]).touched]
         conflicts = [(a, b) for a, b in apart.edited if not union.get([a.id])]
         for merge_index in {union, judged[2]} if conflicts else ():
@@ -134,7 +137,8 @@ def preview(
 
         def items_up_to(level: Level) -> list[Item]:
             verdicts = _merge_verdicts((ours, theirs), judged, touched, level)
-            return [*_merge_items(indexes, union, apart, conflicts, level), *verdicts]
+            sources = (BrokenSource(ItemKind.SOURCE, problem) for problem in unreadable)
+            return [*_merge_items(indexes, union, apart, conflicts, level), *sources, *verdicts]
 
         items = items_up_to(ceiling)
         complete = _shown(after, apart.touched) == _shown(union, apart.touched)

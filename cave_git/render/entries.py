@@ -8,6 +8,7 @@ from cave_git.app.results.rows import RowView
 from cave_git.engine.review.compare import governs
 from cave_git.engine.review.items import (
     BeliefChange,
+    BrokenSource,
     Dispute,
     Drifted,
     InvariantVerdict,
@@ -84,6 +85,8 @@ def item_entry(item: Item, review: Review) -> Entry:
                 how = "now met" if kind is ItemKind.MENDED else "no longer applies"
                 line = [aside("was:"), *line, aside(f"(shape {how})")]
             return Entry(_MARKS.get(kind, "!"), kind, line)
+        case BrokenSource(kind, problem):
+            return Entry("!", kind, [Span(str(problem)), aside("(so its edits are not judged)")])
         case Drifted(kind, row):
             from cave_git.render.drift_entries import below  # most reviews have none
 

@@ -27,6 +27,7 @@ from cave_git.wording import count, natural
 _NOUNS = {
     ItemKind.LOOSENED: "loosened invariant",
     ItemKind.CONFLICT: "id conflict",
+    ItemKind.SOURCE: "source problem",
     ItemKind.REMOVED: "removed row",
     ItemKind.EDITED: "edited row",
     ItemKind.DIVERGENCE: "diverged belief",

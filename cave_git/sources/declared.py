@@ -1,6 +1,6 @@
 """Gathers what the declared sources of a version state, reading only files that are not cached."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -11,11 +11,17 @@ from cave_git.git import globs, settings
 from cave_git.git.repository import Repository, Version, is_knowledge
 from cave_git.git.settings import SourceEntry
 from cave_git.git.tree import Tree, inside
+from cave_git.language.vocabulary import Vocabulary
 from cave_git.sources import cache, entries
 from cave_git.sources.cache import Cache, Reading
+from cave_git.sources.stamps import STAMP
+from cave_git.sources.statements import Statement, respelled
+from cave_git.store.store import Store
 
 if TYPE_CHECKING:
     from cave_git.sources.parsing import Parser
+
+_PRELUDE: tuple[str, ...] = ()  # the unit of no files, which stands for the prelude of the map
 
 
 @dataclass
@@ -33,6 +39,31 @@ class Stated:
     @property
     def paths(self) -> set[str]:
         return {path for reading in self.readings for path in reading.paths}
+
+    def statements(self, vocabulary: Vocabulary) -> list[Statement]:
+        """Give its statements, spelled as the vocabulary stores them."""
+        found = []
+        for reading in self.readings:
+            if vocabulary.respelled.isdisjoint(reading.verbs):
+                found += reading.statements
+            else:
+                found += respelled(reading.statements, vocabulary)
+        return found
+
+    def places(self, store: Store, ids: Collection[str]) -> dict[str, tuple[str, int]]:
+        """Give the line that states each of these rows, leaving out the rows of other sources.
+
+        A row that is no longer stated gets the first line about its subject, while there is one.
+        """
+        keys = dict(store.columns("id", "key", id=ids, context=STAMP + self.entry.name))
+        last_first = self.statements(store.vocabulary)[::-1] if keys else []
+        by_key = {one.key: one for one in last_first}
+        by_subject = {_subject_of(one.key): one for one in last_first}
+        return {
+            id: (statement.path, statement.line or 1)
+            for id, key in keys.items()
+            if (statement := by_key.get(key) or by_subject.get(_subject_of(key)))
+        }
 
 
 class Reader:
@@ -66,6 +97,8 @@ def globs_of(entry: SourceEntry) -> list[str]:
 
 
 class _Gatherer:
+    """Fills in what one source states. A unit is a file, or several that are read as one."""
+
     def __init__(self, stated: Stated, tree: Tree, known: Cache) -> None:
         self._stated, self._entry, self._tree, self._cache = stated, stated.entry, tree, known
         self._recipe = cache.recipe(
@@ -80,12 +113,12 @@ class _Gatherer:
         )
         if not paths and not stated.problems:
             stated.problems.append(_missing(" and ".join(entry.files), "matches no file", named_at))
-        pending = [*([()] if entry.map else []), *self._units(paths)]
+        pending = [_PRELUDE, *self._units(paths)] if entry.map else self._units(paths)
         for unit in pending:  # which grows, when a file points at others
             reading = self._reading(unit)
             stated.readings.append(reading)
             stated.problems += reading.problems
-            if not unit and not stated.is_readable:
+            if unit == _PRELUDE and not stated.is_readable:
                 return  # each file would only repeat what is wrong with the map
             for glob, place in reading.pointers:
                 new = [path for path in self._paths(glob, place) if path not in paths]
@@ -136,6 +169,11 @@ class _Gatherer:
         from cave_git.sources.parsing import Parser
 
         return Parser(self._entry, self._tree)
+
+
+def _subject_of(key: str) -> str:
+    """A key is a JSON array of strings, and the subject comes first."""
+    return key.partition('","')[0]
 
 
 def _missing(what: str, how: str, named_at: tuple[str, int]) -> Problem:

@@ -6,7 +6,7 @@ follow from the text and not from the clock, so the same versions always give th
 """
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from cave_git.errors import Problem
 from cave_git.git import settings
@@ -26,10 +26,17 @@ _FOLDER = "(not connected yet)/"  # the start of the name of a file that is only
 
 
 class Connector:
-    """Works on committed or staged texts, so what it has read of one stays true."""
+    """Connects some versions that are to be compared. It reads each one's sources only once.
 
-    def __init__(self, repository: Repository, scratch: Scratch) -> None:
+    Rows with no entry count as retracted only if one of the `compared` versions declares their
+    source. Otherwise they may have come from another repository.
+    """
+
+    def __init__(
+        self, repository: Repository, scratch: Scratch, compared: Iterable[Version]
+    ) -> None:
         self._repository, self._scratch = repository, scratch
+        self._declared = {entry.name for version in compared for entry in version.sources}
         self._reader = Reader(repository)
         self._stated: dict[tuple[object, ...], list[Stated]] = {}
         self._gaps: dict[tuple[object, ...], list[reconcile.Gap]] = {}
@@ -52,18 +59,21 @@ class Connector:
     def gaps(self, store: Index, sources: Sequence[Stated]) -> list[reconcile.Gap]:
         key = (store.fingerprint(), *map(id, sources))  # `stated` keeps each source alive
         if key not in self._gaps:
-            self._gaps[key] = reconcile.gaps(store, sources, self._remembered_beliefs)
+            dropped = [one for one in reconcile.undeclared(store, sources) if one in self._declared]
+            self._gaps[key] = reconcile.gaps(store, sources, dropped, self._remembered_beliefs)
         return self._gaps[key]
 
-    def errors(self, version: Version) -> list[Problem]:
-        """The reasons why any of a version's sources cannot be used."""
-        found = self.gaps(self._scratch.past(version.files), self.stated(version))
-        return [problem for gap in found for problem in gap.errors]
-
-    def newly_unreadable(self, version: Version, parents: Sequence[Version]) -> list[Problem]:
-        """Those of a version's errors that no parent has, on any line."""
-        errors = self.errors(version)
-        old = {(p.path, p.code) for parent in parents if errors for p in self.errors(parent)}
+    def newly_unreadable(
+        self,
+        version: Version,
+        parents: Sequence[Version],
+        sources: Sequence[Stated] | None = None,
+    ) -> list[Problem]:
+        """Give the reasons why a version's sources cannot be used, unless a parent has them too."""
+        errors = self._errors(version, self.stated(version) if sources is None else sources)
+        if not errors:
+            return []
+        old = {(p.path, p.code) for one in parents for p in self._errors(one, self.stated(one))}
         return [problem for problem in errors if (problem.path, problem.code) not in old]
 
     def connected(
@@ -78,10 +88,14 @@ class Connector:
         store = self._scratch.past(files)
         found = self.gaps(store, sources)
         if any(gap.size for gap in found):
-            graph, _ = reconcile.closing(sources, found, _minter(store, found))
+            graph, _ = reconcile.new_rows(sources, found, _minter(store, found))
             file = self._repository.file(writer.write(graph))
             files = Snapshot({**files, _FOLDER + file.digest: file})
         return version._replace(files=files)
+
+    def _errors(self, version: Version, sources: Sequence[Stated]) -> list[Problem]:
+        found = self.gaps(self._scratch.past(version.files), sources)
+        return [problem for gap in found for problem in gap.errors]
 
     def _remembered_beliefs(self, store: Store, name: str) -> dict[str, str]:
         key = (name, *store.fingerprint())
@@ -90,12 +104,21 @@ class Connector:
         return self._beliefs[key]
 
 
-def locator(files: Snapshot, sources: Sequence[Stated]) -> Locator:
-    """Place the rows of a connected version. A pending row with no record goes to the settings."""
+def locator(files: Snapshot, sources: Sequence[Stated], former: Sequence[Stated] = ()) -> Locator:
+    """Place the rows of a connected version.
+
+    The row of a deleted record goes to where the `former` sources had it. A pending row that
+    neither has goes to the settings.
+    """
 
     def locate(store: Store, ids: Collection[str]) -> dict[str, tuple[str, int]]:
-        pending = dict.fromkeys(_pending_files(files).locate(ids), (settings.FILE, 1))
-        return pending | reconcile.places_of(store, sources, ids) if ids else {}
+        if not ids:
+            return {}
+        places: dict[str, tuple[str, int]] = {}
+        for source in *sources, *former:
+            if missing := [id for id in ids if id not in places]:
+                places |= source.places(store, missing)
+        return dict.fromkeys(_pending_files(files).locate(ids), (settings.FILE, 1)) | places
 
     return locate
 

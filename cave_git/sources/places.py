@@ -18,8 +18,8 @@ def locate(
         return {}
     # Reading sources is slow to import, and most rows come from none.
     from cave_git.sources.declared import Reader
-    from cave_git.sources.reconcile import places_of
 
     names = {name for row in rows for name in source_names(row.claim)}
     sources = Reader(repository).read(version, [one for one in entries if one.name in names])
-    return places_of(store, sources, [row.id for row in rows])
+    own = [row.id for row in rows]
+    return {id: place for source in sources for id, place in source.places(store, own).items()}

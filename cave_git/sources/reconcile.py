@@ -42,16 +42,17 @@ class Gap:
         return [problem for problem in self.problems if problem.severity >= Severity.WARNING]
 
 
-class Closing(NamedTuple):
+class NewRows(NamedTuple):
     graph: Graph
-    places: dict[str, tuple[str, int]]
+    places: dict[str, tuple[str, int]]  # the line that each row comes from, by id
 
 
-#: The believed rows of a source: the id of each, by its text as a statement.
+#: The function `beliefs`, or one that remembers its answers.
 Beliefs = Callable[[Store, str], dict[str, str]]
 
 
 def beliefs(store: Store, name: str) -> dict[str, str]:
+    """Give the id of each believed row of a source, by its text as a statement."""
     stamp = STAMP + name
     ids: dict[str, str] = dict(store.columns("line", "id", context=stamp, among="believed"))
     if edges := queries.edges_within(store, stamp):
@@ -61,17 +62,31 @@ def beliefs(store: Store, name: str) -> dict[str, str]:
     return ids
 
 
-def gaps(store: Store, sources: Sequence[Stated], believed: Beliefs = beliefs) -> list[Gap]:
-    """Find the gap of each source, and of each one whose entry has been deleted."""
-    vocabulary = vocabulary_with(store, sources)
+def gaps(
+    store: Store, sources: Sequence[Stated], dropped: Iterable[str], believed: Beliefs = beliefs
+) -> list[Gap]:
+    """Find the gap of each source, and of each `dropped` one, whose entry has been deleted."""
+    vocabulary = _vocabulary_with(store, sources)
     found = [_gap(store, source, vocabulary, believed) for source in sources]
-    for name in _undeclared(store, {source.entry.name for source in sources}):
+    for name in dropped:
         if stale := _retractable(store, believed(store, name).values(), (), vocabulary):
             found.append(Gap(name, (settings.FILE, 1), stale=stale))
     return found
 
 
-def closing(sources: Sequence[Stated], found: Sequence[Gap], mint: Callable[[], str]) -> Closing:
+def undeclared(store: Store, sources: Sequence[Stated]) -> list[str]:
+    """Name the sources that have rows and no entry: deleted ones, and other repositories'.
+
+    A one-off import stamps its prelude alike, and is told apart by its digest row.
+    """
+    names = set(queries.contexts_under(store, STAMP)) - {source.entry.name for source in sources}
+    imported = store.columns(
+        "subject", subject=[RUNS + name for name in names], attribute=IMPORT_DIGEST
+    )
+    return sorted(names - {subject.removeprefix(RUNS) for (subject,) in imported})
+
+
+def new_rows(sources: Sequence[Stated], found: Sequence[Gap], mint: Callable[[], str]) -> NewRows:
     """Make the rows that close gaps. Verbs are declared first, so that every row reads back."""
     declarations = {one.key for one in _declarations(sources)}
     missing = [statement for gap in found for statement in _outermost(gap.missing)]
@@ -82,53 +97,12 @@ def closing(sources: Sequence[Stated], found: Sequence[Gap], mint: Callable[[], 
             id = mint()
             graph.rows[id] = Row(id, row.claim._replace(conf=0.0, comment=NO_LONGER))
             places[id] = gap.place
-    return Closing(graph, places)
-
-
-def vocabulary_with(store: Store, sources: Sequence[Stated]) -> Vocabulary:
-    """The store's verbs as they are once the sources have declared theirs."""
-    newest, number = store.newest() or "", statements.numbering()
-    graph, _ = statements.as_rows(_declarations(sources), Vocabulary(), lambda: newest + number())
-    return store.read_vocabulary(*graph.rows.values()) if graph else store.vocabulary
-
-
-def wanted(source: Stated, vocabulary: Vocabulary) -> list[Statement]:
-    """Give a source's statements, spelled as the vocabulary stores them."""
-    found = []
-    for reading in source.readings:
-        if vocabulary.respelled.isdisjoint(reading.verbs):
-            found += reading.statements
-        else:
-            found += statements.respelled(reading.statements, vocabulary)
-    return found
-
-
-def places_of(
-    store: Store, sources: Iterable[Stated], ids: Collection[str]
-) -> dict[str, tuple[str, int]]:
-    """Give the line that states each of these rows, if it is a row of one of the sources.
-
-    A row that is no longer stated gets the first line about its subject, while there is one.
-    """
-    places = {}
-    for source in sources:
-        if keys := dict(store.columns("id", "key", id=ids, context=STAMP + source.entry.name)):
-            last_first = wanted(source, store.vocabulary)[::-1]
-            by_key = {one.key: one for one in last_first}
-            by_subject = {_subject(one.key): one for one in last_first}
-            for id, key in keys.items():
-                if statement := by_key.get(key) or by_subject.get(_subject(key)):
-                    places[id] = statement.path, statement.line or 1
-    return places
-
-
-def _subject(key: str) -> str:
-    return key.partition('","')[0]
+    return NewRows(graph, places)
 
 
 def _gap(store: Store, source: Stated, vocabulary: Vocabulary, believed: Beliefs) -> Gap:
     entry = source.entry
-    stated = wanted(source, vocabulary)
+    stated = source.statements(vocabulary)
     by_text, keys = {one.text: one for one in stated}, {one.key for one in stated}
     gap = Gap(entry.name, (settings.FILE, entry.place().line), problems=[*source.problems])
     if len(by_text) > len(keys):
@@ -156,13 +130,11 @@ def _retractable(
     return [row for row in rows if is_retractable(row.claim, vocabulary)]
 
 
-def _undeclared(store: Store, declared: set[str]) -> list[str]:
-    """The sources that have rows and no entry. A one-off import's prelude has a digest instead."""
-    names = set(queries.contexts_under(store, STAMP)) - declared
-    imported = store.columns(
-        "subject", subject=[RUNS + name for name in names], attribute=IMPORT_DIGEST
-    )
-    return sorted(names - {subject.removeprefix(RUNS) for (subject,) in imported})
+def _vocabulary_with(store: Store, sources: Sequence[Stated]) -> Vocabulary:
+    """Give the store's verbs as they will be once the sources have declared theirs."""
+    newest, number = store.newest() or "", statements.numbering()
+    graph, _ = statements.as_rows(_declarations(sources), Vocabulary(), lambda: newest + number())
+    return store.read_vocabulary(*graph.rows.values()) if graph else store.vocabulary
 
 
 def _declarations(sources: Iterable[Stated]) -> list[Statement]:
@@ -179,7 +151,7 @@ def _outermost(missing: Sequence[Statement]) -> list[Statement]:
 
 
 def _contradictions(name: str, stated: Iterable[Statement]) -> Iterator[Problem]:
-    """If the later of two statements won, moving a record would change a belief."""
+    """Refuse two statements of one series. If the later won, the order of records would matter."""
     hint = "an attribute or a number holds one value; make the two agree, or use a verb and names"
     firsts: dict[str, Statement] = {}
     for later in stated:

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tests.sources.helpers import believed, connected, declare, refused, write
+from tests.support import annotate
 
 MAP = "?name IS team\n?name HAS lead: ?lead\n"
 TEAMS = "name,lead\nred,a\nblue,b\n"
@@ -285,3 +286,26 @@ def test_a_checked_write_points_at_the_sources_own_lines(teams):
 def test_a_one_off_query_explains_an_empty_answer(teams):
     asked = ("teams.csv", "--map", "teams.map", "--query", "?t IS taem")
     assert "did you mean team?" in teams.cave("connect", *asked).err
+
+
+def test_another_repositorys_source_is_left_alone(teams):
+    def sync(claim, number):
+        teams.write("../other.cave", annotate(f"{number} {claim}"))
+        return teams.cave("sync", "../other.cave").err
+
+    assert "note" not in sync("pink IS team @src:connect/theirs", 1)
+    teams.write(".cave.toml", "require-connected = true\n" + teams.read(".cave.toml"))
+    teams.commit()
+    assert "connect --name theirs" in teams.cave("connect", "--check").err
+    assert new_rows(teams) == [] and "pink IS team" in believed(teams)
+    teams.cave("connect", "--name", "theirs")
+    assert "pink IS team" not in believed(teams)
+    assert teams.cave("connect").err == ""
+    assert "a source named s, like this one" in sync("grey IS team @src:connect/s", 2)
+
+
+def test_a_source_that_an_earlier_commit_dropped_is_still_retracted(teams):
+    teams.write(".cave.toml", "")
+    teams.save()
+    teams.record("a IS b")
+    assert len(new_rows(teams)) == 4

@@ -173,6 +173,41 @@ def test_a_merge_preview_judges_the_merged_file(shop):
         shop.write(FILE, apart.replace(line, f"{line}    depends_on: [{needed}]\n"))
         shop.save()
     assert review(shop, "--merge", "main", "two") == []
-    assert review(shop, "--merge", "one", "conflicting") == []
+    assert review(shop, "--merge", "one", "conflicting") == [("source", None)]
+    for format in "text", "markdown", "html":
+        said = shop.cave("diff", "--merge", "one", "conflicting", "--format", format).out
+        assert f"{FILE}:1: git cannot merge" in said
+    shop.branch("renamed", "one")
+    shop.git("mv", FILE, "new.yaml")
+    shop.write(".cave.toml", shop.read(".cave.toml").replace(FILE, "new.yaml"))
+    shop.save()
+    for sides in ("renamed", "two"), ("two", "renamed"):
+        assert "new.yaml:10: b NEEDS a" in shop.cave("diff", "--merge", *sides).out
     shown = shop.cave("diff", "--merge", "one", "two").out
     assert f"{FILE}:4: a NEEDS b" in shown and f"{FILE}:10: b NEEDS a" in shown
+
+
+def test_a_merge_preview_finds_a_key_that_both_sides_add(repo):
+    rows = "name\nred\nblue\ngreen\n"
+    repo.write("teams.csv", rows)
+    repo.write("teams.map", "?name IS team\n")
+    declare(repo, "teams.csv", map="teams.map", key="name")
+    repo.save()
+    for branch, text in ("top", rows.replace("red", "pink\nred")), ("end", rows + "pink\n"):
+        repo.branch(branch)
+        repo.write("teams.csv", text)
+        repo.write(f"{branch}.cave", f"{branch} IS here\n")
+        declare(repo, f"{branch}.cave", name=branch, format="cave")  # so the settings conflict
+        repo.save()
+    shown = repo.cave("diff", "--merge", "top", "end", "--exit-code", status=1).out
+    assert "teams.csv:6: the key pink is also on line 2" in shown
+
+
+def test_a_deleted_record_is_refused_where_it_stood(shop):
+    dangling = '[[invariant]]\nname = "x"\nforbid = "?s NEEDS ?d, UNLESS ?d IS _"\n'
+    shop.write(".cave.toml", shop.read(".cave.toml") + dangling)
+    shop.save()
+    shop.write(FILE, SOUND.removesuffix("  db:\n    image: pg\n"))
+    said = shop.commit(status=1).err
+    assert said.startswith(f"{FILE}:6: ?s = api, ?d = db is forbidden")
+    assert "or edit one of these lines;" in said

@@ -22,6 +22,7 @@ class ItemKind(StrEnum):
 
     LOOSENED = "loosened"
     CONFLICT = "conflict"
+    SOURCE = "source"
     REMOVED = "removed"
     EDITED = "edited"
     DIVERGENCE = "divergence"
@@ -102,6 +103,13 @@ class Naming(NamedTuple):
     meant: str
 
 
+class BrokenSource(NamedTuple):
+    """A declared source cannot be read once it is merged, so its edits are not judged."""
+
+    kind: ItemKind
+    problem: Problem
+
+
 class Setting(NamedTuple):
     kind: ItemKind
     name: str
@@ -132,6 +140,7 @@ Item: TypeAlias = (
     | Rewrite
     | Verdict
     | InvariantVerdict
+    | BrokenSource
     | Drifted
     | Setting
     | Dispute
@@ -209,7 +218,7 @@ def rows_of(item: Item, *, cited: bool = False) -> list[Row]:
     """The rows that an item is about and, if `cited`, the older ones that are listed under them."""
     rows: Iterable[Row | None]
     match item:
-        case Setting() | Verdict():
+        case Setting() | Verdict() | BrokenSource():
             rows = []
         case InvariantVerdict():
             rows = item.violation.rows

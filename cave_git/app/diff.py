@@ -1,6 +1,6 @@
 """Reviewing what changed in belief between two versions, or what merging them would bring."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Self
 
@@ -14,6 +14,7 @@ from cave_git.app.results.problems import Diagnostic
 from cave_git.app.results.rows import RowView, views_by_id
 from cave_git.app.results.shapes import Violation
 from cave_git.app.source import Source
+from cave_git.batching import batches
 from cave_git.engine.review import items
 from cave_git.engine.review.items import ATTENTION, ItemKind
 from cave_git.engine.review.items import Review as Review
@@ -22,6 +23,7 @@ from cave_git.errors import InputError
 from cave_git.git import changes
 from cave_git.git.repository import NOTHING, Version
 from cave_git.history.review import preview, review
+from cave_git.store.store import Store
 from cave_git.text.graph import Row
 
 NEEDING_A_PERSON = "attention"
@@ -46,7 +48,9 @@ class Diff(Request):
             ceiling.check_revision(revision, source.ceiling)
         versions = self._versions(source)
         try:
-            found = compare(source.repository, *versions, ceiling=source.ceiling, view=views_by_id)
+            found = compare(
+                source.repository, *versions, ceiling=source.ceiling, view=_with_caveats
+            )
         except InputError as error:
             raise ceiling.unquoted(error, source.ceiling, versions) from None
         implied = ATTENTION if NEEDING_A_PERSON in self.kinds else []
@@ -76,6 +80,12 @@ class Diff(Request):
             return repository.at(names[0]), new
         parent = repository.parent(new.commit or "")
         return parent._replace(name=f"{tip}^") if parent.commit else NOTHING, new
+
+
+def _with_caveats(store: Store, rows: Iterable[Row]) -> dict[str, RowView]:
+    """Keep only the views that say more than their rows do."""
+    views = (view for batch in batches(rows) for view in views_by_id(store, batch).values())
+    return {view.id: view for view in views if view.marks or view.conditions}
 
 
 def misleads(source: Source, found: Review) -> bool:

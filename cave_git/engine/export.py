@@ -1,13 +1,16 @@
 """A store as canonical text, under a sensitivity ceiling."""
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from cave_git.batching import batches
 from cave_git.errors import refuse
 from cave_git.language.claim import CONDITION
 from cave_git.language.sensitivity import Level, labelled_as, level_of
+from cave_git.store.filters import Among
 from cave_git.store.store import Store
 from cave_git.text import writer
-from cave_git.text.graph import Edge, Graph
+from cave_git.text.graph import Edge, Graph, Row
 from cave_git.text.reader import NO_ID
 
 
@@ -22,35 +25,64 @@ def export(
     visible = store.narrowed(ceiling=ceiling)
     if tx:  # a stand-in would become a real id in whichever store took the text
         refuse([NO_ID.at(*place) for place in visible.stand_ins().values()])
-    graph = _current(visible) if current else visible.graph()
-    complete = len(graph.rows) == store.count(among="current" if current else "all")
+    among: Among = "current" if current else "all"
+    complete = not visible.hides_rows() or visible.count(among=among) == store.count(among=among)
+    # Only rows with an edge, or that decide a spelling, are held. The rest pass through.
+    graph = _current_linked(visible) if current else _linked(visible)
+    graph.rows |= _declaring(visible, among)
     only_nested = _add_conditions(visible, graph, tx=tx) if current else set()
-    if current and not tx:
-        _spell_out_labels(store, graph)
     # A database keeps rows as they came, also those that a declaration synced later respells.
-    graph.respell(graph.vocabulary(prelude=store.prelude))
-    for id, origin in store.origins(graph.rows if tx else ()).items():
-        graph.rows[id] = graph.rows[id].stating(origin.provenance)
-    text = writer.write(graph) if tx else writer.write_plain(graph, omit=only_nested)
-    return Export(text, complete)
+    vocabulary = graph.vocabulary(prelude=store.prelude)
+
+    def finished(rows: Iterable[Row]) -> Iterator[Row]:
+        for batch in batches(rows):
+            part = Graph({row.id: row for row in batch})
+            if current and not tx:
+                _spell_out_labels(store, part)
+            part.respell(vocabulary)
+            for id, origin in store.origins(part.rows if tx else ()).items():
+                part.rows[id] = part.rows[id].stating(origin.provenance)
+            yield from part.rows.values()
+
+    graph.rows = {row.id: row for row in finished(graph.rows.values())}
+    more = finished(row for row in visible.rows(among=among) if row.id not in graph.rows)
+    if tx:
+        return Export(writer.write(graph, more=more), complete)
+    return Export(writer.write_plain(graph, omit=only_nested, more=more), complete)
 
 
-def _current(store: Store) -> Graph:
-    """The current rows. Each edge's ends move to theirs, so a claim keeps its reasons."""
-    rows = {row.id: row for row in store.rows(among="current", order=None)}
-    edges = {edge for edge in store.edges() if edge.role != CONDITION}
-    ends = {id for edge in edges for id in (edge.parent, edge.child)}
-    keys = dict(store.columns("id", "key", id=ends, among="stated"))
+def _linked(store: Store) -> Graph:
+    edges = store.edges()
+    return Graph(store.get(_ends(edges)), edges)
+
+
+def _current_linked(store: Store) -> Graph:
+    """The current rows of series with edges. Each end moves to its own, so reasons are kept."""
+    edges = store.edges()
+    keys = dict(store.columns("id", "key", id=_ends(edges)))
     latest = store.latest(keys.values())
-    moved = {id: latest[key].id for id, key in keys.items() if key in latest}
+    stated = store.ids(id=keys, among="stated")
+    moved = {id: latest[keys[id]].id for id in stated if keys[id] in latest}
     return Graph(
-        rows,
+        {row.id: row for row in latest.values()},
         {
             Edge(moved[parent], role, moved[child])
             for parent, role, child in edges
-            if parent in moved and child in moved and moved[parent] != moved[child]
+            if role != CONDITION
+            and {parent, child} <= moved.keys()
+            and moved[parent] != moved[child]
         },
     )
+
+
+def _declaring(store: Store, among: Among) -> dict[str, Row]:
+    """The rows that may declare a verb, however they are spelled."""
+    verbs = ["REVERSE", "RENAMED-TO", *store.vocabulary.respelled]
+    return store.get(store.ids(verb=verbs, among=among) | store.ids(object="verb", among=among))
+
+
+def _ends(edges: Iterable[Edge]) -> set[str]:
+    return {id for edge in edges for id in (edge.parent, edge.child)}
 
 
 def _add_conditions(store: Store, graph: Graph, *, tx: bool) -> set[str]:
@@ -68,7 +100,7 @@ def _add_conditions(store: Store, graph: Graph, *, tx: bool) -> set[str]:
     added: set[str] = set()
     while edges:
         graph.edges |= edges
-        new = store.get({id for e in edges for id in (e.parent, e.child)} - graph.rows.keys())
+        new = store.get(_ends(edges) - graph.rows.keys())
         graph.rows |= new
         added.update(new)
         conditions = store.ids(id=new, condition=True)
@@ -82,6 +114,7 @@ def _add_conditions(store: Store, graph: Graph, *, tx: bool) -> set[str]:
 
 def _spell_out_labels(store: Store, graph: Graph) -> None:
     """Label the rows that inherit a level, since the rows that gave it may be left out."""
-    for id, level in store.labels.levels().items():
-        if (row := graph.rows.get(id)) and level > level_of(row.claim.tags):
+    levels = store.labels.levels()
+    for id, row in graph.rows.items():
+        if (level := levels.get(id)) is not None and level > level_of(row.claim.tags):
             graph.rows[id] = row._replace(claim=labelled_as(row.claim, level))

@@ -14,6 +14,7 @@ from cave_git.git.repository import KNOWLEDGE, Repository, Version, usable_invar
 from cave_git.git.settings import Settings, SourceEntry
 from cave_git.store.index import Index
 from cave_git.store.scratch import Scratch
+from cave_git.store.stored_rows import StoredRows
 from cave_git.text.graph import Row
 
 if TYPE_CHECKING:
@@ -83,14 +84,17 @@ class Candidate:
     @cached_property
     def parents(self) -> list[Parent]:
         pairs = zip(self.parent_versions, self.parent_stores, strict=True)
-        return [Parent(version, old, changes.between(old, self.store)) for version, old in pairs]
+        return [Parent(version, old, changes.streamed(old, self.store)) for version, old in pairs]
 
     @cached_property
-    def new_rows(self) -> list[Row]:
-        """The rows that no parent has."""
-        first, *others = (parent.changes.added for parent in self.parents)
-        absent = [{row.id for row in added} for added in others]
-        return [row for row in first if all(row.id in ids for ids in absent)]
+    def new_ids(self) -> list[str]:
+        """The ids of the rows that no parent has, in order."""
+        first, *others = (parent.changes.added_ids for parent in self.parents)
+        return sorted(set(first).intersection(*others)) if others else first
+
+    @property
+    def new_rows(self) -> StoredRows:
+        return StoredRows(self.store, self.new_ids)
 
     @cached_property
     def connected(self) -> "Candidate":

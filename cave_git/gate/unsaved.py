@@ -51,8 +51,11 @@ class Unsaved(Candidate):
         found = []
         for version, old in zip(self.parent_versions, self.committed, strict=True):
             differences = changes.between(old, self.draft)
-            differences.added.extend(typed)
-            differences.touched.extend(typed)
+            differences = differences._replace(
+                added=[*differences.added, *typed],
+                touched=[*differences.touched, *typed],
+                added_ids=[*differences.added_ids, *(row.id for row in typed)],
+            )
             found.append(Parent(version, old, differences))
         return found
 

@@ -56,5 +56,8 @@ def are_cited(store: Store, paths: Collection[str]) -> bool:
     return any(span and posixpath.normpath(span.source) in paths for span in spans)
 
 
-def anchored(rows: Iterable[Row]) -> list[Row]:
+def anchored(store: Store, rows: Iterable[Row]) -> list[Row]:
+    """Select those of a store's rows that have an anchor."""
+    if not citations.has_anchors(store):
+        return []
     return [row for row in rows if any(map(anchors.is_anchor, row.claim.tags))]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
+from cave_git.batching import batches
 from cave_git.engine import judgements
 from cave_git.engine.resolution import reasons
 from cave_git.engine.review import compare
@@ -30,6 +31,7 @@ from cave_git.git.changes import Changes
 from cave_git.git.repository import NOTHING, Repository, Version, usable_invariants
 from cave_git.history import name_review
 from cave_git.language.sensitivity import Level
+from cave_git.store import queries
 from cave_git.store.filters import names_in
 from cave_git.store.index import Index
 from cave_git.store.scratch import Scratch
@@ -89,7 +91,7 @@ def review(
             *_invariant_verdicts((old, new), [before], after, changed.touched),
             *compare.disputes([before], after, touched),
             *_forks([before], after, touched),
-            *drifted(before, after, other_files.anchored(added)),
+            *drifted(before, after, other_files.anchored(after, added)),
         ]
         found = _review(old, new, items, ceiling, complete=(added, removed, edited) == changed[:3])
         return found._replace(views=_views(view, after, items), newcomers=_newcomers(before, added))
@@ -203,7 +205,7 @@ def _merge_items(
 
 def _newcomers(old: Store, added: list[Row]) -> frozenset[str]:
     names = {name for row in added for name in names_in(row.claim)}
-    return frozenset(name for name in names if not old.has(naming=name))
+    return frozenset(names - queries.stored_names(old, names))
 
 
 def _for_a_person(items: list[Item]) -> int:
@@ -231,10 +233,13 @@ def _index(scratch: Scratch, version: Version) -> Index:
         raise InputError(p._replace(path=prefix + p.path) for p in error.problems) from None
 
 
-def _shown(store: Store, rows: Sequence[Row]) -> list[Row]:
+def _shown(store: Store, rows: Iterable[Row]) -> list[Row]:
     """Those of the rows that the store has, and shows."""
-    ids = store.ids(id=[row.id for row in rows])
-    return [row for row in rows if row.id in ids]
+    shown: list[Row] = []
+    for batch in batches(rows):
+        ids = store.ids(id=[row.id for row in batch])
+        shown += (row for row in batch if row.id in ids)
+    return shown
 
 
 def _shown_pairs(old: Store, new: Store, pairs: list[tuple[Row, Row]]) -> list[tuple[Row, Row]]:

@@ -65,7 +65,7 @@ class Group(NamedTuple):
     """A group with a `tally` is folded: the tally stands for its entries until one asks."""
 
     title: Line
-    entries: list[Entry]
+    entries: "list[Entry] | _Entries"
     tally: str = ""
 
 
@@ -74,6 +74,25 @@ class Section(NamedTuple):
     groups: list[Group]
     urgent: bool = False
     digest: tuple[Line, ...] = ()  # the gist of a section too long to read
+    label_width: int = 0  # if it is known without wording every entry
+
+
+class _Entries:
+    """The entries under an entity's name. Each is worded only if it is shown, and is not kept."""
+
+    __slots__ = ("_changes", "_review")
+
+    def __init__(self, changes: list[BeliefChange], review: Review) -> None:
+        self._changes, self._review = changes, review
+
+    def __len__(self) -> int:
+        return len(self._changes)
+
+    def __iter__(self) -> Iterator[Entry]:
+        return (moved_entry(c.moved, self._review, subject=False) for c in self._changes)
+
+    def __getitem__(self, part: slice) -> list[Entry]:
+        return list(_Entries(self._changes[part], self._review))
 
 
 def sections(review: Review) -> list[Section]:
@@ -88,23 +107,21 @@ def sections(review: Review) -> list[Section]:
     entities = _grouped((c for c in changes if c.kind not in _FOLDED), _subject)
     runs = _grouped((c for c in changes if c.kind in _FOLDED), _run)
     grown = {name for name, own in entities.items() if all(c.kind in _ADDITIONS for c in own)}
-    about = {
-        name: Group(
-            [spans.term(name)], [moved_entry(change.moved, review, subject=False) for change in own]
-        )
-        for name, own in entities.items()
-    }
+
+    def about(title: str, names: list[str]) -> Section:
+        groups = [Group([spans.term(name)], _Entries(entities[name], review)) for name in names]
+        moves = (change.moved.move for name in names for change in entities[name])
+        return Section(title, groups, label_width=max(map(len, moves), default=0))
+
     found = [
         Section("Loosened checks", listing(*ItemKind, loosening=True), urgent=True),
         Section("Needs a person", listing(*(k for k in ATTENTION if k not in rules)), urgent=True),
         Section("Ground rules", listing(*rules), urgent=True),
         Section("New contradictions", listing(ItemKind.CONTRADICTION)),
         Section("Names", listing(ItemKind.NEAR_MISS, ItemKind.OLD_NAME, ItemKind.RENAMED)),
-        Section("Changed", [group for name, group in about.items() if name not in grown]),
-        Section(
-            "Added",
-            [group for name, group in about.items() if name in grown],
-            digest=_digest([c.moved.new.claim for name in grown for c in entities[name]]),
+        about("Changed", [name for name in entities if name not in grown]),
+        about("Added", [name for name in entities if name in grown])._replace(
+            digest=_digest([c.moved.new.claim for name in grown for c in entities[name]])
         ),
         Section("From rules and actions", [_folded(run, review) for run in runs.values()]),
     ]

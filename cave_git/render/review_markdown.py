@@ -4,7 +4,7 @@ Whatever users wrote stands in a code fence or a code span, where hosts read no 
 issue number or slash command. A `diff` fence also gives the lines their colours.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from html import escape
 
 from cave_git.engine.review.items import ATTENTION, Review
@@ -86,7 +86,7 @@ def _folded(section: Section, room: int) -> tuple[list[str], int]:
     return blocks, shown
 
 
-def _fitting(entries: list[Entry], width: int, room: int) -> Iterator[str]:
+def _fitting(entries: Iterable[Entry], width: int, room: int) -> Iterator[str]:
     for entry in entries:
         coloured = entry._replace(mark=entry.mark.replace("~", "!"))
         lines = [_clipped(spans.text(line)) for line in entry_lines(coloured, width)]

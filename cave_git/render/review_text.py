@@ -30,7 +30,8 @@ def lines(review: Review, *, stat: bool = False, unfold: bool = False) -> Iterat
 
 
 def label_width(section: Section) -> int:
-    return max(len(entry.label) for group in section.groups for entry in group.entries)
+    labels = (entry.label for group in section.groups for entry in group.entries)
+    return section.label_width or max(map(len, labels))
 
 
 def entry_lines(entry: Entry, width: int, indent: int = 0) -> Iterator[Line]:

@@ -7,6 +7,7 @@ from cave_git.errors import Problem, refuse
 from cave_git.evidence.intake import anchor_typed
 from cave_git.git.repository import Repository, Version
 from cave_git.git.write_path import edit, existing
+from cave_git.repair import sound_text
 from cave_git.repair.lenient_reader import rows_without_id
 from cave_git.repair.typed_rows import id_line_lost, move_to_segment, notes_on_typed
 from cave_git.text.formatter import Formatted, format_files
@@ -20,12 +21,15 @@ def format_work_tree(
 
     def change(version: Version) -> tuple[Formatted, dict[str, bytes]]:
         files = existing(repository, version).files
-        result = format_files(
-            {path: file.data for path, file in sorted(files.items())},
-            drop_comments=drop_comments,
-            strict=strict,
-            prepare=partial(anchor_typed, repository, dry_run=dry_run),
-        )
+        prepare = partial(anchor_typed, repository, dry_run=dry_run)
+        adopt = partial(sound_text.formatted, drop_comments=drop_comments, prepare=prepare)
+        if quick := sound_text.if_in_layout(repository, files, adopt):
+            result = quick.checked(strict=strict)
+        else:
+            texts = {path: file.data for path, file in sorted(files.items())}
+            result = format_files(
+                texts, drop_comments=drop_comments, strict=strict, prepare=prepare
+            )
         if result.adopted:
             parents = [parent.files for parent in repository.parents()]
             refuse(list(dict.fromkeys(_lost_id_lines(files, parents))))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from cave_git import progress
@@ -12,6 +13,7 @@ from cave_git.git.repository import KNOWLEDGE, PATHS, REBASING, Repository, Vers
 from cave_git.git.write_path import edit, existing
 from cave_git.repair.picked_files import repick
 from cave_git.repair.plan import Action, Plan, RowRepair, plan_repair
+from cave_git.repair.sound_text import has_lost_nothing, if_in_layout
 from cave_git.repair.typed_rows import move_to_segment, notes_on_typed
 from cave_git.text import blocks, merge, reader
 from cave_git.text.graph import Row
@@ -49,8 +51,11 @@ def repair(
         is_lost = any(KNOWLEDGE in v for v in past.parents) and KNOWLEDGE not in version.files
         if not is_lost:
             existing(repository, version)
-        with progress.stage("repairing"):
-            mended = plan_repair(files, past, lambda: segments.target(repository, version))
+        if if_in_layout(repository, files, partial(has_lost_nothing, past=past)):
+            mended = Plan({}, [], [], [])
+        else:
+            with progress.stage("repairing"):
+                mended = plan_repair(files, past, lambda: segments.target(repository, version))
         if past.merged and repository.is_in("REVERT_HEAD"):
             mended.notes.append(_REVERTING)
         if is_lost:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 
 from cave_git.language.claim import CONDITION
+from cave_git.store.filters import Where
 from cave_git.store.store import Store
 from cave_git.store.tables import IN_LIST, listed
 from cave_git.text.graph import Edge
@@ -14,7 +15,12 @@ def beliefs_under(store: Store, key_starts: Iterable[tuple[object, ...]]) -> lis
     return [id for (id,) in found]
 
 
-def keys_with_rivals(store: Store, naming: Collection[str], aliased: Collection[str]) -> list[str]:
+def keys_with_rivals(
+    store: Store,
+    naming: Collection[str],
+    aliased: Collection[str],
+    subjects: Collection[str] | None = None,
+) -> list[str]:
     """A claim key for each fact that several beliefs may answer, among those about any `naming`.
 
     One belief is enough where a rival may use an alias, or may have a value that is not named.
@@ -23,7 +29,8 @@ def keys_with_rivals(store: Store, naming: Collection[str], aliased: Collection[
         HAVING count(*) > 1 OR c.subject {IN_LIST} OR c.object {IN_LIST}
         OR c.value_text {IN_LIST}"""
     tail = several, listed(aliased), listed(aliased), listed(naming)
-    found = store.sql("c.claim_key", {"naming": naming or None, "among": "believed"}, tail=tail)
+    where = Where(naming=naming or None, subject=subjects, among="believed")
+    found = store.sql("c.claim_key", where, tail=tail)
     return [key for (key,) in found]
 
 

@@ -17,6 +17,10 @@ class Formatted(NamedTuple):
     adopted: list[Row]
     notes: list[Problem]
 
+    def checked(self, *, strict: bool) -> "Formatted":
+        refuse(self.notes, Severity.REPAIR if strict else Severity.WARNING)
+        return self
+
 
 def format_files(
     files: Mapping[str, bytes],
@@ -37,7 +41,7 @@ def format_files(
         try:
             for document in reader.documents(path, data, vocabulary):
                 read_into(intake, document)
-                problems += _left_over(document, drop_comments=drop_comments)
+                problems += left_over(document, drop_comments=drop_comments)
         except InputError as error:
             problems += error.problems
             continue
@@ -49,8 +53,7 @@ def format_files(
         adopted += (graph.rows[id] for id in intake.places)
         if (text := writer.write(graph)) != data:
             changed[path] = text
-    refuse(problems, Severity.REPAIR if strict else Severity.WARNING)
-    return Formatted(changed, adopted, problems)
+    return Formatted(changed, adopted, problems).checked(strict=strict)
 
 
 def _survey(files: Mapping[str, bytes]) -> tuple[Vocabulary, Minter, list[Problem]]:
@@ -60,7 +63,7 @@ def _survey(files: Mapping[str, bytes]) -> tuple[Vocabulary, Minter, list[Proble
     return whole.vocabulary, Minter(max(whole.graph.rows, default=None)), forks
 
 
-def _left_over(document: Document, *, drop_comments: bool) -> list[Problem]:
+def left_over(document: Document, *, drop_comments: bool) -> list[Problem]:
     """List the problems of the lines that gave no row."""
     comment = note("dropped", code="comment-dropped") if drop_comments else reader.LOOSE_COMMENT
     return [

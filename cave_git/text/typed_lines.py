@@ -5,14 +5,15 @@ sorts after every stored one. A stand-in follows from the text alone, and is nev
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from cave_git.errors import Problem, refuse
 from cave_git.language import ids
 from cave_git.language.document import Document, decode
-from cave_git.language.vocabulary import Vocabulary
-from cave_git.text import blocks, formatter
+from cave_git.language.vocabulary import Vocabulary, is_declaration
+from cave_git.text import blocks, formatter, writer
+from cave_git.text.formatter import Formatted
 from cave_git.text.graph import Graph
 from cave_git.text.intake import Intake
 
@@ -39,6 +40,41 @@ def read(texts: Mapping[str, bytes], vocabulary: Vocabulary, newest: str | None)
         intake.problems += document.problems
     refuse(intake.problems)
     return Typed(_only_typed(intake), intake.places)
+
+
+def adopt(
+    texts: Mapping[str, bytes],
+    vocabulary: Vocabulary,
+    newest: str | None,
+    prepare: Callable[[Intake], None] | None,
+    *,
+    drop_comments: bool,
+) -> Formatted | None:
+    """Format texts that are in the layout but for typed lines, reading only those lines' blocks.
+
+    It declines if an old block would change, or if a file alone might spell a new row otherwise.
+    """
+    result, mint = Formatted({}, [], []), ids.Minter(newest)
+    for path, text in texts.items():
+        intake = formatter.new_intake(vocabulary, mint)
+        for line, passage in _passages(text):
+            document = Document(path, decode(path, passage, line), vocabulary, first_line=line)
+            formatter.read_into(intake, document)
+            result.notes.extend(formatter.left_over(document, drop_comments=drop_comments))
+        if prepare:
+            prepare(intake)
+        result.notes.extend(intake.problems)
+        typed = _only_typed(intake)
+        claims = [row.claim for row in typed.rows.values()]
+        if (
+            vocabulary.refused
+            or any(is_declaration(claim) or claim.verb in vocabulary.respelled for claim in claims)
+            or any(edge.parent not in typed.rows for edge in typed.edges)
+        ):
+            return None
+        result.files[path] = cut(text) + writer.write(typed)
+        result.adopted.extend(typed.rows.values())
+    return result
 
 
 def others(faults: list[Problem], text: bytes) -> list[Problem]:

@@ -4,8 +4,9 @@ Top-level rows come in id order. A row's children are written once, at its home;
 it is re-stated alone. Nothing depends on the order in which rows arrived.
 """
 
+import heapq
 import io
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import TypeAlias
 
 from cave_git.errors import CaveError
@@ -31,14 +32,17 @@ def plain(row: Row, role: str | None, depth: int) -> str:
 
 
 def blocks(
-    graph: Graph, style: Style = annotated, *, omit: Container[str] = ()
+    graph: Graph, style: Style = annotated, *, omit: Container[str] = (), more: Iterable[Row] = ()
 ) -> Iterator[tuple[str, bytes]]:
-    """Each top-level row's id, and its text with everything under it."""
+    """Each top-level row's id, and its text with everything under it.
+
+    `more` are further rows, in id order and with no edges, which need not be in memory at once.
+    """
     rows, homes, children = graph.rows, graph.homes(), graph.children()
-    for id in sorted(rows):
-        if id in homes or id in omit:
+    for row in heapq.merge(map(rows.__getitem__, sorted(rows)), more):
+        if (id := row.id) in homes or id in omit:
             continue
-        parts = [style(rows[id], None, 0)]
+        parts = [style(row, None, 0)]
         pending = [(edge, 1) for edge in reversed(children[id])] if id in children else None
         while pending:
             edge, depth = pending.pop()
@@ -52,13 +56,15 @@ def blocks(
         yield id, "".join(parts).encode()
 
 
-def write(graph: Graph, style: Style = annotated, *, omit: Container[str] = ()) -> bytes:
+def write(
+    graph: Graph, style: Style = annotated, *, omit: Container[str] = (), more: Iterable[Row] = ()
+) -> bytes:
     text = io.BytesIO()
-    text.writelines(block for _, block in blocks(graph, style, omit=omit))
+    text.writelines(block for _, block in blocks(graph, style, omit=omit, more=more))
     return text.getvalue()
 
 
-def write_plain(graph: Graph, *, omit: Container[str] = ()) -> bytes:
+def write_plain(graph: Graph, *, omit: Container[str] = (), more: Iterable[Row] = ()) -> bytes:
     """Write text without ids, which gives the same current beliefs when it is imported.
 
     Without ids the last line of a series wins, and that may be the re-statement of a superseded
@@ -66,7 +72,7 @@ def write_plain(graph: Graph, *, omit: Container[str] = ()) -> bytes:
     only under others.
     """
     last: dict[str, str] = {}
-    newest: dict[str, str] = {}
+    newest: dict[str, Row] = {}
     # Only a row that is written under another can be out of id order.
     nested = {graph.rows[edge.child].claim.subject for edge in graph.edges}
     conditions = graph.conditions()
@@ -76,12 +82,12 @@ def write_plain(graph: Graph, *, omit: Container[str] = ()) -> bytes:
             key = row.claim.key
             last[key] = row.id
             if row.id not in conditions:
-                newest[key] = max(row.id, newest.get(key, ""))
+                newest[key] = max(row, newest.get(key, row))
         return plain(row, role, depth)
 
-    text = write(graph, noting, omit=omit)
-    buried = sorted(id for key, id in newest.items() if last[key] != id)
-    return text + "".join(plain(graph.rows[id], None, 0) for id in buried).encode()
+    text = write(graph, noting, omit=omit, more=more)
+    buried = sorted(row for key, row in newest.items() if last[key] != row.id)
+    return text + "".join(plain(row, None, 0) for row in buried).encode()
 
 
 def first_difference(text: bytes, graph: Graph) -> int | None:

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -5,9 +6,10 @@ import click
 
 from cave_git.app.diff import KINDS, Diff, DiffResult, Review, misleads
 from cave_git.app.source import open_repository
+from cave_git.batching import batches
 from cave_git.cli import completion, options, output
 from cave_git.language.sensitivity import LEVELS, Level, parse_level
-from cave_git.render import review_text
+from cave_git.render import review_text, spans
 from cave_git.render.spans import Line, Tone
 from cave_git.wording import inert
 
@@ -106,11 +108,12 @@ def command(
     source.protect(out)
     found = Diff(revisions, staged, unstaged, merge, entities, kinds, since).run(source)
     if form == "text":
-        text = "\n".join(map(_styled, review_text.lines(found, stat=stat, unfold=unfold)))
+        lines = review_text.lines(found, stat=stat, unfold=unfold)
         if out:
-            output.data(click.unstyle(text).encode() + b"\n", out)
+            output.data(b"".join(f"{spans.text(line)}\n".encode() for line in lines), out)
         else:
-            click.echo(text)
+            for batch in batches(map(_styled if sys.stdout.isatty() else spans.text, lines)):
+                click.echo("\n".join(batch))
     else:
         output.data(_rendered(found, form, stat=stat).encode(), out)
     if not found.complete:

@@ -1,6 +1,6 @@
 """Notes a row that seems to hold a credential, or refuses it where secrets are forbidden."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from cave_git.errors import Problem, note
 from cave_git.language import credentials
@@ -24,7 +24,7 @@ def credentials_in(store: Store, rows: Sequence[Row]) -> Iterator[tuple[str, Pro
             yield id, note(f"{what}, and history is permanent", hint, code="possible-secret")
 
 
-def suspects(store: Store, rows: Sequence[Row]) -> Iterator[tuple[str, str]]:
+def suspects(store: Store, rows: Iterable[Row]) -> Iterator[tuple[str, str]]:
     """Each row that brings a credential, with a phrase that says so and does not quote it."""
     for row in rows:
         if (kind := credentials.kind_in(row.claim)) and not _only_withdraws(store, row):

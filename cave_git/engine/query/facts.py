@@ -3,9 +3,8 @@
 Facts are plain tuples, straight from SQLite, because a derivation handles millions of them.
 """
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
-from itertools import islice
-from typing import Any, TypeAlias, TypeVar
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from typing import Any, TypeAlias
 
 from cave_git.engine.query import aliases
 from cave_git.language.claim import Claim
@@ -25,8 +24,6 @@ Bound: TypeAlias = Mapping[int, Collection[str]]
 
 #: Gives the facts that fit a pattern's terms. It may leave out those that `Bound` rules out.
 Finder: TypeAlias = Callable[[Pattern, Bound], Iterable[Fact]]
-
-T = TypeVar("T")
 
 
 class Names:
@@ -51,14 +48,6 @@ class Names:
         """The names that a slot can take, or None if it can take any."""
         names = [slot] if slot and is_term(slot) else bound
         return None if names is None else self.spellings(names)
-
-
-def batches(items: Iterator[T], most: int, *, first: int | None = None) -> Iterator[list[T]]:
-    """Cut items into lists. These grow from the `first` size, so that stopping early is cheap."""
-    size = first or most
-    while batch := list(islice(items, size)):
-        yield batch
-        size = min(size * 8, most)
 
 
 def fact_of(id: str, claim: Claim) -> Fact:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
+from cave_git.batching import batches
 from cave_git.engine.query import constraints, paths
 from cave_git.engine.query.budget import Budget
 from cave_git.engine.query.facts import (
@@ -23,7 +24,6 @@ from cave_git.engine.query.facts import (
     Fact,
     Finder,
     Names,
-    batches,
 )
 from cave_git.engine.query.facts import Solution as Solution
 from cave_git.engine.query.verbs import as_stored, either

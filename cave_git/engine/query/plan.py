@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
+from cave_git.batching import batches
 from cave_git.engine.query.budget import Budget
-from cave_git.engine.query.facts import Fact, Finder, Names, Solution, batches
+from cave_git.engine.query.facts import Fact, Finder, Names, Solution
 from cave_git.engine.query.join import Join
 from cave_git.language.query import Constraint, Group, Part, Pattern, premises_in, variables
 from cave_git.language.vocabulary import Vocabulary

@@ -20,6 +20,7 @@ from cave_git.store.store import Store
 from cave_git.text.graph import Row
 
 _ENTITY, _RELATION = "e:", "r:e:"  # how a key marks an entity as subject, and as object
+_MANY = 1_000  # claims, beyond which one pass over their subjects' rows beats a search for each
 
 
 class _Question(NamedTuple):
@@ -64,8 +65,13 @@ class Resolver:
 
     def contests_of(self, claims: Collection[Claim]) -> list[list[Candidate]]:
         """As `contested`, for the facts that these claims speak of, believed or not."""
-        facts = set(map(self._fact, claims))
-        contested = self._contested(claim.key for claim in claims)
+        keys: Iterable[str] = (claim.key for claim in claims)
+        if len(claims) > _MANY:
+            subjects = self._names.spellings({claim.subject for claim in claims})
+            keys = queries.keys_with_rivals(self._store, (), self._names.groups, subjects)
+        contested = self._contested(keys)
+        disputed = self._names.spellings({ranked[0].row.claim.subject for ranked in contested})
+        facts = {self._fact(claim) for claim in claims if claim.subject in disputed}
         return [ranked for ranked in contested if self._fact(ranked[0].row.claim) in facts]
 
     def _contested(self, keys: Iterable[str]) -> list[list[Candidate]]:

@@ -1,10 +1,13 @@
 """What appended rows did to their belief series. The cost follows the rows."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from enum import StrEnum
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
+from cave_git.batching import batches
 from cave_git.language.claim import CONDITION, Claim
 from cave_git.language.credentials import masked_claim
 from cave_git.store.store import Store
@@ -88,10 +91,6 @@ def series_changes(
     """
     added = {row.id for row in rows}
     conditions = new.ids(id=[e.child for e in edges if e.role == CONDITION], condition=True)
-    series: dict[str, list[Row]] = defaultdict(list)
-    for row in rows:
-        if row.id not in conditions:
-            series[row.claim.key].append(row)
     graph = Graph(new.get(id for edge in edges for id in (edge.parent, edge.child)), set(edges))
     children = graph.children()
     homes = Graph(edges=new.edges(children=graph.rows)).homes()
@@ -105,16 +104,27 @@ def series_changes(
             if at_home and edge.child in added:
                 pending += [(below, depth + 1) for below in reversed(children.get(edge.child, ()))]
 
-    before = old.latest(series)
     found = [
         SeriesChange(ChangeKind.QUALIFIED, graph.rows[id], graph.rows[id], (), tuple(under(id)))
         for id in children.keys() - added
     ]
-    for key, current in new.latest(series).items():
-        steps, was = series[key], before.get(key)
-        last = steps[-1]
-        move, was = (
-            (classify(was, last), was) if last == current else (ChangeKind.SUPERSEDED, current)
-        )
-        found.append(SeriesChange(move, was, last, tuple(steps), tuple(under(last.id))))
+    for batch in batches(_by_series(row for row in rows if row.id not in conditions)):
+        before = old.latest(key for key, _ in batch)
+        standing = new.ids(id=[steps[-1].id for _, steps in batch], among="current")
+        later = new.latest(key for key, steps in batch if steps[-1].id not in standing)
+        for key, steps in batch:
+            last, was = steps[-1], later.get(key) or before.get(key)
+            if last.id in standing or key in later:
+                move = ChangeKind.SUPERSEDED if key in later else classify(was, last)
+                found.append(SeriesChange(move, was, last, tuple(steps), tuple(under(last.id))))
     return sorted(found, key=lambda moved: moved.new.id)
+
+
+def _by_series(rows: Iterable[Row]) -> Iterator[tuple[str, list[Row]]]:
+    """Group rows by key, one subject at a time, so that the keys are never all in memory."""
+    subject = attrgetter("claim.subject")
+    for _, own in groupby(sorted(rows, key=subject), subject):
+        series = defaultdict(list)
+        for row in own:
+            series[row.claim.key].append(row)
+        yield from series.items()

@@ -4,6 +4,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 from cave_git.errors import Problem
@@ -133,13 +134,14 @@ def not_in(store: Store, violations: list[Violation]) -> list[Violation]:
 
 def culprits(violations: list[Violation], rows: Iterable[Row]) -> list[str]:
     """For each violation, the id of the row to point at: a new row, where one is to blame."""
-    new = {row.id: row.claim for row in rows}
-    about = {
-        (entity, name): id
-        for id, claim in new.items()
-        for entity in (claim.subject, claim.object)
-        for name in (claim.attribute, claim.verb)
-    }
+    entities = {violation.entity for violation in violations}
+    new: set[str] = set()
+    about: dict[tuple[str | None, str | None], str] = {}
+    for id, claim, _ in rows if violations else ():
+        concerned = entities.intersection((claim.subject, claim.object))
+        if concerned or claim.verb == "EXPECTS":
+            new.add(id)
+            about |= dict.fromkeys(product(concerned, (claim.attribute, claim.verb)), id)
     blamed = []
     for entity, _, shape, _, _, membership in violations:
         suspects = (about.get((entity, shape.name)), membership, shape.row.id)

@@ -32,7 +32,7 @@ class NoNewDrift(Check):
         )
         if not is_changed or candidate.syntax_problems:
             return
-        added = other_files.anchored(candidate.parents[0].changes.added)
+        added = other_files.anchored(candidate.store, candidate.parents[0].changes.added)
         if added or other_files.are_cited(candidate.store, paths):
             from cave_git.evidence.touched import touched
 

@@ -30,7 +30,7 @@ class AcceptableRows(Check):
         horizon = max([ids.now(), *map(ids.milliseconds, newest)]) + DAY
         ceiling, is_committed = candidate.settings.max_sensitivity, bool(candidate.version.commit)
         levels = candidate.store.labels.levels() if ceiling < Level.RESTRICTED else {}
-        for id, _, _ in candidate.new_rows:
+        for id in candidate.new_ids:
             if ids.milliseconds(id) > horizon:
                 message = f"the id is dated {ids.timestamp(id)}, which would outrank all until then"
                 hint = _ONLY_UNPUSHED if is_committed else _SET_CLOCK

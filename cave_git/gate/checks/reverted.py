@@ -51,12 +51,12 @@ def _newly_reverted(candidate: Candidate) -> dict[str, str]:
     """Find the reverted rows that are new to the first parent, or whose revert is."""
     repository, commits, first = candidate.repository, _commits(candidate), candidate.parents[0]
     found = reverts.reverted_rows(repository, commits, but=first.version.commit)
-    if added := first.changes.added:
+    if added := first.changes.added_ids:
         # A row is reverted after it is written, unless a wrong clock has dated it.
-        written = ids.milliseconds(added[0].id) - DAY
+        written = ids.milliseconds(added[0]) - DAY
         since = written // 1000 if written < ids.now() else 0
         earlier = reverts.reverted_rows(repository, commits, since=since)
-        found |= {row.id: earlier[row.id] for row in added if row.id in earlier}
+        found |= {id: earlier[id] for id in added if id in earlier}
     return found
 
 

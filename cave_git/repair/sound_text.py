@@ -1,0 +1,56 @@
+"""Spares `fmt` and `repair` the reading of text that the scratch store vouches for.
+
+These are shortcuts. Each gives what the whole work would, or declines.
+"""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from cave_git.errors import InputError
+from cave_git.git.repository import Repository
+from cave_git.repair.lost_rows import Past
+from cave_git.store.index import Index
+from cave_git.store.scratch import Scratch
+from cave_git.text import blocks, typed_lines
+from cave_git.text.formatter import Formatted
+from cave_git.text.intake import Intake
+from cave_git.text.snapshot import Snapshot
+
+T = TypeVar("T")
+
+
+def formatted(
+    index: Index, *, drop_comments: bool, prepare: Callable[[Intake], None] | None = None
+) -> Formatted | None:
+    """Give ids to the typed lines, which are all that stands between the text and the layout."""
+    paths = sorted({path for path, _ in index.stand_ins().values()})
+    texts = {path: index.snapshot.text(path) for path in paths}
+    vocabulary, newest = index.read_vocabulary(), index.newest()
+    return typed_lines.adopt(texts, vocabulary, newest, prepare, drop_comments=drop_comments)
+
+
+def has_lost_nothing(index: Index, past: Past) -> bool:
+    """Whether the text has every block of its parents, and nothing that was reverted or typed."""
+    if past.merged or past.earlier or index.stand_ins() or index.has(id=past.reverted):
+        return False
+    files = index.snapshot
+    return not any(
+        blocks.compare(parent.text(path), files.text(path)).removed
+        for parent in past.parents
+        for path in parent.changed(files)
+    )
+
+
+def if_in_layout(repository: Repository, files: Snapshot, work: Callable[[Index], T]) -> T | None:
+    """Do the work if every file is in the layout, typed lines apart."""
+
+    def indexed(scratch: Scratch) -> T | None:
+        try:
+            index = scratch.at(files, keep=True)
+        except InputError:
+            return None
+        return work(index) if all(map(index.is_canonical, files)) else None
+
+    if any(file.data != file.text for file in files.values()):
+        return None
+    return repository.indexing(indexed, typed=True)

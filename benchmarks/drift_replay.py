@@ -3,12 +3,17 @@
 Random spans are cited at an early commit, and `drift` judges them at a later one: once in a full
 clone, and once with no history at all. The oracle shares no code with it. Blame follows each line
 through every commit between the two, and a span is intact if its lines end up side by side.
+
+Blame loses the lines of a file that was split, or renamed with many edits. So where only `drift`
+finds a span, plain comparison decides: it is a miss unless that is the same text, and each of the
+two files has it only once, alone or between its two neighbouring lines.
 """
 
 import json
 import random
 import re
 import subprocess
+import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -39,6 +44,13 @@ class Span(NamedTuple):
         lines = (folder / self.path).read_text("utf-8").split("\n")
         return [line.strip() for line in lines[self.first - 1 : self.last]]
 
+    def unique_texts(self, folder: Path) -> set[tuple[int, str]]:
+        """Its text with no neighbour and with one on each side, each if the file has it once."""
+        whole = "\n".join(["", *self._replace(first=1, last=sys.maxsize).text(folder), ""])
+        wider = {n: Span(self.path, max(self.first - n, 1), self.last + n) for n in (0, 1)}
+        texts = {n: "\n".join(["", *span.text(folder), ""]) for n, span in wider.items()}
+        return {(n, text) for n, text in texts.items() if whole.find(text) == whole.rfind(text)}
+
     def __str__(self) -> str:
         return f"{self.path}#L{self.first}-L{self.last}"
 
@@ -57,6 +69,7 @@ def main(early: str, late: str, count: int, seed: int) -> None:
         _run(full, "git", "checkout", "--quiet", early)
         spans = _random_spans(full, count, random.Random(seed))
         texts = [span.text(full) for span in spans]
+        unique = [span.unique_texts(full) for span in spans]
         (full / "knowledge.cave").touch()
         claims = (
             f"span-{n} IS cited @src:{quote(path)}#L{first}-L{last}"
@@ -70,7 +83,7 @@ def main(early: str, late: str, count: int, seed: int) -> None:
         (bare / "knowledge.cave").write_bytes((full / "knowledge.cave").read_bytes())
         _run(bare, "git", "init", "--quiet")
         print(f"{count} spans, of which blame finds {sum(map(bool, truths))} intact")
-        misses = sum(_compare(folder, spans, truths) for folder in (full, bare))
+        misses = sum(_compare(folder, spans, truths, unique) for folder in (full, bare))
     raise SystemExit(bool(misses))
 
 
@@ -113,7 +126,9 @@ def _intact(span: Span, text: list[str], followed: dict[Line, Line], folder: Pat
     return now if now.text(folder) == text else None
 
 
-def _compare(folder: Path, spans: list[Span], truths: list[Span | None]) -> int:
+def _compare(
+    folder: Path, spans: list[Span], truths: list[Span | None], unique: list[set[tuple[int, str]]]
+) -> int:
     """Print how `drift` did in this clone, and return the number of its misses."""
     states, verdicts, details = Counter[str](), Counter[str](), []
     for belief in json.loads(_run(folder, str(CAVE_GIT), "drift", "--json"))["beliefs"]:
@@ -121,6 +136,8 @@ def _compare(folder: Path, spans: list[Span], truths: list[Span | None]) -> int:
         state, now, truth = belief["state"], belief["evidence"][0].get("now"), truths[number]
         found = Span(now["path"], *now["lines"]) if state in ("fresh", "moved") else None
         verdict = "agree" if found == truth else "miss" if found else "false alarm"
+        if found and not truth and unique[number] & found.unique_texts(folder):
+            verdict = "lost by blame"
         states[state] += 1
         verdicts[verdict] += 1
         if verdict != "agree":

@@ -55,9 +55,12 @@ def check(store: Store, tracker: Tracker, within: Collection[str] = (".",)) -> l
     cited = CitedPaths(store)
     existing = tracker.files.existing(cited.all)
     named = set(filter(is_wanted, existing | cited.sure))
+    found = checked(store, tracker, cited.beliefs(named, cited.all - existing - named))
+    if "." in within:
+        return found
     return [
         one
-        for one in checked(store, tracker, cited.beliefs(named, cited.all - existing - named))
+        for one in found
         if any(is_wanted(e.citation.path) or is_wanted(e.path) for e in one.evidence)
     ]
 

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from cave_git.text.graph import Row
 
 _ELSEWHERE = re.compile(r"/|\.\.?(?:/|$)|[A-Za-z][\w+.-]*:/|.*[\x00-\x1f]", re.DOTALL)
 _EXTENSION = re.compile(r".*\.[A-Za-z]\w*")
-_KEPT_IN_STEP = ("connect/", "rule/")  # the runs that replace their own rows
+_KEPT_IN_STEP = ("src:connect/", "src:rule/")  # the runs that replace their own rows
 
 
 class Citation(NamedTuple):
@@ -38,21 +37,30 @@ class Citation(NamedTuple):
 def citation(context: str) -> Citation | None:
     """None for a web address, a path that leaves the repository, or a stamp such as `@src:cli`."""
     span = provenance.source_span(context)
-    path = posixpath.normpath(span.source) if span else ""
-    if span is None or _ELSEWHERE.match(path) or is_knowledge(path):
+    if span is None or (path := _inside(span.source)) is None:
         return None
-    found = Citation(context, path, span.lines and range(span.lines[0] - 1, span.lines[1]))
+    if span.lines:
+        return Citation(context, path, range(span.lines[0] - 1, span.lines[1]))
+    whole = Citation(context, path, None)
     actors, _, runs, _ = provenance.infer((context,))
-    is_stamp = (runs and found.lines is None) or (actors and not found.looks_like_file)
-    return None if is_stamp else found
+    return None if runs or (actors and not whole.looks_like_file) else whole
 
 
-def citations(row: Row) -> Iterator[Citation]:
+def citations(row: Row) -> list[Citation]:
     """What a row cites. A conclusion or a connected record is kept true by other means."""
-    if found := [one for context in row.claim.contexts if (one := citation(context))]:
-        stamps = (context[4:] for context in row.claim.sources if citation(context) is None)
-        if not any(stamp.startswith(_KEPT_IN_STEP) for stamp in stamps):
-            yield from found
+    found = []
+    for context in row.claim.contexts:
+        if cited := citation(context):
+            found.append(cited)
+        elif context.startswith(_KEPT_IN_STEP):
+            return []
+    return found
+
+
+@lru_cache(maxsize=4096)
+def _inside(source: str) -> str | None:
+    path = posixpath.normpath(source)
+    return None if _ELSEWHERE.match(path) or is_knowledge(path) else path
 
 
 def cite(path: str, lines: range | None) -> Citation:

@@ -6,12 +6,12 @@ So no claim can make us show an ignored file, or follow a link.
 import os
 import posixpath
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 
 from cave_git.errors import CaveError
 from cave_git.evidence.text import Text
-from cave_git.git import globs
+from cave_git.git import globs, objects
 from cave_git.git.repository import WORK_TREE, Repository, Version
 from cave_git.git.tree import Tree
 
@@ -28,6 +28,7 @@ class Files:
         self.repository, self.version, self._tree = repository, version, tree
         self._is_work_tree = version.commit is None and version.name == WORK_TREE
         self._blobs: dict[str, str | None] = {}
+        self._fetched: dict[str, bytes | None] = {}
 
     def existing(self, paths: Collection[str]) -> set[str]:
         """Those of the paths that are files. Ask about many at once, as each call may run git."""
@@ -60,11 +61,20 @@ class Files:
         return self._blobs[path] or self.repository.file(self.read(path).data).digest
 
     def read(self, path: str) -> Text:
-        blob = self._blobs[path]
-        return Text(self._tree.load(blob) if blob else (self.repository.root / path).read_bytes())
+        if self._is_work_tree:
+            with suppress(FileNotFoundError):  # a sparse checkout leaves it out
+                return Text((self.repository.root / path).read_bytes())
+        return Text(self._tree.load(self._blobs[path] or f":{path}"))
+
+    def fetch(self, names: Collection[str]) -> None:
+        """Read at once the blobs that `earlier` will be asked for."""
+        if names:
+            self._fetched = dict.fromkeys(names) | objects.available(self.repository.git, names)
 
     def earlier(self, name: str) -> Text | None:
         """Any blob that this clone still has, by the start of its id or as `commit:path`."""
+        if name in self._fetched:
+            return None if (data := self._fetched[name]) is None else Text(data)
         try:
             return Text(self._tree.load(name))
         except CaveError:

@@ -18,6 +18,8 @@ from cave_git.language.anchors import Anchor
 _RELATED = 60  # one may be an edit of the other
 _NEARLY_EQUAL = 80
 
+_DISTINCTIVE = 24  # bytes; new code may well have a shorter text by chance
+
 
 class Hunk(NamedTuple):
     """Lines of the old text, and the lines that replaced them. Either may be empty."""
@@ -73,11 +75,13 @@ def _kept(anchor: Anchor, old: Text, cited: range, new: Text, lines: range) -> L
     ranks, changes = old.ranks(cited), hunks(old, new)
     above = [hunk for hunk in changes if old.rank(hunk.old.stop) == ranks.start]
     below = [hunk for hunk in changes if old.rank(hunk.old.start) == ranks.stop]
-    if anchor.is_repeated or (is_short and above and below):
+    is_common = is_short and sum(map(len, old.part(cited))) < _DISTINCTIVE
+    if anchor.is_repeated or (is_common and above and below):
         found = search(anchor, cited, new)
         if found.is_same or found.is_certain:
             return found
-        if any(_is_rewrite(old, new, hunk) for hunk in above + below):
+        is_in_new_code = anchor.is_repeated and any(not hunk.old for hunk in below)
+        if is_in_new_code or any(_is_rewrite(old, new, hunk) for hunk in above + below):
             return Location(lines)
     return Location(lines, is_same=True)
 

@@ -26,6 +26,9 @@ class Renames:
         self._files, self._gone = files, gone
         self._ranked: dict[str, list[str]] = {}
 
+    def is_gone(self, path: str) -> bool:
+        return path in self._gone
+
     def existed(self, path: str) -> bool:
         return path in self._last_commits
 

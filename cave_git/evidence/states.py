@@ -21,6 +21,9 @@ class State(StrEnum):
         return self in (State.CHANGED, State.MISSING)
 
 
+_ORDER = list(State)
+
+
 class Evidence(NamedTuple):
     citation: Citation
     state: State
@@ -54,4 +57,4 @@ class Evidence(NamedTuple):
 
 
 def worst(evidence: Iterable[Evidence]) -> State:
-    return max((one.state for one in evidence), key=list(State).index)
+    return max((one.state for one in evidence), key=_ORDER.index)

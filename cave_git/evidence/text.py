@@ -22,7 +22,7 @@ class Text:
     @cached_property
     def lines(self) -> list[bytes]:
         """A binary file is one line, in which every byte counts."""
-        return [self.data] if self.is_binary else [line.strip() for line in self._written]
+        return [self.data] if self.is_binary else [*map(bytes.strip, self._written)]
 
     @cached_property
     def filled(self) -> list[int]:

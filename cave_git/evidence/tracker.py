@@ -60,6 +60,7 @@ class Tracker:
         cases = [case for case in cases if case.citation.path not in gone or _names_file(case)]
         gone &= {case.citation.path for case in cases}
         renamed = renames.Renames(self.files, gone)
+        self._fetch_baselines(cases, gone)
         for case in cases:
             if case.anchor:
                 self._settle(case, renamed)
@@ -89,10 +90,16 @@ class Tracker:
             if _names_file(case) or self._may_have(cited.path):
                 yield case
 
+    def _fetch_baselines(self, cases: list[_Case], gone: set[str]) -> None:
+        blobs = {(case.citation.path, case.anchor.blob) for case in cases if case.anchor}
+        self.files.fetch(
+            {blob for path, blob in blobs if path in gone or not self._blob(path).startswith(blob)}
+        )
+
     def _settle(self, case: _Case, renamed: renames.Renames) -> None:
         assert case.anchor
         anchor, (_, path, lines) = case.anchor, case.citation
-        exists = bool(self.files.existing([path]))
+        exists = not renamed.is_gone(path)
         if exists and self._is_untouched(anchor, path, lines):
             case.evidence = _judged(case, path, Location(lines or range(0), is_same=True))
             return
@@ -148,7 +155,7 @@ class Tracker:
     def _without_baseline(self, case: _Case, renamed: renames.Renames) -> Evidence | None:
         """Judge a row with no anchor, which is not committed yet or cited what was not there."""
         _, path, lines = case.citation
-        if self.files.existing([path]):
+        if not renamed.is_gone(path):
             if self._present(path).has(lines):
                 return _judged(case, path, Location(lines or range(0), is_same=True))
             return Evidence(case.citation, State.MISSING, path)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from io import BytesIO
 
 from cave_git.errors import CaveError
 from cave_git.git.command import Git
@@ -22,6 +23,17 @@ def reading(git: Git) -> Iterator[Callable[[str], bytes]]:
             return data
 
         yield read
+
+
+def available(git: Git, names: Collection[str]) -> dict[str, bytes]:
+    """Read those of the blobs that this clone has, with no wait for git between two of them."""
+    answers, found = BytesIO(git.run("cat-file", "--batch", "--buffer", input=lines(names))), {}
+    for name in names:
+        match answers.readline().split():
+            case [_, kind, size] if size.isdigit():
+                data = answers.read(int(size) + 1)[:-1]
+                found |= {name: data} if kind == b"blob" else {}
+    return found
 
 
 def sizes(git: Git, oids: Collection[str]) -> dict[str, int]:

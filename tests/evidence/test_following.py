@@ -68,7 +68,7 @@ def trials(count):
 @pytest.mark.parametrize(("has_blob", "most_alarms"), [(True, 0.005), (False, 0.02)])
 def test_no_edited_span_passes_and_few_intact_ones_fail(has_blob, most_alarms):
     misses, alarms, intact = [], 0, 0
-    for seed, before, cited, after, truth in trials(500):
+    for seed, before, cited, after, truth in trials(1500):
         anchor = before.anchor(cited, "")
         found = follow(anchor, before, cited, after) if has_blob else search(anchor, cited, after)
         if found.is_same and found.lines != truth:

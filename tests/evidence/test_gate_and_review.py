@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from cave_git.app.source import open_repository
+from cave_git.web.site import Site
 from tests.evidence.project import CITED, CLIENT, Project
 
 FACT = "retry HAS limit: 3"
@@ -184,6 +186,15 @@ def test_it_is_marked_wherever_the_claim_is_shown(cited, state):
     for command in commands:
         assert f"(evidence {state})" in cited.cave(*command).out, command
     assert "evidence" not in cited.cave("about", "retry", "--rev", "HEAD").out
+
+
+def test_the_pages_notice_an_edit_while_they_are_served(cited):
+    site = Site(open_repository(cited.path))
+    assert "evidence changed" not in site.answer("/entity?name=retry").text
+    cited.edit("= 3", "= 5")
+    page = site.answer("/entity?name=retry").text
+    assert "evidence changed" in page
+    assert "#anchor" not in page
 
 
 def test_a_team_that_cites_no_file_loads_nothing_that_follows_lines(code):

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from itertools import groupby
 
 import click
 
@@ -36,10 +37,10 @@ def _show(result: DriftResult, paths: Sequence[str], everything: bool) -> None:
     if not result.beliefs:
         output.say(f"no belief cites {' or '.join(paths) or 'a file of the repository'}")
         return
-    for belief in result.beliefs:
-        if everything or belief.state != "fresh":
-            for line in evidence.belief_lines(belief):
-                output.say(line, fg=_COLOURS.get(line[:5]))
+    listed = (belief for belief in result.beliefs if everything or belief.state != "fresh")
+    lines = (line for belief in listed for line in evidence.belief_lines(belief))
+    for colour, run in groupby(lines, lambda line: _COLOURS.get(line[:5])):
+        output.say("\n".join(run), fg=colour)
     output.say(evidence.summary(result))
     for state in result.counts:
         if state in _HINTS:

@@ -49,7 +49,7 @@ class About(Request):
         known = files.known(source, store, [self.name])
         if path := known.paths.get(self.name):
             rows += about.about(store, path, aliases=self.aliases, resolve=self.resolve)
-        citing = (belief.row for belief in known.citing)
+        citing = [*(belief.row for belief in known.citing), *known.citing_folders]
         rows += Resolver(store, aliases=self.aliases).winners(citing) if self.resolve else citing
         owners = tuple(owner for one in known.owners for owner in one.owners)
         return AboutResult(self.name, views(store, sorted(set(rows))), path, owners)

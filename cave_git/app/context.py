@@ -60,7 +60,9 @@ class Context(Request):
         most = room // _SHORTEST
         terms = [term for term in dict.fromkeys(self.terms) if term.strip()]
         known = files.known(source, store, terms) if source.has_revisions else files.NOTHING
-        citing = relevance.in_turn(_citing(known, path) for path in known.paths.values())
+        citing = relevance.in_turn(
+            [*(_citing(known, path) for path in known.paths.values()), known.citing_folders]
+        )
         names = [*terms, *known.paths.values()]
         names = [n for n in dict.fromkeys(names) if store.has(naming=n, among="believed")]
         words = (term for term in terms if term not in names and term not in known.paths)

@@ -10,18 +10,20 @@ from cave_git.app.source import Source
 from cave_git.errors import NotFoundError
 from cave_git.evidence import beliefs
 from cave_git.evidence.beliefs import Checked
-from cave_git.evidence.citations import is_within
+from cave_git.evidence.citations import citations, cite, is_within
 from cave_git.evidence.tracker import tracking
 from cave_git.store.store import Store
+from cave_git.text.graph import Row
 
 
 class Known(NamedTuple):
     paths: dict[str, str]  # from the top, by the name that was given
     citing: list[Checked]
+    citing_folders: list[Row]  # a folder has no text, so these have no state
     owners: list[Ownership]  # empty without a CODEOWNERS file
 
 
-NOTHING = Known({}, [], [])
+NOTHING = Known({}, [], [], [])
 
 
 def known(source: Source, store: Store, names: Iterable[str]) -> Known:
@@ -41,4 +43,6 @@ def known(source: Source, store: Store, names: Iterable[str]) -> Known:
     if paths:
         with suppress(NotFoundError):
             owners = Owners(sorted(set(paths.values()))).run(source).paths
-    return Known(paths, citing, owners)
+    contexts = [cite(path, None).context + end for path in paths.values() for end in ("", "/")]
+    others = set(store.rows(context=contexts, among="believed")) - {one.row for one in citing}
+    return Known(paths, citing, sorted(row for row in others if citations(row)), owners)

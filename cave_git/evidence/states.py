@@ -49,8 +49,10 @@ class Evidence(NamedTuple):
             case State.CHANGED:
                 elsewhere = "" if now == str(self.citation) else f", and is now {now}"
                 return f"{self.citation} changed{elsewhere}"
+            case State.MISSING if self.path:
+                return f"{self.citation} is gone"
             case State.MISSING:
-                return f"{self.citation} is gone" if self.path else f"{self.citation.path} is gone"
+                return f"{self.citation.path} {'is gone' if self.before else 'does not exist'}"
             case State.UNKNOWN:
                 return f"this clone lacks the text that {self.citation} had"
         return f"{self.citation} is as it was"

@@ -49,6 +49,13 @@ def test_about_a_path_gives_the_claims_that_cite_it_and_its_owners(known):
     assert len(known.cave("about", ".").lines) == 1
 
 
+def test_a_claim_may_cite_a_folder(code):
+    code.add("client IS generated @src:src/")
+    assert code.beliefs("src") == ["client IS generated @src:src/"]
+    assert "client IS generated" in code.cave("context", "src").out
+    assert code.states() == []
+
+
 def test_about_follows_a_file_that_was_renamed_or_deleted(cited):
     cited.git("mv", "src/client.py", "http.py")
     assert cited.beliefs("http.py") == [CITED]

@@ -65,7 +65,10 @@ def test_filters_on_ids():
         assert store.narrowed(as_of=first).ids(among="believed") == {first}
 
 
-TABLES = re.compile(r"\b(cave_(claim|context|tag|edge|provenance|fts|git_payload)|scratch_\w+)\b")
+TABLES = re.compile(
+    r"\b(cave_(claim|tag|edge|provenance|fts|git_payload)|scratch_\w+)\b"
+    r"|(?i:FROM|JOIN|INTO|UPDATE)\s+cave_context\b"  # which is also the name of an MCP tool
+)
 PRIVATE = {"connection", "execute", "executemany", "sql", "select_list"}
 PRIVATE_MODULES = {"cave_git.store.tables", "cave_git.store.schema"}
 

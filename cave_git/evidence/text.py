@@ -45,7 +45,10 @@ class Text:
         return [line.decode(errors="replace") for line in written]
 
     def digest(self, lines: range | None) -> str:
-        return anchors.digest(self.lines if lines is None else self.part(lines), TEXT_DIGITS)
+        """Of the lines, or of the whole text without the blank lines at its end."""
+        if lines is None:
+            lines = range(self.filled[-1] + 1 if self.filled else 0)
+        return anchors.digest(self.part(lines), TEXT_DIGITS)
 
     def rank(self, line: int) -> int:
         return bisect_left(self.filled, line)

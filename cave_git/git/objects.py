@@ -27,7 +27,8 @@ def reading(git: Git) -> Iterator[Callable[[str], bytes]]:
 
 def available(git: Git, names: Collection[str]) -> dict[str, bytes]:
     """Read those of the blobs that this clone has, with no wait for git between two of them."""
-    answers, found = BytesIO(git.run("cat-file", "--batch", "--buffer", input=lines(names))), {}
+    answers = BytesIO(git.run("cat-file", "--batch", "--buffer", input=lines(names)))
+    found: dict[str, bytes] = {}
     for name in names:
         match answers.readline().split():
             case [_, kind, size] if size.isdigit():

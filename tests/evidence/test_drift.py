@@ -126,7 +126,7 @@ def test_a_source_without_lines_cites_the_whole_file(code):
     code.write("Makefile", "all:\n\ttrue\n")
     code.write("logo.png", b"\0 \r\n")
     code.record("a IS b @src:Makefile", "c IS d @src:logo.png", "e IS f @src:src/client.py")
-    code.write("src/client.py", CLIENT.replace("\n", "\r\n"))
+    code.write("src/client.py", CLIENT.replace("\n", "\r\n") + "  \n\n")
     assert code.states() == ["fresh"] * 3
     code.git("mv", "Makefile", "Makefile.am")
     code.write("logo.png", b"\0\n")

@@ -177,7 +177,7 @@ def test_a_declared_source_and_a_map(known, editor):
 
 
 def test_outside_a_repository(folder, editor):
-    notes = editor.open(folder.path / "notes.cave", "a USES b\né\n")
+    notes = editor.open(folder.path / "NOTES.CAVE", "a USES b\né\n")
     assert notes.problems(but=()) == [("no-verb", "é")]
     export = editor.open(folder.path / "export.cave", annotate("1 a USES b\n1 a USES c\nd IS e"))
     assert export.problems(but=()) == [("id-conflict", "a USES c"), ("missing-id", "d IS e")]

@@ -59,7 +59,7 @@ class View:
         files = Snapshot(on_disk.files | self.unsaved)
         self.version = Version("the editor", files, on_disk.settings_file)
         self.store = Draft(self.committed.base, files, self.buffer)
-        if not has_ids and name.endswith(".cave"):
+        if not has_ids and name.lower().endswith(".cave"):
             plain_files.read(self.store, name, self.text.data, self.settings)
 
     @property

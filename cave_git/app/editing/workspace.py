@@ -84,4 +84,4 @@ class Workspace:
 
 
 def is_cave(path: Path) -> bool:
-    return path.suffix == ".cave"
+    return path.suffix.lower() == ".cave"

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TypeVar
 
 from cave_git import files, notices, progress
-from cave_git.engine import notes
 from cave_git.errors import CaveError
 from cave_git.git import segments
 from cave_git.git.pathspecs import pasteable
@@ -50,6 +49,8 @@ def append(repository: Repository, work: Callable[[Store], T], *, dry_run: bool 
         if not index.added:
             return result, {}
         if index.forbids_secrets:  # also for a write that asked for no notes
+            from cave_git.engine import notes  # a reader does not pay for them
+
             notes.on(index, index.added.rows.values(), subjects=notes.ANY_WRITE)
         if typed := index.stand_ins():
             if dry_run:

@@ -1,11 +1,14 @@
 """A row on one line, as the command line and the MCP server show it."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from cave_git.app.results.replacements import Replacement
 from cave_git.app.results.rows import RowView
 from cave_git.language import ids
 from cave_git.language.anchors import without_anchors
+
+if TYPE_CHECKING:
+    from cave_git.app.results.replacements import Replacement
 
 
 def labelled(row: RowView, *, but: tuple[str, ...] = ()) -> str:
@@ -34,7 +37,7 @@ def with_standing(row: RowView, standing: str, *, but: tuple[str, ...] = ()) -> 
     return labelled(row, but=but) + ("" if is_said else f"  ({standing})")
 
 
-def replacing(replaced: Iterable[Replacement]) -> dict[str, str]:
+def replacing(replaced: Iterable["Replacement"]) -> dict[str, str]:
     """The line to show under each new row that replaced a belief, by the new row's id."""
     return {each.by: f"  replaces {labelled(each.was)}" for each in replaced}
 

@@ -72,5 +72,5 @@ def recipe(*settings: object) -> str:
 
 
 def _checksum(packed: bytes) -> bytes:
-    """It covers the release too, since another may read a file differently."""
+    """Sum the release with the bytes, since another release may read a file differently."""
     return zlib.crc32(packed, zlib.crc32(release.VERSION.encode())).to_bytes(_CHECKSUM)

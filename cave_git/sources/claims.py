@@ -12,7 +12,7 @@ from cave_git.sources.terms import secret
 from cave_git.text.intake import Intake
 
 
-def take(
+def checked(
     path: str,
     lines: Sequence[Line],
     contexts: Sequence[str],

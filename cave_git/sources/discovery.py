@@ -14,7 +14,7 @@ from cave_git.git.tree import Tree
 from cave_git.sources import owners
 from cave_git.sources.declared import Reader
 from cave_git.sources.formats import codeowners
-from cave_git.sources.importing import clean
+from cave_git.sources.importing import slug
 
 _COMPOSE = re.compile(r"(?:docker-)?compose(?:\.override)?\.ya?ml")
 _BY_NAME: dict[str, SourceFormat] = {
@@ -79,12 +79,12 @@ def _compose(paths: list[str]) -> Iterator[SourceEntry]:
         if _COMPOSE.fullmatch(posixpath.basename(path)):
             by_folder[posixpath.dirname(path)].append(globs.escaped(path))
     for folder, files in by_folder.items():
-        name = "compose" if len(by_folder) == 1 else clean(f"compose-{folder}")[:90]
+        name = "compose" if len(by_folder) == 1 else slug(f"compose-{folder}")[:90]
         yield SourceEntry(name, tuple(files), "compose")
 
 
 def _by_name(ours: list[str], known: list[str]) -> Iterator[SourceEntry]:
-    """A glob takes in the files that come later too, so it is used unless it would take others'."""
+    """Prefer a glob, which also finds future files, unless it matches one that was passed over."""
     others = set(known) - set(ours)
     by_format: dict[SourceFormat, list[str]] = defaultdict(list)
     for name, format in _BY_NAME.items():

@@ -1,4 +1,4 @@
-"""Tells whether a file's records fit a map, and notes values that may be stored amiss."""
+"""Tells whether a file's records fit a map, and notes values that may be misread."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,8 +9,8 @@ from cave_git.sources.mapping import Map
 from cave_git.sources.readers import look_up
 from cave_git.sources.readers.data import Fields, Number
 
-#: What spreadsheets write for a value, with what it is not read as and the next step.
-_AMISS = {
+#: Spreadsheets write these, and they stay text. Each has what was meant, a hint and a code.
+_LOOKALIKES = {
     r"-?[0-9][0-9. \u00a0]*,[0-9][0-9,.]*": (
         "a number",
         "if the comma is a decimal mark, set decimal to a comma; otherwise leave it out",
@@ -27,7 +27,7 @@ _AMISS = {
         "error-cell",
     ),
 }
-_ANY_AMISS = re.compile("|".join(f"({pattern})" for pattern in _AMISS))
+_ANY_LOOKALIKE = re.compile("|".join(f"({pattern})" for pattern in _LOOKALIKES))
 _TRAILING_ZERO = re.compile(r"[0-9]+\.[0-9]+0")
 
 
@@ -46,7 +46,7 @@ def notes(path: str, records: Sequence[Fields], map: Map, key: str | None) -> li
         for name in absent
     ]
     for name, is_text in map.fields.items():
-        if not is_text and (first := next(_amiss(path, records, name), None)):
+        if not is_text and (first := next(_misread(path, records, name), None)):
             found.append(first)
     return found
 
@@ -55,14 +55,14 @@ def _is_in_any(records: Iterable[Fields], name: str) -> bool:
     return any(name in record or look_up(record, name)[0] is not None for record in records)
 
 
-def _amiss(path: str, records: Iterable[Fields], name: str) -> Iterator[Problem]:
+def _misread(path: str, records: Iterable[Fields], name: str) -> Iterator[Problem]:
     for record in records:
         value, line = look_up(record, name)
         if isinstance(value, Number) and _TRAILING_ZERO.fullmatch(value):
             message = f"{name} is {value}, which is stored as the number {terms.term(value)}"
             hint = "if its digits matter, list the field as text"
             yield note(message, hint, code="digits-dropped").at(path, line)
-        elif isinstance(value, str) and (found := _ANY_AMISS.fullmatch(value)):
-            meant, hint, code = list(_AMISS.values())[(found.lastindex or 1) - 1]
+        elif isinstance(value, str) and (found := _ANY_LOOKALIKE.fullmatch(value)):
+            meant, hint, code = list(_LOOKALIKES.values())[(found.lastindex or 1) - 1]
             message = f"{name} is {value}, which is stored as text, not as {meant}"
             yield note(message, hint, code=code).at(path, line)

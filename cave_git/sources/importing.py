@@ -17,7 +17,7 @@ from cave_git.engine.append import copy_at_zero
 from cave_git.errors import CaveError, InputError, Problem, note
 from cave_git.language.claim import Claim
 from cave_git.sources import claims, fit, terms
-from cave_git.sources.mapping import Line, Map, finished
+from cave_git.sources.mapping import Line, Map, joined
 from cave_git.sources.readers import look_up
 from cave_git.sources.readers.data import Fields, Number, unreadable
 from cave_git.sources.stamps import NO_LONGER, RUNS, is_retractable
@@ -40,8 +40,9 @@ class Import(NamedTuple):
 
     @property
     def run(self) -> str:
+        """The name that its rows are stamped with, such as `connect/teams`."""
         stem = posixpath.splitext(posixpath.basename(self.path))[0]
-        if name := clean(self.name or stem):
+        if name := slug(self.name or stem):
             return RUNS + name
         hint = "give it a name in Latin letters and digits"
         raise unreadable(self.path, 0, "the source has no usable name", hint, "bad-source-name")
@@ -74,7 +75,7 @@ def run(store: Store, given: Import) -> Imported:
     return one_pass.result
 
 
-def clean(text: str) -> str:
+def slug(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9._-]+", "-", text).strip("-")
 
 
@@ -83,27 +84,29 @@ def digest(text: str) -> str:
 
 
 class _Pass:
+    """One import of one file. It gathers rows in `result`, and inserts none."""
+
     def __init__(self, store: Store, given: Import) -> None:
         self.result = Imported(problems=fit.notes(given.path, given.records, given.map, given.key))
         self._store, self._given, self._run = store, given, given.run
         self._file = "src:" + quote(given.path, safe="/:", errors="surrogateescape")
         self._vocabulary = store.read_vocabulary()
-        marks = store.rows(subject_prefix=self._run, attribute=IMPORT_DIGEST, among="believed")
-        self._digests = {row.claim.subject: row for row in marks}
+        digests = store.rows(subject_prefix=self._run, attribute=IMPORT_DIGEST, among="believed")
+        self._digests = {row.claim.subject: row for row in digests}
         self._held: dict[str, dict[str, Row]] = defaultdict(dict)  # by unit, and then by key
         self._seen: dict[str, int] = {}  # the line of each unit's record
-        self._knows_every_key = True
+        self._knows_every_key = True  # if not, an absent record may only be unreadable
 
     def prelude(self) -> None:
         map = self._given.map
-        text = finished(map.prelude)
-        if text and self._is_due(self._run, digest(text)):
+        text = joined(map.prelude)
+        if text and self._is_outdated(self._run, digest(text)):
             mint = self._store.mint
-            intake = claims.take(map.path, map.prelude, (), self._vocabulary, mint, self._run)
+            intake = claims.checked(map.path, map.prelude, (), self._vocabulary, mint, self._run)
             if claims.refusals(intake.problems):
                 raise InputError(intake.problems)
             self._keep(intake)
-            self._mark(self._run, digest(text))
+            self._record_digest(self._run, digest(text))
 
     def records(self) -> None:
         units = [unit for record in self._given.records if (unit := self._unit(record))]
@@ -111,10 +114,10 @@ class _Pass:
         if self._given.prune and self._knows_every_key:
             own = (name for name in self._digests if name.startswith(f"{self._run}/"))
             gone = [name for name in own if name not in self._seen]
-        due = (unit.name for unit in units if self._is_due(unit.name, unit.digest))
-        self._load({*due, *gone} & self._digests.keys())
+        outdated = (unit.name for unit in units if self._is_outdated(unit.name, unit.digest))
+        self._load_beliefs({*outdated, *gone} & self._digests.keys())
         for unit in units:
-            if self._is_due(unit.name, unit.digest):
+            if self._is_outdated(unit.name, unit.digest):
                 self._append(unit)
         for name in gone:
             self._retract([*self._held[name].values()], NO_LONGER)
@@ -124,26 +127,26 @@ class _Pass:
         given, name = self._given, None
         try:
             if given.key is not None:
-                name = self._see(self._key(record, given.key), record)
+                name = self._register(self._key(record, given.key), record)
             lines = given.map.fill(record)
         except CaveError as error:
             self.result.problems.append(error.problem().at(given.path, record.line))
             self._knows_every_key &= name is not None
             return None
-        text, origin = finished(lines), self._file + _span(record)
-        name = name or self._see(digest(text), record)
+        text, origin = joined(lines), self._file + _span(record)
+        name = name or self._register(digest(text), record)
         return _Unit(name, lines, origin, digest(f"{text}\0{origin}"))
 
     def _key(self, record: Fields, name: str) -> str:
         value, _ = look_up(record, name)
         if isinstance(value, Number):
             value = terms.term(value)
-        if isinstance(value, str | bool) and (key := clean(terms.text_of(value))):
+        if isinstance(value, str | bool) and (key := slug(terms.text_of(value))):
             return key
         hint = "a key is one value with Latin letters or digits in it"
         raise CaveError(f"this record has no usable {name}, which is its key", hint, code="no-key")
 
-    def _see(self, key: str, record: Fields) -> str:
+    def _register(self, key: str, record: Fields) -> str:
         name = f"{self._run}/{key}"
         if name in self._seen and self._given.key is not None:
             message = f"the key {key} is also on line {self._seen[name]}, and the last record wins"
@@ -153,18 +156,18 @@ class _Pass:
         self._seen[name] = record.line
         return name
 
-    def _is_due(self, name: str, wanted: str) -> bool:
+    def _is_outdated(self, name: str, wanted: str) -> bool:
         row = self._digests.get(name)
         return self._given.force or row is None or row.claim.value != wanted
 
-    def _load(self, names: set[str]) -> None:
+    def _load_beliefs(self, names: set[str]) -> None:
         for row in self._store.rows(context=[f"src:{name}" for name in names], among="believed"):
             for name in names.intersection(row.provenance.runs):
                 self._held[name][row.claim.key] = row
 
     def _append(self, unit: _Unit) -> None:
         contexts, mint = (unit.origin, f"src:{unit.name}"), self._store.mint
-        intake = claims.take(self._given.path, unit.lines, contexts, self._vocabulary, mint)
+        intake = claims.checked(self._given.path, unit.lines, contexts, self._vocabulary, mint)
         if refused := claims.refusals(intake.problems):
             self.result.problems += refused
             return
@@ -172,7 +175,7 @@ class _Pass:
         now = {row.claim.key: row for row in intake.graph.rows.values()}
         self._retract([r for key, r in self._held[unit.name].items() if key not in now], NO_LONGER)
         self._held[unit.name] = now
-        self._mark(unit.name, unit.digest)
+        self._record_digest(unit.name, unit.digest)
 
     def _keep(self, intake: Intake) -> None:
         self.result.graph.extend(intake.graph)
@@ -186,7 +189,7 @@ class _Pass:
                 zero = copy_at_zero(self._store, row, reason)
                 self.result.graph.rows[zero.id] = zero
 
-    def _mark(self, name: str, value: str) -> None:
+    def _record_digest(self, name: str, value: str) -> None:
         claim = Claim(
             name, "HAS", attribute=IMPORT_DIGEST, value=value, contexts=("src:cave-connect",)
         )

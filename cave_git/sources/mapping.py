@@ -124,7 +124,7 @@ class Map:
             if line.lstrip(" \t")[:1] in ("", ";"):
                 loose.append(line)
                 continue
-            comments = _touching(loose)
+            comments = _last_comments(loose)
             last.after, loose = loose[: len(loose) - len(comments)], []
             last = self._template(line, number, comments)
             while len(stack) > 1 and len(stack[-1].indent) >= len(last.indent):
@@ -166,7 +166,7 @@ class Map:
         self._problems.append(Problem(message, hint, code=code).at(self.path, line))
 
 
-def finished(lines: Iterable[Line]) -> str:
+def joined(lines: Iterable[Line]) -> str:
     """Join lines into the text that a digest is taken of."""
     text = "\n".join([text for text, _ in lines]).rstrip()
     return text and text + "\n"
@@ -191,7 +191,7 @@ def _filled(variable: _Variable, record: Fields, chosen: dict[str, Line], words:
     return terms.as_object(word) if is_object else word, line
 
 
-def _touching(lines: list[str]) -> list[str]:
+def _last_comments(lines: list[str]) -> list[str]:
     """The comments at the end of some comments and blank lines."""
     runs = [list(run) for _, run in groupby(lines, lambda line: bool(line.strip()))]
     return runs[-1] if runs and runs[-1][0].strip() else []

@@ -11,7 +11,7 @@ from cave_git.language.verbs import KNOWN_VERBS
 from cave_git.language.vocabulary import Vocabulary, is_declaration
 from cave_git.sources import claims, fit, readers, statements
 from cave_git.sources.cache import Reading
-from cave_git.sources.formats.base import Findings, Place
+from cave_git.sources.formats.base import Collector, Place
 from cave_git.sources.mapping import Map
 from cave_git.sources.readers.data import Fields, Options, unreadable
 from cave_git.sources.stamps import STAMP
@@ -31,16 +31,18 @@ class Parser:
 
     def read(self, paths: Sequence[str]) -> Reading:
         """Read files that belong together. No paths stand for the prelude of the map."""
-        found = Findings(self._tree)
+        collector = Collector(self._tree)
         try:
-            self._find(paths, found)
+            self._find(paths, collector)
         except InputError as error:
             return Reading(problems=error.problems)
-        others = {path: digest for path, digest in found.digests.items() if path not in paths}
-        reading = Reading([], found.problems, found.pointers, list(found.digests), others)
+        others = {path: digest for path, digest in collector.digests.items() if path not in paths}
+        reading = Reading(
+            [], collector.problems, collector.pointers, list(collector.digests), others
+        )
         stamp, verbs = [STAMP + self._entry.name], set()
-        for path, lines in found.lines.items():
-            intake = claims.take(path, lines, stamp, Vocabulary(), statements.numbering())
+        for path, lines in collector.lines.items():
+            intake = claims.checked(path, lines, stamp, Vocabulary(), statements.numbering())
             reading.problems += intake.problems
             declared = set()
             for id, claim, _ in intake.graph.rows.values():
@@ -55,58 +57,58 @@ class Parser:
         reading.verbs = sorted(verbs - KNOWN_VERBS)
         return reading
 
-    def _find(self, paths: Sequence[str], found: Findings) -> None:
+    def _find(self, paths: Sequence[str], collector: Collector) -> None:
         if not paths:
-            found.lines[self._map.path] = self._map.prelude
+            collector.lines[self._map.path] = self._map.prelude
         elif self._entry.format == "compose":
             from cave_git.sources.formats import compose
 
-            compose.read(paths, found)
+            compose.read(paths, collector)
         elif self._entry.format == "backstage":
             from cave_git.sources.formats import backstage
 
-            backstage.read(paths[0], found)
+            backstage.read(paths[0], collector)
         elif self._entry.format == "codeowners":
             from cave_git.sources.formats import codeowners
 
-            codeowners.read(paths[0], self._entry.host, found)
+            codeowners.read(paths[0], self._entry.host, collector)
         elif self._entry.format == "cave":
-            _read_cave(paths[0], found)
+            _read_cave(paths[0], collector)
         else:
-            self._read_mapped(paths[0], found)
+            self._read_mapped(paths[0], collector)
 
-    def _read_mapped(self, path: str, found: Findings) -> None:
+    def _read_mapped(self, path: str, collector: Collector) -> None:
         entry = self._entry
         options = Options(**{name: getattr(entry, key) for name, key in _OPTIONS.items()})
-        records = readers.records(path, found.data(path), options)
-        found.problems += fit.notes(path, records, self._map, entry.key)
+        records = readers.records(path, collector.data(path), options)
+        collector.problems += fit.notes(path, records, self._map, entry.key)
         if entry.key is not None:
-            found.problems += _key_problems(path, records, entry.key)
-        lines = found.lines[path]
+            collector.problems += _key_problems(path, records, entry.key)
+        lines = collector.lines[path]
         for record in records:
             try:
                 lines += [*self._map.fill(record), ("", record.line)]
             except CaveError as error:
-                found.problems.append(error.problem().at(path, record.line))
+                collector.problems.append(error.problem().at(path, record.line))
 
     @cached_property
     def _map(self) -> Map:
         entry = self._entry
         path, named_at = inside(entry.map or ""), Place(settings.FILE, entry.place("map").line)
-        return Map(path, Findings(self._tree).data(path, named_at), entry.text)
+        return Map(path, Collector(self._tree).data(path, named_at), entry.text)
 
 
-def _read_cave(path: str, found: Findings) -> None:
-    for number, line in enumerate(found.text(path).split("\n"), 1):
+def _read_cave(path: str, collector: Collector) -> None:
+    for number, line in enumerate(collector.text(path).split("\n"), 1):
         if line.lstrip().startswith(";@ "):
             message = "this file has ids, so it is an export or another knowledge file"
             hint = "delete the ;@ lines, or take its rows as they are with: cave-git sync"
             raise unreadable(path, number, message, hint, "ids-in-source")
-        found.say(line, Place(path, number))
+        collector.add_claim(line, Place(path, number))
 
 
 def _key_problems(path: str, records: Sequence[Fields], name: str) -> list[Problem]:
-    """A key is no part of any row. It promises that each record has one, and that none repeats."""
+    """Check that each record has its own key. That is all the key is for: no row holds it."""
     problems, lines = [], dict[str, int]()
     for record in records:
         key, _ = readers.look_up(record, name)

@@ -19,5 +19,9 @@ def source_names(claim: Claim) -> list[str]:
 
 
 def is_retractable(claim: Claim, vocabulary: Vocabulary) -> bool:
-    """A verb stays declared. A copy of a row that is respelled since would join another series."""
+    """Whether a copy of the claim at 0% would retract it.
+
+    It would not undo the declaration of a verb. And if the claim's verb has since been renamed or
+    reversed, the copy would be respelled, and so join another series.
+    """
     return not is_declaration(claim) and vocabulary.canonical(claim) == claim

@@ -2,13 +2,13 @@
 
 An answer differs between two versions only if a changed row fits one of the query's patterns. The
 names in that row lead, through the patterns that must match beside it, to values of a variable
-that the answer binds. Only answers with those values need a look. Too many values only cost time.
+that the answer binds. Only answers with those values need a look. Extra values only cost time.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from cave_git.engine.query import paths
 from cave_git.engine.query.facts import SUBJECT, TARGET, Bound, Fact, Names
@@ -28,7 +28,14 @@ _Step: TypeAlias = tuple[Pattern, int]  # a pattern to follow, and the end to st
 _MOST_ROWS = 10_000  # of a change, past which a whole check is quicker
 
 
+class _Route(NamedTuple):
+    goal: str  # a variable
+    steps: list[_Step]
+
+
 class Change:
+    """The rows in which some versions differ."""
+
     def __init__(self, versions: Sequence[Store], touched: Collection[Row]) -> None:
         self.touched = touched
         self._versions = versions
@@ -40,28 +47,44 @@ class Change:
             return {}
         if len(self.touched) > _MOST_ROWS or any(is_declaration(r.claim) for r in self.touched):
             return None
-        scoped = list(self._patterns(query.premises, []))
+        # Every answer binds these. Under a LIMIT, a change can push any answer in or out.
         required = (part for part in query.premises if isinstance(part, Pattern))
         anchors = {name for pattern in required for name in _ends(pattern).values()}
-        anchors &= set(query.variables) if query.selection.limit is None else set()
+        anchors = anchors & set(query.variables) if query.selection.limit is None else set()
         seeds: Seeds = defaultdict(set)
-        for pattern, beside in scoped:
-            if not (changed := self._changed_ends(pattern))[SUBJECT]:
-                continue
-            routes = {end: _route(name, anchors, beside) for end, name in _ends(pattern).items()}
-            usable = [(len(route[1]), end, route) for end, route in routes.items() if route]
-            if not usable:
-                return None
-            _, end, (anchor, steps) = min(usable, key=lambda choice: choice[:2])
-            values = self._at_end(pattern, end, changed)
-            for step in steps:
-                if any(map(is_scalar, values)):
+        for pattern, beside in self._patterns(query.premises, []):
+            changed = self._changed_ends(pattern)
+            if changed[SUBJECT]:
+                reached = self._reached(pattern, changed, anchors, beside)
+                if reached is None:
                     return None
-                values = self._followed(*step, values)
-            if any(map(is_scalar, values)):  # a number has many spellings
-                return None
-            seeds[anchor] |= values
+                anchor, values = reached
+                seeds[anchor] |= values
         return {name: values for name, values in seeds.items() if values}
+
+    def _reached(
+        self,
+        pattern: Pattern,
+        changed: dict[int, set[str]],
+        anchors: set[str],
+        beside: list[Pattern],
+    ) -> tuple[str, set[str]] | None:
+        """Follow the changed ends of a pattern to the nearest anchor, and give it with its values.
+
+        Gives None if no patterns lead there, or if the way passes a number, which has too many
+        spellings to be looked up.
+        """
+        routes = {end: _route(name, anchors, beside) for end, name in _ends(pattern).items()}
+        usable = {end: route for end, route in routes.items() if route}
+        if not usable:
+            return None
+        end = min(usable, key=lambda end: len(usable[end].steps))
+        values = self._at_end(pattern, end, changed)
+        for step in usable[end].steps:
+            if any(map(is_scalar, values)):
+                return None
+            values = self._followed(*step, values)
+        return None if any(map(is_scalar, values)) else (usable[end].goal, values)
 
     @cached_property
     def _claims(self) -> set[Claim]:
@@ -117,15 +140,13 @@ def _ends(pattern: Pattern) -> dict[int, str]:
     return {end: name for end, slot in slots.items() if (name := variable(slot))}
 
 
-def _route(
-    start: str, goals: Collection[str], patterns: list[Pattern]
-) -> tuple[str, list[_Step]] | None:
+def _route(start: str, goals: Collection[str], patterns: list[Pattern]) -> _Route | None:
     """Find the fewest patterns that lead from one variable to any of some others."""
     routes: dict[str, list[_Step]] = {start: []}
     waiting = [start]
     for name in waiting:  # which grows as it goes
         if name in goals:
-            return name, routes[name]
+            return _Route(name, routes[name])
         for pattern in patterns:
             ends = _ends(pattern)
             for near, far in (SUBJECT, TARGET), (TARGET, SUBJECT):

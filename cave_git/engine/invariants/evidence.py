@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cave_git.engine.query.facts import ID, SUBJECT, TARGET, WIDTH, Fact, Solution
 from cave_git.engine.query.join import row_ids
 from cave_git.engine.query.matching import Matcher, may_fit
-from cave_git.engine.query.paths import Shortest
+from cave_git.engine.query.paths import PathTracer
 from cave_git.engine.query.plan import Plan
 from cave_git.engine.query.selecting import Answer
 from cave_git.engine.query.verbs import as_stored, branches, either
@@ -29,36 +29,42 @@ class Evidence:
         self._store = matcher.store
         self._query = query
         self._touched = {row.id: row for row in touched}
-        self._ways = {
-            n * WIDTH: Shortest(either(matcher), pattern)
+        #: For each path pattern, by where its fact starts in a solution.
+        self._tracers = {
+            n * WIDTH: PathTracer(either(matcher), pattern)
             for n, pattern in enumerate(plan.whole.patterns)
             if pattern.transitive
         }
 
     def of(self, answers: Collection[Answer]) -> Iterator[Causes]:
+        """Give the causes of each answer. The rows of them all are read at once."""
+        retractions = self._retractions()
         ways = [list(self._traced(answer.solutions)) for answer in answers]
-        withdrawn = self._withdrawn()
         used = []
-        for answer, own in zip(answers, ways, strict=True):
+        for answer, its_ways in zip(answers, ways, strict=True):
             ids = [id for solution in answer.solutions for id in row_ids(solution)]
-            ids += (hop[ID] for way in own for hop in way)
-            ids += (id for text in answer.bindings.values() for id in withdrawn.get(text, ()))
+            ids += (hop[ID] for way in its_ways for hop in way)
+            ids += (id for text in answer.bindings.values() for id in retractions.get(text, ()))
             used.append(list(dict.fromkeys(ids)))
         rows = self._store.get({id for ids in used for id in ids})
-        for ids, own in zip(used, ways, strict=True):
+        for ids, its_ways in zip(used, ways, strict=True):
             causes = tuple(rows[id] for id in ids if id in rows)
-            names = ((way[0][SUBJECT], *(hop[TARGET] for hop in way)) for way in own)
-            new = [row for row in causes if row.id in self._touched]
-            culprit = max(new).id if new else causes[0].id if causes else None
-            yield Causes(causes, tuple(dict.fromkeys(names)), culprit)
+            paths = ((way[0][SUBJECT], *(hop[TARGET] for hop in way)) for way in its_ways)
+            yield Causes(causes, tuple(dict.fromkeys(paths)), self._culprit(causes))
+
+    def _culprit(self, causes: tuple[Row, ...]) -> str | None:
+        """Blame the newest of the changed rows, or else the first row."""
+        if changed := [row.id for row in causes if row.id in self._touched]:
+            return max(changed)
+        return causes[0].id if causes else None
 
     def _traced(self, solutions: list[Solution]) -> Iterator[list[Fact]]:
         for solution in solutions[:_TRACED]:
-            for start, shortest in self._ways.items():
-                if way := shortest.between(solution[start + SUBJECT], solution[start + TARGET]):
+            for start, tracer in self._tracers.items():
+                if way := tracer.between(solution[start + SUBJECT], solution[start + TARGET]):
                     yield way
 
-    def _withdrawn(self) -> dict[str, list[str]]:
+    def _retractions(self) -> dict[str, list[str]]:
         """Find the new retractions of what a group looks for, by the names that they mention."""
         groups = [part for part in self._query.premises if isinstance(part, Group)]
         sought = [

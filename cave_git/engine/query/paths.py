@@ -14,7 +14,7 @@ from cave_git.engine.query.facts import ID, SUBJECT, TARGET, Bound, Fact, Finder
 from cave_git.engine.reachability import components, reachable
 from cave_git.language.query import WILDCARD, Pattern, is_term, variable
 
-_MOST_TRACED = 300_000  # hops that one `Shortest` looks at
+_MOST_TRACED = 300_000  # hops that one `PathTracer` looks at
 
 
 def hop(pattern: Pattern) -> Pattern:
@@ -30,7 +30,7 @@ def find_paths(
     pairs = _pairs(find, names, pattern, bound, budget)
     if pattern.reflexive:
         moving = (pair for pair in pairs if names.entity(pair[0]) != names.entity(pair[1]))
-        pairs = heapq.merge(moving, _standing(names, pattern, bound))
+        pairs = heapq.merge(moving, _without_hops(names, pattern, bound))
     for start, end in pairs:
         if names.groups:  # the aliases of a term would each give the same bindings
             bindings = (variable(pattern.subject) and start, variable(pattern.target) and end)
@@ -64,18 +64,18 @@ def cycles_near(find: Finder, names: Names, pattern: Pattern, starts: set[str]) 
             following[fact[SUBJECT]].add(fact[TARGET])
 
 
-class Shortest:
+class PathTracer:
     """Traces paths hop by hop. It gives up after much work, since a long cycle has many paths."""
 
     def __init__(self, find: Finder, pattern: Pattern) -> None:
         self._find = partial(find, hop(pattern))
-        self._may_stand = pattern.reflexive
+        self._may_have_no_hop = pattern.reflexive
         self._hops: dict[str, list[Fact]] = {}
         self._work = 0
 
     def between(self, start: str | None, end: str | None) -> list[Fact]:
         """Give the hops of a shortest way, or none if there is no way or no work left."""
-        if start is None or end is None or (start == end and self._may_stand):
+        if start is None or end is None or (start == end and self._may_have_no_hop):
             return []
         via: dict[str, Fact] = {}
         frontier = [start]
@@ -97,7 +97,7 @@ class Shortest:
                 self._hops[fact[SUBJECT]].append(fact)
 
 
-def _standing(names: Names, pattern: Pattern, bound: Bound) -> list[tuple[str, str]]:
+def _without_hops(names: Names, pattern: Pattern, bound: Bound) -> list[tuple[str, str]]:
     """The paths of no hop: one for each entity that both ends allow."""
     ends = {SUBJECT: pattern.subject, TARGET: pattern.target}
     wanted = (names.wanted(slot, bound.get(field)) for field, slot in ends.items())

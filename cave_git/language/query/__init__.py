@@ -20,7 +20,8 @@ from cave_git.language.query.model import (
     variable,
     variables,
 )
-from cave_git.language.query.premises import COMMA, Piece, parse_premises, split, within
+from cave_git.language.query.pieces import COMMA, Piece, split, within
+from cave_git.language.query.premises import parse_premises
 
 __all__ = [
     "COMMA",

@@ -1,32 +1,30 @@
 """Reads a whole query: its lines, their comma-separated parts, and the groups that they form."""
 
 import re
-from contextlib import suppress
 from typing import Literal
 
 from cave_git.errors import CaveError
-from cave_git.language.lexical import LITERAL, is_literal, split_comment, tokens
-from cave_git.language.query import selection
+from cave_git.language.lexical import LITERAL, split_comment
+from cave_git.language.query import membership, selection
+from cave_git.language.query.filters import parse_filter
 from cave_git.language.query.model import (
     Constraint,
     Filter,
     Part,
     Pattern,
     Query,
-    is_term,
     variables,
 )
-from cave_git.language.query.premises import COMMA, Piece, parse_filter, parse_premise, split
+from cave_git.language.query.pieces import COMMA, Piece, split
+from cave_git.language.query.premises import parse_premise, pattern_if_any
 from cave_git.language.query.scopes import Leaf, Line, Scope, checked, placed
 from cave_git.language.query_syntax import PATTERN_HINT
-from cave_git.language.values import is_scalar
 
 MAX_DEPTH = 20  # of groups within groups
 
 _KEYWORD = re.compile(r"(UNLESS|OPTIONAL)(?:[ \t]*(\()|[ \t]+)[ \t]*")
-_SUBJECT_AND_VERB = re.compile(r"(?:UNLESS|OPTIONAL)\b|\S+[ \t]+[A-Z(<>=!]|\S+[ \t]+\S+[ \t]|$")
-_TEST = re.compile(r"(\?\S+)[ \t]+(NOT[ \t]+)?(?:(IN)[ \t]*(?=\()|(MATCHES)[ \t]+)(.+)")
-_LIST = rf"(?<=[ \t]IN)[ \t]*\((?:{LITERAL}|[^()\"`])*+\)"
+#: What follows a real keyword: another, a subject and its verb, three words, or nothing.
+_AFTER_KEYWORD = re.compile(r"(?:UNLESS|OPTIONAL)\b|\S+[ \t]+[A-Z(<>=!]|\S+[ \t]+\S+[ \t]|$")
 
 
 def parse_query(text: str) -> Query:
@@ -52,24 +50,28 @@ def parse_query(text: str) -> Query:
 
 
 def _cut(number: int, body: str) -> list[Line]:
-    """A comma may stand for the line break before a clause. Spaces keep the columns right."""
-    pieces = split(Piece(body, 1), rf",(?={selection.CLAUSE})")
-    return [Line(number, body[: len(body) - len(body.lstrip(" \t"))] + pieces[0].text)] + [
-        Line(number, " " * (column - 1) + text) for text, column in pieces[1:]
-    ]
+    """Cut a line at each comma that stands for the line break before a clause.
+
+    Each piece is indented to where it was, so that errors name the right column.
+    """
+    first, *clauses = split(Piece(body, 1), rf",(?={selection.CLAUSE})")
+    lines = [Line(number, body[: first.column - 1] + first.text)]
+    return lines + [Line(number, " " * (column - 1) + text) for text, column in clauses]
 
 
 class _Reader:
+    """Reads the lines of patterns, one at a time. A group may span several."""
+
     def __init__(self) -> None:
-        self._open = [Scope(None, Line(1, ""))]
-        self._above: list[Leaf] = []
+        self._open = [Scope(None, Line(1, ""))]  # the query itself, and the groups not yet closed
+        self._above: list[Leaf] = []  # the premises that a WHERE line would filter
 
     def read(self, line: Line) -> None:
         if line.text.split(None, 1)[:1] in (["WHERE"], ["where"]) and self._above:
             self._filter(parse_filter(line.text))
             return
         above, self._above = self._above, []
-        for piece in split(Piece(line.text, 1), COMMA, skip=_LIST):
+        for piece in split(Piece(line.text, 1), COMMA, skip=membership.LIST):
             self._part(piece, line)
         self._above = self._above or above
 
@@ -82,29 +84,44 @@ class _Reader:
         return checked(scope, set())
 
     def _part(self, piece: Piece, line: Line) -> None:
+        """Read what stands between two commas: keywords, then a premise, then closing brackets."""
+        text, column = self._open_groups(piece, line)
+        closers, brackets = 0, sum(scope.in_brackets for scope in self._open[1:])
+        while closers < brackets and _ends_group(text):
+            text, closers = text[:-1].rstrip(" \t"), closers + 1
+        if text or not piece.text:  # a bracket may stand alone, but a stray comma is refused
+            self._add_premise(Piece(text, column), line)
+        self._close_groups(closers)
+
+    def _open_groups(self, piece: Piece, line: Line) -> Piece:
+        """Open a group for each keyword at the start, and give what follows them."""
         text, column = piece
-        opened = False
         while (keyword := _KEYWORD.match(text)) and not _is_name(text, keyword.end()):
             if len(self._open) > MAX_DEPTH:
                 message = f"groups are nested more than {MAX_DEPTH} deep"
                 raise CaveError(message, "nest fewer", code="query-too-deep", column=column)
-            kind: Literal["UNLESS", "OPTIONAL"] = "UNLESS" if text[0] == "U" else "OPTIONAL"
-            group = Scope(kind, line, column, bool(keyword[2]), set(self._open[-1].bound))
-            self._open[-1].members.append(group)
+            kind: Literal["UNLESS", "OPTIONAL"] = "UNLESS" if keyword[1] == "UNLESS" else "OPTIONAL"
+            around = self._open[-1]
+            group = Scope(kind, line, column, in_brackets=bool(keyword[2]), bound=set(around.bound))
+            around.members.append(group)
             self._open.append(group)
-            text, column, opened = text[keyword.end() :], column + keyword.end(), True
-        closers, brackets = 0, sum(scope.in_brackets for scope in self._open[1:])
-        while closers < brackets and _ends_group(text):
-            text, closers = text[:-1].rstrip(" \t"), closers + 1
-        if text or not (opened or closers):
-            piece, scope = Piece(text, column), self._open[-1]
-            leaf = Leaf(_test(piece) or parse_premise(piece, scope.bound), line, column)
-            scope.bound.update(variables(leaf.premise.slots))
-            scope.members.append(leaf)
-            self._above.append(leaf)
-        while not self._open[-1].in_brackets or closers:
+            text, column = text[keyword.end() :], column + keyword.end()
+        return Piece(text, column)
+
+    def _add_premise(self, piece: Piece, line: Line) -> None:
+        scope = self._open[-1]
+        premise = membership.parse_test(piece) or parse_premise(piece, scope.bound)
+        leaf = Leaf(premise, line, piece.column)
+        scope.bound.update(variables(premise.slots))
+        scope.members.append(leaf)
+        self._above.append(leaf)
+
+    def _close_groups(self, closers: int) -> None:
+        """Close a group for each bracket. One that has no brackets ends with its only member."""
+        while closers or not self._open[-1].in_brackets:
             closed = self._open.pop()
-            closers -= closed.in_brackets
+            if closed.in_brackets:
+                closers -= 1
             if not closed.members:
                 message = f"{closed.keyword} is followed by nothing"
                 raise CaveError(message, PATTERN_HINT, code="empty-group", column=closed.column)
@@ -141,38 +158,4 @@ def _ends_group(text: str) -> bool:
 
 def _is_name(text: str, rest: int) -> bool:
     """Whether a leading keyword is the subject of a pattern, as in `OPTIONAL IS ?kind`."""
-    return not _SUBJECT_AND_VERB.match(text, rest) and _as_pattern(text) is not None
-
-
-def _as_pattern(text: str) -> Pattern | None:
-    with suppress(CaveError):
-        premise = parse_premise(Piece(text, 1), ())
-        return premise if isinstance(premise, Pattern) else None
-    return None
-
-
-def _test(piece: Piece) -> Constraint | None:
-    """Read `?x IN (a, b)` or `?x MATCHES "a*"`, if that is what the piece says."""
-    found = _TEST.fullmatch(piece.text)
-    if found is None:
-        return None
-    left, negated, is_in, _, right = found.groups()
-    operator = ("NOT " if negated else "") + ("IN" if is_in else "MATCHES")
-    is_one_term = tokens(right) == [right]
-    could_be_pattern = not negated and is_one_term and piece.text[found.start(5) - 1] in " \t"
-    as_pattern = _as_pattern(piece.text) if could_be_pattern else None
-    if not is_in:
-        is_glob = is_one_term and (is_literal(right) or ("*" in right and is_term(right)))
-        return Constraint(left, operator, right, as_pattern=as_pattern) if is_glob else None
-    items = split(Piece(right[1:-1], piece.column + found.start(5) + 1), ",")
-    if not right.endswith(")"):
-        if _as_pattern(piece.text) and ")" in right:
-            return None
-        message, hint = "the list after IN is never closed", "write it on one line: IN (a, b)"
-        raise CaveError(message, hint, code="bad-list", column=piece.column + found.start(5))
-    for text, column in items:
-        if not is_term(text) or not (tokens(text) == [text] or is_scalar(text)):
-            message = f"{text or 'nothing'} cannot be an item of a list"
-            hint = "list names, numbers or quoted texts, with commas between"
-            raise CaveError(message, hint, code="bad-list", column=column)
-    return Constraint(left, operator, "", tuple(item.text for item in items), as_pattern)
+    return not _AFTER_KEYWORD.match(text, rest) and pattern_if_any(text) is not None

@@ -1,59 +1,31 @@
-"""Reads one pattern, one constraint or one WHERE line."""
+"""Reads one pattern or one comparison."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import NamedTuple
+from contextlib import suppress
 
 from cave_git.errors import CaveError
-from cave_git.language import periods, query_syntax
+from cave_git.language import query_syntax
 from cave_git.language.claim import parse_tag
-from cave_git.language.lexical import LITERAL, is_literal
+from cave_git.language.lexical import is_literal
 from cave_git.language.query.model import (
     Constraint,
-    Filter,
     Pattern,
     Premise,
     variable,
     variables,
 )
+from cave_git.language.query.pieces import Piece, within
 from cave_git.language.query_syntax import Words
-from cave_git.language.values import parse_percent, parse_value, plain
+from cave_git.language.values import parse_value
 
-COMMA = r",(?=[ \t?]|$)"  # a comma between two parts, unlike the one in 1,000
-
+#: A would-be keyword before a whole pattern, as in `not ?s HAS owner: _`.
 _MISSPELT_KEYWORD = re.compile(r"(?:unless|optional|not|NOT) \?\S+ [A-Z]\S* \S+: \S")
+#: The forms of a query that no rule could mean as a pattern: a group, NOT IN, or a list.
 _QUERY_ONLY = re.compile(
     r"(?:UNLESS|OPTIONAL)(?=[ \t]*\(|[ \t]+[^A-Z \t]\S*[ \t]+\S+[ \t])"
     r"|\?\S+[ \t]+(?:NOT[ \t]+MATCHES|NOT[ \t]+IN|IN(?=[ \t]+\([^)]*$))[ \t]"
 )
-
-
-class Piece(NamedTuple):
-    """Part of a line, trimmed, and the column at which it starts."""
-
-    text: str
-    column: int
-
-
-def split(piece: Piece, separator: str, skip: str = LITERAL) -> list[Piece]:
-    """Cut at the matches of a regular expression that lie outside literals and outside `skip`."""
-    text = piece.text
-    cuts = [cut.span() for cut in re.finditer(f"{LITERAL}|{skip}|({separator})", text) if cut[1]]
-    starts, ends = [0, *(end for _, end in cuts)], [*(start for start, _ in cuts), len(text)]
-    parts = ((text[start:end].lstrip(" \t"), end) for start, end in zip(starts, ends, strict=True))
-    return [Piece(part.rstrip(" \t"), piece.column + end - len(part)) for part, end in parts]
-
-
-@contextmanager
-def within(piece: Piece) -> Iterator[None]:
-    """Add the piece's position to an error, whose column counts from the start of the piece."""
-    try:
-        yield
-    except CaveError as error:
-        message = f"{error.message}, in the part at column {piece.column}"
-        column = piece.column + max(error.column - 1, 0)
-        raise CaveError(message, error.hint, code=error.code, column=column) from None
 
 
 def parse_premises(pieces: Iterable[Piece], known: Sequence[str] = ()) -> Iterator[Premise]:
@@ -84,6 +56,14 @@ def parse_premise(piece: Piece, bound: Collection[str]) -> Premise:
         return _pattern(words) if words[1][0] == "VERB" else _constraint(words, bound)
 
 
+def pattern_if_any(text: str) -> Pattern | None:
+    """Read a text as a pattern, or give None if it is not one."""
+    with suppress(CaveError):
+        premise = parse_premise(Piece(text, 1), ())
+        return premise if isinstance(premise, Pattern) else None
+    return None
+
+
 def _is_extended(pattern: Pattern) -> bool:
     return pattern.reflexive or bool(pattern.either)
 
@@ -106,12 +86,12 @@ def _pattern(words: Words) -> Pattern:
     pattern = Pattern(
         subject,
         f"({'|'.join(either)})" if either else bare,
-        bare != verb,
-        bool(each("NOT")),
-        attribute,
-        _target(attribute, each("SLOT")),
-        tuple(word[1:] for word in each("CONTEXT")),
-        tuple(parse_tag(word[1:]) for word in each("TAG")),
+        transitive=bare != verb,
+        negated=bool(each("NOT")),
+        attribute=attribute,
+        target=_target(attribute, each("SLOT")),
+        contexts=tuple(word[1:] for word in each("CONTEXT")),
+        tags=tuple(parse_tag(word[1:]) for word in each("TAG")),
         reflexive=verb == f"{bare}*",
         either=tuple((name, False) for name in dict.fromkeys(either)),
     )
@@ -154,30 +134,3 @@ def _constraint(words: Words, bound: Collection[str]) -> Constraint:
             hint = "put the constraint after one"
             raise CaveError(f"no pattern before it binds ?{name}", hint, code="unbound-variable")
     return Constraint(left, operator, " ".join(right))
-
-
-def parse_filter(line: str) -> Filter:
-    field, operator, *rest = (word for _, word in query_syntax.words("filter", line))
-    text = " ".join(rest)
-    if field in ("tag", "context"):
-        if operator != "=" or len(rest) > 1:
-            hint = f"write WHERE {field} = name"
-            raise CaveError(f"{field} takes = and one name", hint, code="bad-filter")
-        return Filter(field, operator, text)
-    if field == "tx":
-        period = periods.moment(text)
-        if period is None:
-            hint = "write 2026-01-15 or 2026-01-15T10:30:00Z"
-            raise CaveError(f"{text} is not a time", hint, code="not-a-time")
-        return Filter(field, operator, period)
-    value = parse_value(text)
-    if field == "value" and (value.num is not None or periods.moment(text)):
-        return Filter(field, operator, text)
-    if value.num is None or value.unit not in (None, "%"):
-        hint = "write it like 0.7, 70% or 5 kg"
-        raise CaveError(f"{field} takes a number, not {text}", hint, code="not-a-number")
-    conf = parse_percent(plain(value.num)) if value.unit else value.num
-    if conf > 1:
-        hint = "write it like 0.7 or 70%"
-        raise CaveError(f"no confidence is as high as {text}", hint, code="bad-confidence")
-    return Filter(field, operator, conf)

@@ -20,6 +20,8 @@ class Line(NamedTuple):
 
 @dataclass
 class Leaf:
+    """A premise, and where it is written."""
+
     premise: Premise
     line: Line
     column: int
@@ -39,6 +41,7 @@ class Scope:
 
 @contextmanager
 def placed(line: Line, column: int = 0) -> Iterator[None]:
+    """Place an error on a line of the query: at its own column, or at this one."""
     try:
         yield
     except CaveError as error:
@@ -48,37 +51,39 @@ def placed(line: Line, column: int = 0) -> Iterator[None]:
 
 def checked(scope: Scope, outer: Collection[str]) -> tuple[Part, ...]:
     """Check which variables each member can see, and give the members as parts."""
-    leaves = [member for member in scope.members if isinstance(member, Leaf)]
-    patterns = [leaf for leaf in leaves if isinstance(leaf.premise, Pattern)]
-    known = {*outer, *variables(slot for leaf in patterns for slot in leaf.premise.slots)}
-    optional: dict[str, int] = {}  # the member that first binds each further variable
-    parts: list[Part | None] = [None] * len(scope.members)
+    members = list(enumerate(scope.members))
+    leaves = {n: member for n, member in members if isinstance(member, Leaf)}
+    patterns = [leaf.premise for leaf in leaves.values() if isinstance(leaf.premise, Pattern)]
+    known = {*outer, *variables(slot for pattern in patterns for slot in pattern.slots)}
+    parts: dict[int, Part] = {}
+    first_optional: dict[str, int] = {}  # for each variable of an OPTIONAL, the first that has it
     for keyword in ("OPTIONAL", "UNLESS"):
-        for n, member in enumerate(scope.members):
+        for n, member in members:
             if isinstance(member, Scope) and member.keyword == keyword:
-                parts[n] = group = Group(member.keyword, checked(member, known))
-                known.update(variables(group.slots))
-                optional = dict.fromkeys(variables(group.slots), n) | optional
+                parts[n] = Group(member.keyword, checked(member, known))
+                for name in variables(parts[n].slots):
+                    known.add(name)
+                    first_optional.setdefault(name, n)
     required = set(outer)
-    for n, member in enumerate(scope.members):
-        if isinstance(member, Leaf):
-            with placed(member.line, member.column):
-                parts[n] = part = member.premise = _settled(member.premise, known)
-                known.update(variables(part.slots))
-                if isinstance(part, Pattern):
-                    _refuse_optional(part, {v for v, at in optional.items() if at < n} - required)
-                    required.update(variables(part.slots))
-    _refuse_loose_paths(leaves, outer)
-    return tuple(filter(None, parts))
+    for n, leaf in leaves.items():
+        with placed(leaf.line, leaf.column):
+            parts[n] = leaf.premise = premise = _test_or_pattern(leaf.premise, known)
+            known.update(variables(premise.slots))
+            if isinstance(premise, Pattern):
+                optional = {name for name, first in first_optional.items() if first < n}
+                _refuse_optional(premise, optional - required)
+                required.update(variables(premise.slots))
+    _refuse_loose_paths(list(leaves.values()), outer)
+    return tuple(parts[n] for n in sorted(parts))
 
 
-def _settled(premise: Premise, known: Collection[str]) -> Premise:
-    """IN and MATCHES are verbs like any other, unless something else binds their variable."""
-    if isinstance(premise, Pattern):
-        return premise
+def _test_or_pattern(premise: Premise, known: Collection[str]) -> Premise:
+    """Read IN and MATCHES as verbs like any other, unless something else binds their variable."""
     unknown = [name for name in variables(premise.slots) if name not in known]
-    if not unknown or premise.as_pattern:
-        return premise.as_pattern if unknown and premise.as_pattern else premise
+    if isinstance(premise, Pattern) or not unknown:
+        return premise
+    if premise.as_pattern:
+        return premise.as_pattern
     message, hint = f"no pattern binds ?{unknown[0]}", "add one, such as ?s IS service"
     raise CaveError(message, hint, code="unbound-variable")
 

@@ -6,13 +6,14 @@ from collections.abc import Collection
 from cave_git.errors import CaveError
 from cave_git.language.lexical import tokens
 from cave_git.language.query.model import AGGREGATES, Column, Selection, label
-from cave_git.language.query.premises import Piece, split
+from cave_git.language.query.pieces import Piece, split
 from cave_git.language.query_syntax import SELECTION_HINT
 from cave_git.language.values import is_scalar
 
-_START = r"[ \t]+(?=[?*]|\w+[ \t]*\()"
+_BEFORE_A_COLUMN = r"[ \t]+(?=[?*]|\w+[ \t]*\()"
+#: The keywords that start such a line. GROUP BY and HAVING are found only to be refused.
 CLAUSE = (
-    rf"[ \t]*(?:(?:SELECT(?:[ \t]+DISTINCT)?|(?:ORDER|GROUP)[ \t]+BY|HAVING|WHERE){_START}"
+    rf"[ \t]*(?:(?:SELECT(?:[ \t]+DISTINCT)?|(?:ORDER|GROUP)[ \t]+BY|HAVING|WHERE){_BEFORE_A_COLUMN}"
     r"|LIMIT[ \t]++(?![A-Z?_]))"
 )
 _COLUMN = re.compile(r"(\w+)[ \t]*\([ \t]*\?([^\s(),]+)[ \t]*\)|\?(\S+)")
@@ -43,7 +44,9 @@ def extended(selection: Selection, line: str, names: Collection[str]) -> Selecti
         condition = _condition(rest, selection, names)
         return selection._replace(conditions=(*selection.conditions, condition))
     if keyword == "ORDER":
-        return selection._replace(order=tuple(_key(p, selection, names) for p in split(rest, ",")))
+        return selection._replace(
+            order=tuple(_ordering(p, selection, names) for p in split(rest, ","))
+        )
     if keyword == "LIMIT":
         if not re.fullmatch(r"[0-9]{1,12}", rest.text):
             message = f"LIMIT takes a whole number, not {rest.text}"
@@ -56,7 +59,7 @@ def extended(selection: Selection, line: str, names: Collection[str]) -> Selecti
 def _selected(pieces: list[Piece], names: Collection[str]) -> tuple[Column, ...]:
     columns: dict[str, Column] = {}
     for piece in pieces:
-        text, name = _groups(_NAMED, piece)
+        text, name = _captured(_NAMED, piece)
         column = _column(piece._replace(text=text), names)
         column = column._replace(name=name or column.name)
         if column.name in columns or name in names:
@@ -66,15 +69,15 @@ def _selected(pieces: list[Piece], names: Collection[str]) -> tuple[Column, ...]
     return tuple(columns.values())
 
 
-def _key(piece: Piece, selection: Selection, names: Collection[str]) -> tuple[Column, bool]:
-    text, descending = _groups(_DIRECTED, piece)
+def _ordering(piece: Piece, selection: Selection, names: Collection[str]) -> tuple[Column, bool]:
+    text, descending = _captured(_DIRECTED, piece)
     return _reference(piece._replace(text=text), selection, names), bool(descending)
 
 
 def _condition(
     piece: Piece, selection: Selection, names: Collection[str]
 ) -> tuple[Column, str, str]:
-    text, operator, value = _groups(_CONDITION, piece)
+    text, operator, value = _captured(_CONDITION, piece)
     column = _reference(piece._replace(text=text), selection, names)
     if column.function is None:
         message = f"WHERE tests a row's field or an aggregate, not {text}"
@@ -107,7 +110,7 @@ def _column(piece: Piece, names: Collection[str]) -> Column:
         raise CaveError(
             f"a query has no {piece.text}", hint, code="query-syntax", column=piece.column
         )
-    function, argument, plain = _groups(_COLUMN, piece)
+    function, argument, plain = _captured(_COLUMN, piece)
     name, function = argument or plain, function.lower()
     if function and function not in AGGREGATES:
         message, hint = f"{function} is not an aggregate", f"use one of: {', '.join(AGGREGATES)}"
@@ -121,7 +124,7 @@ def _column(piece: Piece, names: Collection[str]) -> Column:
     return Column(f"{function}(?{name})", name, function) if function else Column(name, name)
 
 
-def _groups(form: re.Pattern[str], piece: Piece) -> tuple[str, ...]:
+def _captured(form: re.Pattern[str], piece: Piece) -> tuple[str, ...]:
     if found := form.fullmatch(piece.text):
         return found.groups("")
     message = f"cannot read {piece.text or 'an empty item'} at column {piece.column}"

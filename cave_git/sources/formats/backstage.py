@@ -6,8 +6,8 @@ from typing import Any
 
 from cave_git.errors import CaveError, InputError
 from cave_git.sources import terms
-from cave_git.sources.formats.base import Findings, Place, Pointer, mapping, misfit
-from cave_git.sources.readers.data import Fields, items_of, unreadable
+from cave_git.sources.formats.base import Collector, Place, Pointer, bad_source, bad_value, mapping
+from cave_git.sources.readers.data import Fields, items_of
 
 _DEFAULT_NAMESPACE = "default"
 _REFERENCE = re.compile(r"(?:([^:/]+):)?(?:([^:/]+)/)?([^:/]+)")
@@ -31,15 +31,15 @@ _RELATIONS = {
 }
 
 
-def read(path: str, found: Findings) -> None:
-    for document in found.documents(path):
+def read(path: str, collector: Collector) -> None:
+    for document in collector.documents(path):
         entity = mapping(document, "this document", Place(path, 1))
-        _Entity(path, entity, found).read()
+        _Entity(path, entity, collector).read()
 
 
 class _Entity:
-    def __init__(self, path: str, entity: Fields, found: Findings) -> None:
-        self._path, self._found = path, found
+    def __init__(self, path: str, entity: Fields, collector: Collector) -> None:
+        self._path, self._collector = path, collector
         self._place = Place(path, entity.line)
         self._metadata, self._spec = (
             mapping(self._content(entity, key), key, self._at(entity, key))
@@ -48,7 +48,7 @@ class _Entity:
         kind, name = entity.get("kind"), self._metadata.get("name")
         if not (isinstance(kind, str) and kind and isinstance(name, str) and name):
             hint = "every Backstage entity has both"
-            raise self._bad(self._place, "this entity lacks a kind or a metadata.name", hint)
+            raise bad_source(self._place, "this entity lacks a kind or a metadata.name", hint)
         self._kind = kind.lower()
         self._namespace = str(self._metadata.get("namespace") or _DEFAULT_NAMESPACE)
         self._name = _name(kind, self._namespace, name)
@@ -58,11 +58,11 @@ class _Entity:
             self._follow()
         try:
             for claim, place in self._claims():
-                self._found.say(claim, place)
+                self._collector.add_claim(claim, place)
         except InputError:
             raise
         except CaveError as error:
-            raise misfit(error, f"a field of {self._name}", self._place) from None
+            raise bad_value(error, f"a field of {self._name}", self._place) from None
 
     def _claims(self) -> Iterator[tuple[str, Place]]:
         entity, metadata, spec = self._name, self._metadata, self._spec
@@ -92,14 +92,14 @@ class _Entity:
         kind = parts and (parts[1] or usual_kind)
         if not parts or not kind:
             message = f"{reference} does not say which entity it is"
-            raise self._bad(place, message, "write kind:name or kind:namespace/name")
+            raise bad_source(place, message, "write kind:name or kind:namespace/name")
         return _name(kind, parts[2] or self._namespace, parts[3])
 
     def _follow(self) -> None:
         for key in ("target", "targets"):
             for target, place in self._items(self._spec, key):
-                if glob := self._found.beside(target, place):
-                    self._found.pointers.append(Pointer(glob, place))
+                if glob := self._collector.resolve(target, place):
+                    self._collector.pointers.append(Pointer(glob, place))
 
     def _items(self, fields: Fields, key: str) -> list[tuple[Any, Place]]:
         value, place = self._content(fields, key), self._at(fields, key)
@@ -119,19 +119,15 @@ class _Entity:
         if (path := self._named(fields, key)) is None:
             return None
         if "$text" in value:
-            return self._found.text(path, place)
-        return next(iter(self._found.documents(path, place)), None)  # JSON is YAML too
+            return self._collector.text(path, place)
+        return next(iter(self._collector.documents(path, place)), None)  # JSON is YAML too
 
     def _named(self, fields: Fields, key: str) -> str | None:
         named = next((fields[key][name] for name in _SUBSTITUTIONS if name in fields[key]), None)
-        return named and self._found.beside(named, self._at(fields, key))
+        return named and self._collector.resolve(named, self._at(fields, key))
 
     def _at(self, fields: Fields, key: str) -> Place:
         return Place(self._path, fields.line_of(key))
-
-    @staticmethod
-    def _bad(place: Place, message: str, hint: str) -> InputError:
-        return unreadable(*place, message, hint, "bad-source")
 
 
 def _name(kind: str, namespace: str, name: str) -> str:

@@ -23,7 +23,7 @@ class Pointer(NamedTuple):
     place: Place
 
 
-class Findings:
+class Collector:
     """Collects the claims of some files. Whatever it reads is noted, for the cache to check."""
 
     def __init__(self, tree: Tree) -> None:
@@ -33,7 +33,7 @@ class Findings:
         self.digests: dict[str, str] = {}
         self._tree = tree
 
-    def say(self, text: str, place: Place) -> None:
+    def add_claim(self, text: str, place: Place) -> None:
         self.lines[place.path].append((text, place.line))
 
     def data(self, path: str, named_at: Place | None = None) -> bytes:
@@ -43,7 +43,7 @@ class Findings:
         except CaveError as error:
             raise InputError([error.problem().at(path, 1)]) from None
         if file is None:
-            raise missing(path, named_at or Place(path, 1))
+            raise _missing(path, named_at or Place(path, 1))
         if not file.text.strip():
             hint = "restore its content, or delete the file to retract what it said"
             raise unreadable(path, 1, "the file is empty", hint, "empty-source")
@@ -58,8 +58,8 @@ class Findings:
 
         return yaml_files.read(path, self.text(path, named_at))
 
-    def beside(self, named: object, place: Place) -> str | None:
-        """Find a path that one file gives for another. A URL or a way out is noted, and skipped."""
+    def resolve(self, named: object, place: Place) -> str | None:
+        """Resolve a path that a file names. A URL or a path outside the repository gets a note."""
         try:
             return inside(str(named), posixpath.dirname(place.path))
         except CaveError as error:
@@ -67,7 +67,11 @@ class Findings:
             return None
 
 
-def missing(path: str, named_at: Place) -> InputError:
+def bad_source(place: Place, message: str, hint: str) -> InputError:
+    return unreadable(*place, message, hint, "bad-source")
+
+
+def _missing(path: str, named_at: Place) -> InputError:
     hint = "restore it, or mend this line; a file that git ignores is not read"
     return unreadable(*named_at, f"{path} is missing", hint, "missing-source")
 
@@ -78,10 +82,10 @@ def mapping(value: Any, what: str, place: Place) -> Fields:
         return Fields()
     if not isinstance(value, Fields):
         hint = "write it as lines of `key: value`, indented under it"
-        raise unreadable(*place, f"{what} is not a mapping", hint, "bad-source")
+        raise bad_source(place, f"{what} is not a mapping", hint)
     return value
 
 
-def misfit(error: CaveError, what: str, place: Place) -> InputError:
-    """Place the refusal of a value, which says only what the value is."""
+def bad_value(error: CaveError, what: str, place: Place) -> InputError:
+    """Complete the refusal of a value, such as "is a list", with its field and its place."""
     return unreadable(*place, f"{what} {error.message}", "write it as plain text", error.code)

@@ -10,7 +10,7 @@ from cave_git.errors import Problem, note
 from cave_git.git import globs
 from cave_git.git.settings import Host
 from cave_git.sources import terms
-from cave_git.sources.formats.base import Findings, Place
+from cave_git.sources.formats.base import Collector, Place
 
 #: A host reads the first of these that exists.
 PATHS: dict[Host, tuple[str, ...]] = {
@@ -86,10 +86,10 @@ def parse(path: str, text: str, host: Host | None) -> CodeOwners:
     return parsed
 
 
-def read(path: str, host: Host | None, found: Findings) -> None:
+def read(path: str, host: Host | None, collector: Collector) -> None:
     """Each rule names the one above it, which keeps their order without numbering them."""
-    parsed = parse(path, found.text(path), host)
-    found.problems += parsed.notes
+    parsed = parse(path, collector.text(path), host)
+    collector.problems += parsed.notes
     for section, rules in parsed.sections.items():
         above = None
         for rule in rules.values():
@@ -98,7 +98,7 @@ def read(path: str, host: Host | None, found: Findings) -> None:
             if above:
                 claims.append(f"OUTRANKS {above}")
             for claim in claims:
-                found.say(f"{name} {claim}", Place(path, rule.line))
+                collector.add_claim(f"{name} {claim}", Place(path, rule.line))
             above = name
 
 

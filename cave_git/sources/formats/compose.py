@@ -9,10 +9,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from cave_git.errors import CaveError, InputError
+from cave_git.errors import CaveError
 from cave_git.language.lexical import as_term
 from cave_git.sources import terms
-from cave_git.sources.formats.base import Findings, Place, mapping, misfit
+from cave_git.sources.formats.base import Collector, Place, bad_source, bad_value, mapping
 from cave_git.sources.readers.data import Fields, items_of, unreadable
 
 _SINGLE = ("image", "network_mode")  # a later file replaces these, and adds to the others
@@ -40,8 +40,8 @@ def applications(paths: Iterable[str]) -> list[tuple[str, ...]]:
     return [tuple(group) for group in by_folder.values()]
 
 
-def read(paths: Sequence[str], found: Findings) -> None:
-    reader = _Reader(found)
+def read(paths: Sequence[str], collector: Collector) -> None:
+    reader = _Reader(collector)
     for path in paths:
         reader.merge(path, None)
     if not reader.places:
@@ -50,16 +50,16 @@ def read(paths: Sequence[str], found: Findings) -> None:
     for name, place in reader.places.items():
         try:
             for claim, at in [("IS service", place), *_claims(reader.services[name])]:
-                found.say(f"{_service(name)} {claim}", at)
+                collector.add_claim(f"{_service(name)} {claim}", at)
         except CaveError as error:
-            raise misfit(error, f"a value of {name}", place) from None
+            raise bad_value(error, f"a value of {name}", place) from None
 
 
 class _Reader:
-    def __init__(self, found: Findings) -> None:
+    def __init__(self, collector: Collector) -> None:
         self.services: dict[str, _Service] = {}
         self.places: dict[str, Place] = {}
-        self._found = found
+        self._collector = collector
         self._merged: set[str] = set()
         self._documents: dict[str, list[Fields]] = {}
 
@@ -71,7 +71,7 @@ class _Reader:
             for included, line in items_of(document.get("include"), document.line_of("include")):
                 named = included.get("path") if isinstance(included, Fields) else included
                 for one, _ in items_of(named, line):
-                    if other := self._found.beside(_expanded(str(one)), Place(path, line)):
+                    if other := self._collector.resolve(_expanded(str(one)), Place(path, line)):
                         self.merge(other, Place(path, line))
             services = _services(document, path)
             for name in services:
@@ -99,27 +99,27 @@ class _Reader:
             try:
                 values = [] if tag == "!reset" else list(_values(field, given[field], place))
             except CaveError as error:
-                raise misfit(error, f"an item of {field}", place) from None
+                raise bad_value(error, f"an item of {field}", place) from None
             service.setdefault(field, {}).update({v.text: v for v in values if v.text})
 
     def _extend(self, service: _Service, base: Any, at: Place, chain: tuple[Place, ...]) -> None:
-        name, file = (
-            (base.get("service"), base.get("file")) if isinstance(base, Fields) else (base, 0)
-        )
-        path = self._found.beside(_expanded(str(file)), at) if file else at.path
+        name, file = base, None
+        if isinstance(base, Fields):
+            name, file = base.get("service"), base.get("file")
+        path = self._collector.resolve(_expanded(str(file)), at) if file else at.path
         if path is None:
             return
         if at in chain:
-            raise _bad(at, f"{name} extends itself", "break the circle")
+            raise bad_source(at, f"{name} extends itself", "break the circle")
         for document in self._read(path, at):
             if str(name) in (services := _services(document, path)):
                 self._apply(service, services, str(name), path, (*chain, at))
                 return
-        raise _bad(at, f"{path} has no service {name} to extend", "check its name")
+        raise bad_source(at, f"{path} has no service {name} to extend", "check its name")
 
     def _read(self, path: str, named_at: Place | None) -> list[Fields]:
         if path not in self._documents:
-            documents = self._found.documents(path, named_at)
+            documents = self._collector.documents(path, named_at)
             self._documents[path] = [mapping(one, "the file", Place(path, 1)) for one in documents]
         return self._documents[path]
 
@@ -142,31 +142,42 @@ def _values(field: str, given: Any, place: Place) -> Iterator[_Value]:
 
 
 def _claims(service: _Service) -> Iterator[tuple[str, Place]]:
-    def values(field: str) -> Iterable[_Value]:
-        return service.get(field, {}).values()
-
-    for image, place, _ in values("image"):
-        named, _, digest = image.partition("@")
-        repository, colon, tag = named.rpartition(":")
-        if not colon or "/" in tag:  # that colon is before a registry's port
-            repository, tag = named, ""
-        yield f"HAS image: {terms.term(repository)}", place
-        for attribute, value in (("image-tag", tag), ("image-digest", digest)):
-            if value:
-                yield f"HAS {attribute}: {terms.literal(value)}", place
-    needs = {text.partition(":")[0]: (place, False) for text, place, _ in values("links")}
-    for text, place, _ in values("volumes_from"):
-        if not text.startswith("container:"):
-            needs[text.partition(":")[0]] = place, False
-    for text, place, _ in values("network_mode"):
-        if text.startswith("service:"):
-            needs[text.removeprefix("service:")] = place, False
-    needs |= {text: (place, is_optional) for text, place, is_optional in values("depends_on")}
-    for name, (place, is_optional) in needs.items():
+    """Give each claim about a service, without its subject."""
+    for image, place, _ in _field(service, "image"):
+        yield from ((claim, place) for claim in _image(image))
+    for name, (_, place, is_optional) in _needs(service).items():
         yield f"NEEDS {_service(name)}{' #optional' if is_optional else ''}", place
-    yield from _ports([*values("ports"), *values("expose")])
-    for text, place, _ in values("profiles"):
+    yield from _ports([*_field(service, "ports"), *_field(service, "expose")])
+    for text, place, _ in _field(service, "profiles"):
         yield f"RUNS-IN {terms.name('profile/', text)}", place
+
+
+def _field(service: _Service, name: str) -> Iterable[_Value]:
+    return service.get(name, {}).values()
+
+
+def _image(reference: str) -> Iterator[str]:
+    named, _, digest = reference.partition("@")
+    repository, colon, tag = named.rpartition(":")
+    if not colon or "/" in tag:  # that colon is before a registry's port
+        repository, tag = named, ""
+    yield f"HAS image: {terms.term(repository)}"
+    if tag:
+        yield f"HAS image-tag: {terms.literal(tag)}"
+    if digest:
+        yield f"HAS image-digest: {terms.literal(digest)}"
+
+
+def _needs(service: _Service) -> dict[str, _Value]:
+    """Give the value that makes each other service a dependency. Only `depends_on` is optional."""
+    needs = {value.text.partition(":")[0]: value for value in _field(service, "links")}
+    for value in _field(service, "volumes_from"):
+        if not value.text.startswith("container:"):
+            needs[value.text.partition(":")[0]] = value
+    for value in _field(service, "network_mode"):
+        if value.text.startswith("service:"):
+            needs[value.text.removeprefix("service:")] = value
+    return needs | service.get("depends_on", {})
 
 
 def _ports(mappings: Iterable[_Value]) -> Iterator[tuple[str, Place]]:
@@ -203,7 +214,3 @@ def _expanded(text: str) -> str:
 def _when_unset(variable: re.Match[str]) -> str:
     name, operator, default = variable.groups()
     return {"-": default, "+": "", "?": f"${{{name}}}"}[operator]
-
-
-def _bad(place: Place, message: str, hint: str) -> InputError:
-    return unreadable(*place, message, hint, "bad-source")

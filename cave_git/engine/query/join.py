@@ -7,9 +7,8 @@ keeps the sets small, but the answer is that of joining from left to right.
 
 import operator
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple, TypeAlias
 
 from cave_git.batching import batches
 from cave_git.engine.query import constraints, paths
@@ -26,39 +25,23 @@ from cave_git.engine.query.facts import (
     Names,
 )
 from cave_git.engine.query.facts import Solution as Solution
+from cave_git.engine.query.stages import Place, Planner, Stage
 from cave_git.engine.query.verbs import as_stored, either
 from cave_git.errors import CaveError
-from cave_git.language.comparison import Comparisons, equality_key, value_key
+from cave_git.language.comparison import Comparisons
 from cave_git.language.query import (
     Constraint,
     Pattern,
     Premise,
-    is_term,
     variable,
     variables,
 )
 from cave_git.language.vocabulary import Vocabulary
 
-_Getter: TypeAlias = Callable[[tuple[Any, ...]], Any]
-_Sameness: TypeAlias = Callable[[str], Hashable] | None
-
 MAX_PATTERNS = 500  # each one nests a generator, and Python bounds the depth of those
 
 _BATCH = 50_000  # partial solutions held at once
 _SORTED = 10_000  # solutions that `in_order` may find before it needs them
-
-
-class Place(NamedTuple):
-    pattern: int
-    field: int
-
-
-class _Stage(NamedTuple):
-    pattern: int
-    shared: dict[int, int]  # a field of the fact -> where the partial solution has its variable
-    of_partial: _Getter
-    of_fact: _Getter
-    tests: list[_Getter]
 
 
 class Join:
@@ -81,11 +64,9 @@ class Join:
         self.places: dict[str, list[Place]] = {}
         if outer:  # only the place that binds a variable, so that no group changes how others match
             self.places = {name: places[:1] for name, places in outer.places.items()}
-        self._given = len(self.patterns)
-        self._size = size  # about how many facts fit a pattern's terms
+        self._given = len(self.patterns)  # the number of patterns that are the outer join's
         self._constraints = [premise for premise in premises if isinstance(premise, Constraint)]
         self._variables = variables(slot for premise in premises for slot in premise.slots)
-        self._plans: dict[tuple[int, int | None], list[_Stage]] = {}
         waiting = [as_stored(p, vocabulary) for p in premises if isinstance(p, Pattern)]
         if self._given + len(waiting) > MAX_PATTERNS:
             message = f"more than {MAX_PATTERNS} patterns are joined"
@@ -94,6 +75,9 @@ class Join:
         while waiting:  # a VERB* goes after a pattern that binds one of its ends
             ready = next(n for n, p in enumerate(waiting) if not p.is_loose(self.places))
             self._add(waiting.pop(ready))
+        self._planner = Planner(
+            self.patterns, self.places, self._constraints, names, self.comparisons, size
+        )
 
     def solutions(
         self, find: Finder, *, through: tuple[int, Iterable[Fact]] | None = None
@@ -140,13 +124,11 @@ class Join:
                 self.places.setdefault(name, []).append(Place(len(self.patterns), field))
         self.patterns.append(pattern)
 
-    # Running.
-
     def _ready(self, partials: Iterable[Solution]) -> Iterator[Solution]:
         """Apply the constraints that need none of this join's own patterns."""
         found = iter(partials)
         for constraint in self._constraints:
-            if all(pattern < self._given for pattern in self._needed(constraint)):
+            if all(pattern < self._given for pattern in self._planner.needed(constraint)):
                 test = constraints.test(constraint, self.position, self.names, self.comparisons)
                 found = filter(test, found)
         return found
@@ -161,13 +143,14 @@ class Join:
     ) -> Iterator[Solution]:
         """Complete partial solutions that hold the first `placed` patterns."""
         first, facts = through or (None, None)
-        stages = self._plan(placed, first)
+        stages = self._planner.stages(placed, first)
         for stage in stages:
             given = facts if stage.pattern == first else None
             found = self._extend(found, stage, find, given, is_done)
         order = [*range(placed), *(stage.pattern for stage in stages)]
         if order == sorted(order):
             return found
+        # Put the facts back in the order of their patterns.
         starts = (order.index(pattern) * WIDTH for pattern in sorted(order))
         return map(operator.itemgetter(*(s + f for s in starts for f in range(WIDTH))), found)
 
@@ -186,26 +169,29 @@ class Join:
             elif len(batch) > 1:
                 yield from self._in_order(iter(batch), placed, find)
             else:
-                longer = self._extend(iter(batch), self._plan(placed, placed)[0], find)
+                longer = self._extend(iter(batch), self._planner.stages(placed, placed)[0], find)
                 yield from self._in_order(longer, placed + 1, find)
 
     def _extend(
         self,
         partials: Iterator[Solution],
-        stage: _Stage,
+        stage: Stage,
         find: Finder,
         given: Iterable[Fact] | None = None,
         is_done: Callable[[Solution], bool] | None = None,
     ) -> Iterator[Solution]:
+        """Add one pattern's facts, or the `given` ones, to each partial solution."""
+
         def pairs() -> Iterator[Solution]:
-            of_partial, of_fact, spend = stage.of_partial, stage.of_fact, self.budget.spend
+            key_of_partial, key_of_fact = stage.key_of_partial, stage.key_of_fact
+            spend = self.budget.spend
             for batch in batches(partials, _BATCH):
                 waiting = defaultdict(list)
                 for partial in batch:
-                    waiting[of_partial(partial)].append(partial)
+                    waiting[key_of_partial(partial)].append(partial)
                 bound = {f: {p[at] for p in batch} - {None} for f, at in stage.shared.items()}
                 for fact in self.facts(find, stage.pattern, bound) if given is None else given:
-                    if fitting := waiting.get(of_fact(fact)):
+                    if fitting := waiting.get(key_of_fact(fact)):
                         if is_done:
                             fitting[:] = [partial for partial in fitting if not is_done(partial)]
                         spend(len(fitting))
@@ -217,103 +203,7 @@ class Join:
             return (pair for pair in found if all(test(pair) for test in stage.tests))
         return filter(stage.tests[0], found) if stage.tests else found
 
-    # Planning.
-
-    def _plan(self, placed: int, first: int | None) -> list[_Stage]:
-        if (placed, first) in self._plans:
-            return self._plans[placed, first]
-        stages = self._plans[placed, first] = []
-        starts = {n: n * WIDTH for n in range(placed)}  # where a partial solution has each fact
-        while rest := [n for n in range(len(self.patterns)) if n not in starts]:
-            known = {
-                name: starts[place.pattern] + place.field
-                for name, places in self.places.items()
-                for place in places
-                if place.pattern in starts
-            }
-            chosen = first if first in rest else self._most_selective(rest, known)
-            starts[chosen] = len(starts) * WIDTH
-            stages.append(self._stage(chosen, starts, known))
-        return stages
-
-    def _most_selective(self, rest: list[int], known: dict[str, int]) -> int:
-        """Prefer a pattern that joins those before it or has a subject, and else the smallest."""
-        rest = [n for n in rest if not self.patterns[n].is_loose(known)]
-        joining = [n for n in rest if known.keys() & variables(self.patterns[n].slots)]
-        rest = joining or [n for n in rest if self._equalities(n, known)] or rest
-        is_narrow = joining or any(_selectivity(self.patterns[n], known)[0] for n in rest)
-        if self._size and not is_narrow and len(rest) > 1:
-            sizes = {n: self._size(self.patterns[n]) for n in rest}
-            rest = [n for n in rest if sizes[n] == min(sizes.values())]
-        return max(rest, key=lambda n: _selectivity(self.patterns[n], known))
-
-    def _stage(self, pattern: int, starts: dict[int, int], known: dict[str, int]) -> _Stage:
-        shared, sameness, tests = {}, [], []
-        for name, places in self.places.items():
-            fields = [place.field for place in places if place.pattern == pattern]
-            if fields and name in known:
-                shared[fields[0]] = known[name]
-                sameness.append(self._sameness(name))
-            if len(fields) > 1:
-                positions = [starts[pattern] + field for field in fields]
-                tests.append(_all_equal(_key(positions, [self._sameness(name) for _ in fields])))
-
-        def position(name: str) -> int:
-            place = self.places[name][0]
-            return starts[place.pattern] + place.field
-
-        for constraint in self._constraints:
-            needed = self._needed(constraint)
-            if pattern in needed and needed <= starts.keys():
-                tests.append(constraints.test(constraint, position, self.names, self.comparisons))
-        hashed = [*shared.items()]
-        for own, other in self._equalities(pattern, known):
-            if self.places[other][0].pattern in starts:
-                hashed.append((self.places[own][0].field, position(other)))
-                sameness.append(equality_key)
-        of_partial = _key([at for _, at in hashed], sameness)
-        return _Stage(pattern, shared, of_partial, _key([f for f, _ in hashed], sameness), tests)
-
-    def _needed(self, constraint: Constraint) -> set[int]:
-        return {self.places[name][0].pattern for name in variables(constraint.slots)}
-
-    def _equalities(self, pattern: int, known: dict[str, int]) -> list[tuple[str, str]]:
-        """List each `?own = ?other` between a variable that the pattern binds and a known one."""
-        pairs = (variables(c.slots) for c in self._constraints if c.operator == "=")
-        return [
-            (own, other)
-            for pair in pairs
-            if len(pair) == 2
-            for own, other in (pair, pair[::-1])
-            if self.places[own][0].pattern == pattern and other in known
-        ]
-
-    def _sameness(self, name: str) -> _Sameness:
-        """Once bound, a variable matches as a term would: by number in a value, else by entity."""
-        later = self.places[name][1:]
-        if any(field == TARGET and self.patterns[pattern].attribute for pattern, field in later):
-            return value_key
-        return self.names.entity if self.names.groups else None
-
 
 def row_ids(solution: Solution) -> list[str]:
     """The distinct rows of a solution, in the order of its patterns."""
     return list(dict.fromkeys(filter(None, solution[ID::WIDTH])))
-
-
-def _selectivity(pattern: Pattern, known: dict[str, int]) -> tuple[bool, ...]:
-    """Higher for a pattern that is likely to give fewer facts."""
-    subject, target = (is_term(slot) or variable(slot) in known for slot in pattern.slots[::2])
-    is_single = not pattern.transitive
-    return subject and is_single, subject, target and not pattern.attribute, target, is_single
-
-
-def _key(positions: list[int], sameness: list[_Sameness]) -> _Getter:
-    if positions and not any(sameness):
-        return operator.itemgetter(*positions)
-    pairs = list(zip(positions, sameness, strict=True))
-    return lambda fields: tuple([same(fields[at]) if same else fields[at] for at, same in pairs])
-
-
-def _all_equal(texts: _Getter) -> _Getter:
-    return lambda solution: len(set(texts(solution))) == 1

@@ -10,10 +10,10 @@ from cave_git.language.query.pieces import Piece, split
 from cave_git.language.query_syntax import SELECTION_HINT
 from cave_git.language.values import is_scalar
 
-_BEFORE_A_COLUMN = r"[ \t]+(?=[?*]|\w+[ \t]*\()"
+_COLUMN_AHEAD = r"[ \t]+(?=[?*]|\w+[ \t]*\()"
 #: The keywords that start such a line. GROUP BY and HAVING are found only to be refused.
 CLAUSE = (
-    rf"[ \t]*(?:(?:SELECT(?:[ \t]+DISTINCT)?|(?:ORDER|GROUP)[ \t]+BY|HAVING|WHERE){_BEFORE_A_COLUMN}"
+    rf"[ \t]*(?:(?:SELECT(?:[ \t]+DISTINCT)?|(?:ORDER|GROUP)[ \t]+BY|HAVING|WHERE){_COLUMN_AHEAD}"
     r"|LIMIT[ \t]++(?![A-Z?_]))"
 )
 _COLUMN = re.compile(r"(\w+)[ \t]*\([ \t]*\?([^\s(),]+)[ \t]*\)|\?(\S+)")

@@ -75,7 +75,7 @@ class Connect(Request):
                 shown = [] if source.may_hide else views(store, rows)
             else:
                 store.insert(graph)
-                problems += notes.on(source.visible(store), rows, places, notes.IMPORTED)
+                problems += notes.on(source.visible(store), rows, places, notes.CONNECTED)
                 shown = visible_views(source, store, rows)
             return ConnectResult(
                 dry_run=not writes,

@@ -67,7 +67,7 @@ class ConnectFile(Request):
     def _apply(self, source: Source, store: Store, given: Import) -> ConnectResult:
         done = importing.run(store, given)
         rows = list(done.graph.rows.values())
-        noted = notes.on(source.visible(store), rows, done.places, notes.IMPORTED)
+        noted = notes.on(source.visible(store), rows, done.places, notes.CONNECTED)
         claims = [row.claim for row in rows if row.claim.attribute != IMPORT_DIGEST]
         retracted = sum(claim.conf == 0 for claim in claims)
         state = SourceState(given.run.removeprefix(RUNS), len(claims) - retracted, retracted)

@@ -71,6 +71,8 @@ def test_search_forgets_a_row_that_an_older_label_comes_to_hide(repo):
         ([f"a IS b {SECRET}", "a USES d"], []),
         ([f"a HAS b: 1 {SECRET}", "a HAS b: 1 @ 50%"], [(2, "label-inherited")]),
         (["c IS d", f"a IS b {SECRET}", "  BECAUSE c IS d"], [(3, "label-hides-series")]),
+        (["a HAS b: 1", f"a HAS b: 1 {SECRET}"], [(2, "label-too-late")]),
+        (["a HAS b: 1", f"a HAS b: 2 {SECRET}", f"a HAS b: 2 @ 90% {SECRET}"], []),
     ],
 )
 def test_add_says_where_a_label_surprises(repo, lines, expected):
@@ -200,3 +202,11 @@ def test_a_conclusion_that_visible_rows_also_give_stays_visible(repo):
     repo.cave("derive", "-c", "?x USES ?y => ?x IS busy")
     repo.cave("derive", "--check")
     assert "a IS busy @src:rule/" in repo.cave("export").out
+
+
+def test_connect_says_that_deleting_a_label_does_not_publish(repo):
+    repo.write(".cave.toml", '[[source]]\nname = "s"\nfiles = ["s.cave"]\nformat = "cave"\n')
+    repo.write("s.cave", f"vault IS service {SECRET}\n")
+    assert "note" not in repo.cave("connect").err
+    repo.write("s.cave", "vault IS service\n")
+    assert "restricted like the row that it replaces" in repo.cave("connect").err

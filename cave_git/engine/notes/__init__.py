@@ -40,6 +40,8 @@ IMPORTED: tuple[Subject, ...] = (
     values.known_names,
     names.renamed,
 )
+#: For what `connect` reads from a team's files, where a label is added or deleted by an edit.
+CONNECTED: tuple[Subject, ...] = (*IMPORTED, labels.surprising)
 #: For claims that a person or an agent states.
 TYPED: tuple[Subject, ...] = (
     *IMPORTED,

@@ -5,10 +5,3 @@ if grep -q '^This reverts commit ' "$1" && [ ! -d "$(git rev-parse --git-path re
   echo "history only grows; run: git reset --merge, then: cave-git revert <commit>" >&2
   exit 1
 fi
-# A cherry-pick copies whole segments, which may hold rows of commits that this branch lacks.
-if git rev-parse --quiet --verify CHERRY_PICK_HEAD^ >/dev/null &&
-  ! git diff-index --quiet --cached HEAD -- knowledge.d &&
-  ! git diff-tree --quiet -r --diff-filter=DM CHERRY_PICK_HEAD^ HEAD -- knowledge.cave knowledge.d
-then
-  cave_git gate --quiet --hook prepare-commit-msg || exit 1
-fi

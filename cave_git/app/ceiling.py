@@ -12,7 +12,7 @@ _LABEL = re.compile(rb"#sensitiv", re.IGNORECASE)
 
 
 def check_revision(revision: str, ceiling: Level) -> None:
-    """A commit message has no label, so whether some text is in one must not be found out."""
+    """Refuse a search of commit messages. They have no labels, and a hit would confirm a guess."""
     if ceiling < Level.RESTRICTED and _SEARCHES_MESSAGES.search(revision):
         raise CaveError(
             f"{revision} searches commit messages, which are not shown up to {ceiling}",
@@ -23,7 +23,7 @@ def check_revision(revision: str, ceiling: Level) -> None:
 
 
 def unquoted(error: InputError, ceiling: Level, versions: Iterable[Version]) -> InputError:
-    """An error in the stored text, with only its places if any line of that may be hidden.
+    """Reduce an error in the stored text to its places, if any line of that text may be hidden.
 
     How sensitive a line is cannot be known until all of the text can be read.
     """

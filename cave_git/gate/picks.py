@@ -19,10 +19,10 @@ def check(repository: Repository) -> tuple[list[Problem], list[Finding]]:
         return [], []
     notes = [cited_note(pick.cited)] if pick.cited else []
     faults = []
-    if pick.foreign:
+    if pick.overfull_files:
         message = f"{pick.commit[:8]} also holds rows of commits that were not picked"
         fault = Problem(message + listed(pick.unpicked), _MEND, code="unpicked-rows")
-        faults.append(fault.at(pick.foreign[0], 0))
+        faults.append(fault.at(pick.overfull_files[0], 0))
     if pick.incomplete:
         message = f"{pick.commit[:8]} lacks the lineage of {count(len(pick.incomplete), 'row')}"
         faults.append(Problem(message + listed(pick.incomplete), _MEND, code="lineage-not-picked"))

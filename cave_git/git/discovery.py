@@ -3,18 +3,29 @@
 import os
 import shlex
 from pathlib import Path
+from typing import NamedTuple
 
 from cave_git.errors import CaveError
 from cave_git.git.command import Git
 
-JUJUTSU = ".jj"
+JUJUTSU_FOLDER = ".jj"
 
 _FORMAT = "--show-object-format"  # new in the oldest git that works
 _OLDEST_GIT = "2.25"
 
 
-def discover(folder: Path) -> tuple[Git, Path, Path, Path, str, bool]:
-    """Give the fields of a `Repository`, in their order."""
+class Discovered(NamedTuple):
+    """The fields of a `Repository`."""
+
+    git: Git
+    git_dir: Path
+    common_dir: Path
+    hooks: Path
+    object_format: str
+    has_work_tree: bool
+
+
+def discover(folder: Path) -> Discovered:
     places = ("--absolute-git-dir", "--git-common-dir", "--git-path", "hooks")
     questions = (*places, _FORMAT, "--is-inside-work-tree", "--show-cdup")
     try:
@@ -23,14 +34,23 @@ def discover(folder: Path) -> tuple[Git, Path, Path, Path, str, bool]:
         if error.hint:  # git itself is missing
             raise
         raise _explained(error, folder) from None
-    git_dir, common_dir, hooks, object_format, inside, up = [*answers, ""][:6]
+    git_dir, common_dir, hooks, object_format, inside = answers[:5]
+    way_to_top = answers[5] if len(answers) > 5 else ""  # git prints none outside a work tree
     if object_format == _FORMAT:  # git repeats an option that it does not know
         message = f"{Git(folder).text('--version')} is too old"
         raise CaveError(message, f"install git {_OLDEST_GIT} or later", code="git-too-old")
-    top, common, hooks_folder = (
-        Path(os.path.normpath(folder / p)) for p in (up, common_dir, hooks)
+
+    def absolute(path: str) -> Path:
+        return Path(os.path.normpath(folder / path))
+
+    return Discovered(
+        git=Git(absolute(way_to_top).resolve()),
+        git_dir=Path(git_dir),
+        common_dir=absolute(common_dir),
+        hooks=absolute(hooks),
+        object_format=object_format,
+        has_work_tree=inside == "true",
     )
-    return Git(top.resolve()), Path(git_dir), common, hooks_folder, object_format, inside == "true"
 
 
 def _explained(error: CaveError, folder: Path) -> CaveError:
@@ -39,7 +59,7 @@ def _explained(error: CaveError, folder: Path) -> CaveError:
         trust = f"git config --global --add safe.directory {shlex.quote(top.as_posix())}"
         message = f"git does not trust {top}, because another user owns it"
         return CaveError(message, f"if you trust it, run: {trust}", code="unsafe-repository")
-    if _nearest(folder, JUJUTSU):
+    if _nearest(folder, JUJUTSU_FOLDER):
         message = "this Jujutsu workspace has no git repository beside it"
         hint = "in the main workspace, run: jj git colocation enable; and work there"
         return CaveError(message, hint, code="jujutsu-not-colocated")

@@ -21,7 +21,7 @@ class Pick(NamedTuple):
     wanted: Graph  # the rows that it should bring, and any that were written since
     cited: list[Row]  # rows of other commits that came along as lineage
     unpicked: list[Row]  # rows of other commits that came along for no reason
-    foreign: list[str]  # the files that hold more than was picked
+    overfull_files: list[str]  # the files that hold more than was picked
     incomplete: list[Row]  # rows that came without some of their lineage
 
 
@@ -31,22 +31,19 @@ def examine(repository: Repository, files: Snapshot, scratch: Scratch) -> Pick |
     if not commit or repository.commit(f"{commit}^2"):  # git keeps no record of --mainline
         return None
     before = repository.head().files
-    readings = {
-        path: reader.read(path, blocks.compare(before.text(path), files.text(path)).added)
-        for path in files.changed(before)
-    }
-    has_segments = any(path.startswith(SEGMENTS) for path in readings)
-    if not has_segments or any(one.problems or one.loose_comments for one in readings.values()):
+    added = _added_blocks(before, files)
+    if not any(path.startswith(SEGMENTS) for path in added):
         return None
     came = Graph()
-    for reading in readings.values():
-        came.extend(reading.graph)
+    for graph in added.values():
+        came.extend(graph)
     parent = scratch.past(repository.parent(commit).files)
     picked = scratch.past(repository.at(commit).files)
     head = scratch.past(before)
     change = changes.between(parent, picked)
     changed = {row.id for row in change.added} | {edge.parent for edge in change.added_edges}
-    held, older = head.get(came.rows), parent.get(came.rows)
+    held = head.get(came.rows)  # which this branch had already
+    older = parent.get(came.rows)  # which the picked commit did not write
     arrived = came.rows.keys() - held.keys()
     wanted = came.reachable(arrived - older.keys())
     wanted.extend(picked.lineage(changed | wanted.rows.keys()))
@@ -68,6 +65,17 @@ def examine(repository: Repository, files: Snapshot, scratch: Scratch) -> Pick |
         wanted,
         cited=[row for row in others if row.id in wanted.rows],
         unpicked=unpicked,
-        foreign=[path for path, one in readings.items() if unwanted & one.graph.rows.keys()],
+        overfull_files=[path for path, graph in added.items() if unwanted & graph.rows.keys()],
         incomplete=[came.rows[id] for id in sorted(lacking)],
     )
+
+
+def _added_blocks(before: Snapshot, after: Snapshot) -> dict[str, Graph]:
+    """Read what each changed file has gained. If any of that cannot be read, give nothing."""
+    readings = {
+        path: reader.read(path, blocks.compare(before.text(path), after.text(path)).added)
+        for path in after.changed(before)
+    }
+    if any(reading.problems or reading.loose_comments for reading in readings.values()):
+        return {}
+    return {path: reading.graph for path, reading in readings.items()}

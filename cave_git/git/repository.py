@@ -98,11 +98,11 @@ class Repository:
 
     @classmethod
     def find(cls, start: Path | None = None) -> "Repository":
-        return cls(*discovery.discover((start or Path.cwd()).resolve()))
+        return cls(**discovery.discover((start or Path.cwd()).resolve())._asdict())
 
     @property
     def is_under_jujutsu(self) -> bool:
-        return self.has_work_tree and (self.root / discovery.JUJUTSU).is_dir()
+        return self.has_work_tree and (self.root / discovery.JUJUTSU_FOLDER).is_dir()
 
     @property
     def root(self) -> Path:

@@ -27,13 +27,15 @@ def reverted_rows(
         return {}
     order = ("--no-merges", "--topo-order", "--reverse", f"--max-age={max(since, 0)}")
     search = ("--extended-regexp", "--regexp-ignore-case", f"--grep={_MESSAGE}")
-    wanted = objects.lines([*commits, *([f"^{but}"] if but else [])])
+    wanted = objects.lines([*commits, f"^{but}"] if but else commits)
     listing = repository.git.run("rev-list", *order, *search, "--stdin", input=wanted)
     if not listing:
         return {}
-    ours = repository.git.run("diff-tree", "--stdin", "-r", "-s", "--", *PATHS, input=listing)
+    of_knowledge = repository.git.run(
+        "diff-tree", "--stdin", "-r", "-s", "--", *PATHS, input=listing
+    )
     found: dict[str, str] = {}
-    for commit in ours.decode().split():
+    for commit in of_knowledge.decode().split():
         taken_out, put_back = _effect(repository, commit)
         found = {id: revert for id, revert in found.items() if id not in put_back}
         found |= dict.fromkeys(taken_out, commit)
@@ -68,11 +70,12 @@ def _effect(repository: Repository, commit: str) -> tuple[set[str], set[str]]:
     taken_out = removed - added - still_stated
     # A later row that cites a reverted one keeps it in the text. A change that adds rows too may
     # hold a pack, and then the rows that are still stated have only moved.
-    for path, delta in deltas.items() if still_stated and not added else ():
-        cited = still_stated & blocks.root_ids(delta.removed)
-        if cited and path != KNOWLEDGE:  # a segment also repeats the older rows that it cites
-            cited -= _before_adding(repository, commit, path).files.locate(cited).keys()
-        taken_out |= cited
+    if still_stated and not added:
+        for path, delta in deltas.items():
+            cited = still_stated & blocks.root_ids(delta.removed)
+            if cited and path != KNOWLEDGE:  # a segment also repeats the older rows that it cites
+                cited -= _before_adding(repository, commit, path).files.locate(cited).keys()
+            taken_out |= cited
     return taken_out, added - removed
 
 

@@ -33,7 +33,10 @@ def value_key(text: str | None) -> Hashable:
 
 
 def equality_key(text: str | None) -> Hashable:
-    """Give a key that is equal for any two values that `compare` may find equal, to hash them."""
+    """Give a key under which to look up the values that `compare` may find equal to this one.
+
+    It is looser than `value_key`, since it ignores units and quotes, so a match must be compared.
+    """
     if text is None:
         return None
     bare = unquote(text)
@@ -94,14 +97,19 @@ class Comparisons:
 
 
 def _compare_periods(left: Period, comparison: str, right: Period) -> bool | None:
-    """A day is `<=` and `>=` its month. Whether the month is before that day has no answer."""
+    """Compare two periods, which may differ in length.
+
+    A day is both `<=` and `>=` its month. The month is neither before nor after that day, because
+    it reaches across it, so that gives None.
+    """
     test = _OPERATORS[comparison]
     if comparison in ("=", "!=") or left.end - left.start == right.end - right.start:
         return test(left, right)
     edge = right.start if comparison in ("<", ">=") else right.end
     if left.start < edge < left.end:
         return None
-    return (left.end <= edge) == comparison.startswith("<")
+    is_before = left.end <= edge
+    return is_before if comparison in ("<", "<=") else not is_before
 
 
 def _period(text: str) -> Period | None:

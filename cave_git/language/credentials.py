@@ -15,6 +15,7 @@ NOT_A_SECRET = "not-a-secret"
 MASK = "[redacted]"
 
 _START = r"(?<![A-Za-z0-9])"
+#: Rules out what only stands for a password, such as `${PW}`, `<password>` or `xxx`.
 _NO_PLACEHOLDER = (
     r"(?![$<{\[(*…]|%[s(]|(?i:pass(?:word)?|pw|secret|redacted|x+|\.+)(?![^\s@;&\"`]))"
 )
@@ -40,6 +41,8 @@ _SHAPES = {
         rf"[;?&](?i:password|pwd)={_NO_PLACEHOLDER}([^\s;&\"`]+)"
     ),
 }
+#: Nearly all text fails this quick test, which spares most commands the long pattern.
+_MAY_HOLD_ONE = r"[\w-]{20}|[=@]|-----|Bearer |slack|eyJ"
 _SECRET_NAME = re.compile(
     r"(?:passw(?:or)?d|secret|token|(?:api|access|private|secret)[-_]?key)$", re.IGNORECASE
 )
@@ -58,11 +61,22 @@ def kind_of(text: str, name: str | None = None) -> str | None:
 
 def kind_in(claim: Claim) -> str | None:
     """Say what any part of a claim seems to hold, unless it is marked as a false alarm."""
+    if (NOT_A_SECRET, None) in claim.tags:
+        return None
+    if kind := kind_of(claim.value or "", claim.attribute):
+        return kind
     tags = (text for tag in claim.tags for text in tag)
     others = (claim.subject, claim.object, claim.attribute, claim.comment, *claim.contexts, *tags)
-    kind = kind_of(claim.value or "", claim.attribute)
-    kind = kind or next(filter(None, map(kind_of, filter(None, others))), None)
-    return kind if kind and (NOT_A_SECRET, None) not in claim.tags else None
+    for text in others:
+        if text and (kind := kind_of(text)):
+            return kind
+    return None
+
+
+def heading(claim: Claim) -> str:
+    """Name a claim in a message by its subject, verb and attribute, with any credential masked."""
+    shown = masked_claim(claim)
+    return f"{shown.subject} {shown.verb} {shown.attribute or ''}".rstrip()
 
 
 def masked(text: str, name: str | None = None) -> str:
@@ -96,9 +110,12 @@ def _pattern() -> re.Pattern[str]:
 
 @lru_cache(maxsize=4096)
 def _shape_of(text: str) -> str | None:
-    # Nearly all text fails this quick test, which also spares most commands the long pattern.
-    found = re.search(r"[\w-]{20}|[=@]|-----|Bearer |slack|eyJ", text) and _pattern().search(text)
-    return list(_SHAPES)[found.lastindex - 1] if found and found.lastindex else None
+    if not re.search(_MAY_HOLD_ONE, text):
+        return None
+    found = _pattern().search(text)
+    if found is None or found.lastindex is None:
+        return None
+    return list(_SHAPES)[found.lastindex - 1]  # each shape has one group
 
 
 def _is_named_secret(text: str, name: str | None) -> bool:

@@ -75,6 +75,7 @@ def _is_amount(claim: Claim) -> bool:
 
 
 def _is_name(text: str, verb: str) -> bool:
+    """Guess whether a number after this verb was meant as a name, such as `2FA` or `3M`."""
     if verb in _MEASURING_VERBS:
         return verb in ("IS", "BECOMES") and bool(_LIKE_AN_ACRONYM.fullmatch(text))
     is_linked = verb in _LINKING_VERBS and _LIKE_A_SHORT_NAME.fullmatch(text)

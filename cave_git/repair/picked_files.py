@@ -24,10 +24,12 @@ def repick(repository: Repository, version: Version) -> Repicked:
 
     def work(scratch: Scratch) -> Repicked:
         pick = picks.examine(repository, version.files, scratch)
-        if pick is None or not (pick.foreign or pick.incomplete):
+        if pick is None or not (pick.overfull_files or pick.incomplete):
             return Repicked(version.files, [], [])
-        files = Snapshot({p: file for p, file in version.files.items() if p not in pick.foreign})
-        if pick.foreign:
+        files = Snapshot(
+            {p: file for p, file in version.files.items() if p not in pick.overfull_files}
+        )
+        if pick.overfull_files:
             files |= {p: file for p, file in pick.head.snapshot.items() if not files.text(p)}
         held, wanted = scratch.past(files), pick.wanted
         lacking = wanted.rows.keys() - held.get(wanted.rows).keys()

@@ -5,7 +5,7 @@ those of the damaged text: what its editor meant stands, and is now a part of hi
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Set
 from enum import StrEnum
 from itertools import chain
 from typing import NamedTuple
@@ -79,8 +79,9 @@ class _Planner:
         self._children = self._text.children()
         self._old_edges = known.edges | self._text.edges
         self._rows = known.rows | self._text.rows | self._kept
-        #: The series that may need a row, and the time at which each new row counts as written.
+        #: The keys of the series that may need a new row.
         self._series = {self._spelled(self._rows[id]).claim.key for id in losses.deleted}
+        #: For each appended row, the id at whose time it counts as written.
         self._dated: dict[str, str] = {}
         withdrawn = losses.deleted | {conflict.kept.id for conflict in found if conflict.is_edit}
         self._restore(withdrawn)
@@ -113,12 +114,16 @@ class _Planner:
 
     def _check_typos(self, typed: set[Row]) -> None:
         """Search what was typed over a row for the same typos as `add` does."""
+        if not typed:
+            return
         for path, file in self._losses.files.items():
-            for _, _, statement in (s for s in file if typed and self._spelled(s.row) in typed):
-                found = typos.find(statement.body, statement.claim)
-                self._losses.notes += [statement.placed(typo, path) for typo in found]
+            for row, _, statement in file:
+                if self._spelled(row) in typed:
+                    found = typos.find(statement.body, statement.claim)
+                    self._losses.notes += [statement.placed(typo, path) for typo in found]
 
     def _give_ids(self) -> None:
+        """Turn the lines without an id into rows, as `add` would."""
         intake = Intake(self._vocabulary, self._mint, actor="cli")
         names: dict[str, str] = {}
         files = self._losses.files
@@ -156,15 +161,8 @@ class _Planner:
         copies = {row for conflict in found if not conflict.is_edit for row in conflict.typed}
         self._series |= {conflict.kept.claim.key for conflict in found}
         homes = known.homes()
-        deleted = self._losses.deleted
-        pending = [*versions, *deleted]
-        while pending:
-            home = homes.get(pending.pop())
-            if home is None or home.role == GROUPED or home.parent in versions:
-                continue
-            if home.parent not in deleted:
-                versions[home.parent] = [self._spelled(self._rows[home.parent])]
-                pending.append(home.parent)
+        for id in self._requalified(versions.keys(), homes):
+            versions[id] = [self._spelled(self._rows[id])]
         successors: dict[str, list[str]] = defaultdict(list)
         for row in chain.from_iterable(versions[id] for id in sorted(versions)):
             new = self._add(Action.APPENDED, row)
@@ -177,6 +175,20 @@ class _Planner:
                 self._new.edges |= {Edge(new, edge.role, child or edge.child) for new in news}
             if (home := homes.get(id)) and home.parent not in successors and home.role == GROUPED:
                 self._new.edges |= {home._replace(child=new) for new in news}
+
+    def _requalified(self, edited: Set[str], homes: Mapping[str, Edge]) -> set[str]:
+        """Find the other claims, however far above, that have an edited or deleted qualifier."""
+        changed = edited | self._losses.deleted
+        found: set[str] = set()
+        pending = list(changed)
+        while pending:
+            home = homes.get(pending.pop())
+            if home is None or home.role == GROUPED:
+                continue
+            if home.parent not in changed and home.parent not in found:
+                found.add(home.parent)
+                pending.append(home.parent)
+        return found
 
     def _restore_beliefs(self, withdrawn: set[str]) -> None:
         """Append rows until the current beliefs are those of the text as its editor left it."""

@@ -12,14 +12,14 @@ from pathlib import Path
 from cave_git import files
 from cave_git.git.active_hooks import LEGACY, OUR_SCRIPT
 
-#: The hooks of a clone and of a bare repository, and the file in hooks/ with the lines of each.
+#: The hooks of a clone and of a bare repository, and the files in hooks/ with the lines of each.
 HOOKS = {
-    "pre-commit": "gate.sh",
-    "pre-merge-commit": "gate.sh",
-    "prepare-commit-msg": "revert.sh",
-    "pre-push": "pre-push.sh",
+    "pre-commit": ["gate.sh"],
+    "pre-merge-commit": ["gate.sh"],
+    "prepare-commit-msg": ["revert.sh", "cherry-pick.sh"],
+    "pre-push": ["pre-push.sh"],
 }
-SERVER_HOOKS = {"pre-receive": "pre-receive.sh"}
+SERVER_HOOKS = {"pre-receive": ["pre-receive.sh"]}
 SHEBANG = b"#!/bin/sh\n"
 
 _BLOCK = re.compile(rb"^ *# >>> cave-git\r?\n.*?^ *# <<< cave-git\r?\n", re.MULTILINE | re.DOTALL)
@@ -70,9 +70,9 @@ def uninstall(hook: Path) -> None:
 def block(name: str, *, shared: bool = False, lfs: bool = True) -> bytes:
     """Our lines for a hook. Those that are `shared` also work where `init` was not run."""
     if name in SERVER_HOOKS:
-        parts = [SERVER_HOOKS[name]]
+        parts = SERVER_HOOKS[name]
     else:
-        parts = ["launch-shared.sh" if shared else "launch.sh", HOOKS[name]]
+        parts = ["launch-shared.sh" if shared else "launch.sh", *HOOKS[name]]
     if lfs and name == "pre-push":
         parts = ["lfs-notice.sh", *parts, "lfs.sh"]  # Git LFS quotes the start of the hook
     lines = "".join(files.shipped(f"hooks/{part}") for part in parts)

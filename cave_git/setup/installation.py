@@ -1,6 +1,5 @@
 """Plans the set-up of a clone, and its removal. Neither touches a claim."""
 
-import os
 import shutil
 import sys
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from cave_git.errors import InputError
 from cave_git.git import settings
 from cave_git.git.active_hooks import content
 from cave_git.git.repository import KNOWLEDGE, SEGMENTS, Repository
-from cave_git.setup import gate_tasks, managers
+from cave_git.setup import gate_tasks, git_config, managers
 from cave_git.setup.tasks import SetupTask, shown
 
 _ATTRIBUTES = ".gitattributes"
@@ -71,10 +70,10 @@ def install(repository: Repository, textconv: bool = False) -> list[SetupTask]:
         for line in _lines(repository, textconv=textconv)
         if not line.is_set()
     ]
-    held, config = _read_config(repository, "--local"), (repository.common_dir / "config",)
+    held, config = git_config.local(repository), (git_config.path(repository),)
     for name, values in _config(repository, textconv=textconv).items():
         if not values.items() <= held.get(name, {}).items():
-            configure = partial(_configure, repository, name, values)
+            configure = partial(git_config.set_section, repository, name, values)
             tasks.append(SetupTask(f"set {name}.* in the git config", configure, "driver", config))
     return [*tasks, *gate_tasks.install(repository, bare=_is_bare(repository))]
 
@@ -101,11 +100,10 @@ def unignore(repository: Repository, layout: str | None = None) -> list[SetupTas
 
 def uninstall(repository: Repository) -> list[SetupTask]:
     tasks = list(gate_tasks.uninstall(repository))
-    remove_section = partial(repository.git.run, "config", "--local", "--remove-section")
-    held, config = _read_config(repository, "--local"), (repository.common_dir / "config",)
+    held, config = git_config.local(repository), (git_config.path(repository),)
     for name in _config(repository, textconv=True):
         if name in held:
-            remove = partial(remove_section, name)
+            remove = partial(git_config.remove_section, repository, name)
             tasks.append(SetupTask(f"remove {name}.* from the git config", remove, touches=config))
     tasks += [
         SetupTask(
@@ -175,27 +173,11 @@ def _lines(repository: Repository, *, textconv: bool) -> Iterator[_Line]:
         yield _Line("the diff attribute", info / "attributes", diff)
 
 
-def _config(repository: Repository, *, textconv: bool) -> dict[str, dict[str, str]]:
+def _config(repository: Repository, *, textconv: bool) -> git_config.Sections:
     """Hooks and driver find us through `cave.python`, so no environment need be active."""
-    folders = [] if _is_bare(repository) else [_DRIVER, _TEXTCONV] if textconv else [_DRIVER]
+    folders = [_DRIVER, _TEXTCONV] if textconv else [_DRIVER]
+    if _is_bare(repository):
+        folders = []
     template = "".join(files.shipped(f"{folder}/config") for folder in folders)
-    sections = _read_config(repository, "--file", "-", input=template.encode())
+    sections = git_config.parsed(repository, template)
     return {"cave": {"python": Path(sys.executable).as_posix()}, **sections}
-
-
-def _read_config(
-    repository: Repository, *place: str, input: bytes = b""
-) -> dict[str, dict[str, str]]:
-    sections: dict[str, dict[str, str]] = {}
-    listing = repository.git.run("config", "--null", *place, "--list", input=input)
-    for entry in os.fsdecode(listing).split("\0")[:-1]:
-        key, _, value = entry.partition("\n")
-        section, _, name = key.rpartition(".")
-        sections.setdefault(section, {})[name] = value
-    return sections
-
-
-def _configure(repository: Repository, section: str, values: dict[str, str]) -> None:
-    # Git refuses to merge if a driver has a name and no command, so the command goes first.
-    for name in sorted(values):
-        repository.git.run("config", "--local", "--replace-all", f"{section}.{name}", values[name])

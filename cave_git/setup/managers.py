@@ -66,7 +66,8 @@ def _husky(repository: Repository) -> Iterator[SharedFile]:
         theirs = hooks.without_block(content(folder / name))
         ours = hooks.with_block(theirs or hooks.SHEBANG, hooks.block(name, shared=True))
         is_ours_alone = theirs == hooks.SHEBANG and hooks.has_our_lines(folder / name)
-        yield SharedFile(Manager.HUSKY, folder / name, ours, b"" if is_ours_alone else theirs, True)
+        without = b"" if is_ours_alone else theirs
+        yield SharedFile(Manager.HUSKY, folder / name, ours, without, is_script=True)
 
 
 def _lefthook(root: Path) -> Iterator[SharedFile]:
@@ -80,7 +81,9 @@ def _lefthook(root: Path) -> Iterator[SharedFile]:
         return
     for name in hooks.HOOKS:
         script = hooks.SHEBANG + hooks.block(name, shared=True, lfs=False)  # lefthook runs Git LFS
-        yield SharedFile(Manager.LEFTHOOK, scripts / name / "cave-git.sh", script, b"", True)
+        yield SharedFile(
+            Manager.LEFTHOOK, scripts / name / "cave-git.sh", script, b"", is_script=True
+        )
     ours = files.shipped("hooks/managers/lefthook.yml").encode()
     yield SharedFile(Manager.LEFTHOOK, root / LEFTHOOK_OURS, ours, b"")
     listed = _listed(Manager.LEFTHOOK, config, "extends", LEFTHOOK_OURS, LEFTHOOK_OURS.encode())

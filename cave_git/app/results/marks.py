@@ -29,7 +29,7 @@ def conditions(store: Store, rows: Mapping[str, Row]) -> Iterator[tuple[str, str
 
 
 def judged(store: Store, rows: Mapping[str, Row]) -> Iterator[tuple[str, str]]:
-    """A status that a hidden record has changed is left out, and so is the hidden one."""
+    """Give each row's status. If a hidden record has changed that, give neither old nor new."""
     if not store.has(subject_prefix=CLAIM):
         return
     from cave_git.engine import judgements  # most stores have none
@@ -41,8 +41,8 @@ def judged(store: Store, rows: Mapping[str, Row]) -> Iterator[tuple[str, str]]:
 
 
 def due(store: Store, rows: Mapping[str, Row]) -> Iterator[tuple[str, str]]:
-    """Hidden rows count, or a conclusion would be marked merely because it cites one."""
-    if ids := [id for id, row in rows.items() if "src:rule/" in " ".join(row.claim.contexts)]:
+    """Mark what `derive` would change. Hidden premises count, since they still hold."""
+    if ids := [id for id, row in rows.items() if _is_conclusion(row.claim.contexts)]:
         from cave_git.engine import judgements
         from cave_git.engine.rules import due  # most results hold no conclusion
 
@@ -64,6 +64,11 @@ def drifted(store: Store, rows: Mapping[str, Row]) -> Iterator[tuple[str, str]]:
     if citing and store.drift_finder:
         found = store.drift_finder(store, citing)
         yield from ((id, f"{EVIDENCE} {state}") for id, state in found.items())
+
+
+@lru_cache(maxsize=4096)
+def _is_conclusion(contexts: tuple[str, ...]) -> bool:
+    return any(context.startswith("src:rule/") for context in contexts)
 
 
 @lru_cache(maxsize=4096)

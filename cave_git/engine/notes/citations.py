@@ -30,7 +30,9 @@ def outdated(store: Store, rows: Sequence[Row]) -> Iterator[tuple[str, Problem]]
     ):
         older[_question(row.claim)].append(row)
     for id, claim, _ in cited:
-        for old in () if claim.negated else older[_question(claim)]:
+        if claim.negated:
+            continue
+        for old in older[_question(claim)]:
             shared = _files(claim) & _files(old.claim)
             if shared and value_key(old.claim.value) != value_key(claim.value):
                 yield id, _still_believed(old, min(shared))
@@ -47,6 +49,7 @@ def _still_believed(old: Row, path: str) -> Problem:
 
 
 def _question(claim: Claim) -> tuple[object, ...]:
+    """The parts that two claims share if they give a value for the same thing."""
     return claim.subject, claim.verb, claim.attribute, claim.scope
 
 

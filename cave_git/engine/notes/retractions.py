@@ -16,9 +16,8 @@ _RETRACTS_NOTHING = note(
 def empty(store: Store, rows: Sequence[Row]) -> Iterator[tuple[str, Problem]]:
     zeros = {row.id: row.claim.key for row in rows if row.claim.conf == 0}
     if zeros:
-        first = dict(
-            store.columns("key", "id", key=set(zeros.values()), order="newest", among="stated")
-        )
+        series = store.columns("key", "id", key=set(zeros.values()), order="newest", among="stated")
+        first = dict(series)  # the oldest row comes last, and so stays
         yield from ((id, _RETRACTS_NOTHING) for id, key in zeros.items() if first.get(key) == id)
 
 

@@ -28,9 +28,7 @@ def suspects(store: Store, rows: Iterable[Row]) -> Iterator[tuple[str, str]]:
     """Each row that brings a credential, with a phrase that says so and does not quote it."""
     for row in rows:
         if (kind := credentials.kind_in(row.claim)) and not _only_withdraws(store, row):
-            shown = credentials.masked_claim(row.claim)
-            about = f"{shown.subject} {shown.verb} {shown.attribute or ''}".rstrip()
-            yield row.id, f"{about} seems to hold {kind}"
+            yield row.id, f"{credentials.heading(row.claim)} seems to hold {kind}"
 
 
 def _only_withdraws(store: Store, row: Row) -> bool:
@@ -38,9 +36,8 @@ def _only_withdraws(store: Store, row: Row) -> bool:
     claim = row.claim
     if claim.conf or credentials.kind_of(claim.comment or ""):
         return False
-    earlier = store.rows(key=claim.key, before=row.id)
-    values = {old.claim.value for old in earlier}
-    adds_value = claim.value not in values and credentials.kind_of(
-        claim.value or "", claim.attribute
-    )
-    return bool(values) and not adds_value
+    stored_values = {old.claim.value for old in store.rows(key=claim.key, before=row.id)}
+    if not stored_values:
+        return False
+    is_clean = credentials.kind_of(claim.value or "", claim.attribute) is None
+    return is_clean or claim.value in stored_values

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from cave_git.errors import Problem, note
 from cave_git.language import spelling
 from cave_git.language.comparison import value_key
-from cave_git.language.credentials import masked_claim
+from cave_git.language.credentials import heading, masked_claim
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
 
 
 def misread(store: Store, rows: Sequence[Row]) -> Iterator[tuple[str, Problem]]:
-    """Give the notes that a typed line gets as it is read, to rows that were never lines."""
+    """Note the spellings of rows that a template filled in, which no reader of lines has seen."""
     return ((id, found) for id, claim, _ in rows for _, found in spelling.find(claim))
 
 
@@ -45,9 +45,8 @@ def overwritten(store: Store, rows: Sequence[Row]) -> Iterator[tuple[str, Proble
 
 def _only_the_last(steps: list[Row]) -> Problem:
     first, last = masked_claim(steps[0].claim), masked_claim(steps[-1].claim)
-    about = f"{last.subject} {last.verb} {last.attribute or ''}".rstrip()
     message = (
-        f"{about} is given {len(steps):,} values, starting with {first.value};"
+        f"{heading(last)} is given {len(steps):,} values, starting with {first.value};"
         f" only the last, {last.value}, is believed"
     )
     hint = "to keep them all, give each a context or a subject of its own, or use a relation"

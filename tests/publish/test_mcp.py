@@ -92,7 +92,12 @@ def test_an_agent_works_on_its_branch_and_the_gate_takes_the_result(repo):
     repo.record("service EXPECTS owner", "db NEEDS disk ; the fast one")
     repo.branch("agent/triage")
     with connect(repo) as agent:
-        assert agent.tools().keys() == READERS | {"cave_add", "cave_retract", "cave_derive"}
+        assert agent.tools().keys() == READERS | {
+            "cave_add",
+            "cave_confirm",
+            "cave_retract",
+            "cave_derive",
+        }
         assert plain(agent("cave_add", text="api IS service\napi NEEDS db")) == [
             "added 2 rows",
             "api IS service",
@@ -176,7 +181,7 @@ def test_a_read_only_server_over_a_store_has_no_writer_and_no_diff(folder):
     folder.cave("add", "--db", "work.db", input=f"api IS service\n{DEPLOY}")
     with connect(folder, "--db", "work.db", "--read-only") as agent:
         tools = agent.tools()
-        assert tools.keys() == READERS - {"cave_diff"}
+        assert tools.keys() == READERS - {"cave_diff", "cave_drift"}
         assert all(tool.annotations.read_only_hint for tool in tools.values())
         assert not agent.serves("cave_add", text="a IS b")
         assert not agent.serves("act_deploy", name="api", json="1")
@@ -265,7 +270,7 @@ def test_a_text_that_cannot_be_read_leaves_the_tools_listed_and_explains_itself(
 
 
 def test_a_mistaken_start_is_refused(repo):
-    assert "the tools are cave_query" in repo.cave("mcp", "--tools", "query", status=1).err
+    assert "the tools are cave_context" in repo.cave("mcp", "--tools", "query", status=1).err
     assert "agent/triage" in repo.cave("mcp", "--src", "a @ 0%", status=2).err
     assert "is not a commit" in repo.cave("mcp", "--rev", "nowhere", status=1).err
 

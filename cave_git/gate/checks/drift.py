@@ -52,8 +52,9 @@ def _finding(candidate: Candidate, touched: "Touched") -> Finding:
     is_refused = candidate.settings.on_drift == "refuse"
     problem = Problem(
         f"the evidence of [{id}] {claim} is {evidence.state}: {evidence}",
-        f"if it is still true, run: {confirm}; if not: cave-git retract {id}",
+        "confirm it if it is still true, or else retract it",
         Severity.ERROR if is_refused else Severity.NOTE,
+        cli_hint=f"if it is still true, run: {confirm}; if not: cave-git retract {id}",
         code=f"evidence-{evidence.state}",
     )
     about = row.id, evidence.citation.context

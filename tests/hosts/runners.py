@@ -9,6 +9,7 @@ Each job starts in a new checkout that was never set up, with the host's variabl
 import os
 import re
 import shlex
+import shutil
 import tempfile
 from dataclasses import dataclass
 from functools import reduce
@@ -48,6 +49,7 @@ class Host:
         self.remote = self.create(PROJECT)
         self.options = []  # of `cave-git template`
         self.variables = {"CAVE_GIT_SOURCE": "installed"}
+        self.caches = {}  # a folder for each key, oldest first
         self.tools = path / "tools"
         self.tool("pip", "")
         self.tool("cave-git", f'exec {shlex.join(CAVE_GIT)} "$@"')
@@ -80,6 +82,9 @@ class Host:
         """Over the protocol, so that commits which no ref reaches stay behind."""
         place = Path(tempfile.mkdtemp(dir=self.path), "checkout")
         return Repo(self.path / f"{project}.git").clone(place, "--branch", branch)
+
+    def _save(self, key, folder):
+        self.caches[key] = _copied(folder, tempfile.mkdtemp(dir=self.path))
 
     def _script(self, run, script, variables):
         path = os.pathsep.join([str(self.tools), os.environ["PATH"]])
@@ -114,11 +119,15 @@ class GitHub(Host):
         for step in job["steps"] if _holds(job.get("if"), context, run) else ():
             if not _holds(step.get("if"), context, run):
                 continue
+            variables |= dict(line.split("=", 1) for line in exported.read_text().splitlines())
             if "uses" in step:
                 action = step["uses"].partition("@")[0].removeprefix("actions/")
-                getattr(self, f"_{action.replace('-', '_')}")(run, event, step.get("with", {}))
+                options = step.get("with", {})
+                if action.startswith("cache/"):
+                    options = {k: _filled(v, {"env": variables}) for k, v in options.items()}
+                outputs = getattr(self, f"_{re.sub('[-/]', '_', action)}")(run, event, options)
+                context["steps"][step.get("id")] = {"outputs": outputs or {}}
                 continue
-            variables |= dict(line.split("=", 1) for line in exported.read_text().splitlines())
             given = job.get("env", {}) | step.get("env", {})
             own = {key: _filled(value, context) for key, value in given.items()}
             passed = self._script(run, step["run"], variables | own)
@@ -162,6 +171,17 @@ class GitHub(Host):
     def _deploy_pages(self, run, event, options):
         run.site = self._uploaded
 
+    def _cache_restore(self, run, event, options):
+        similar = [key for key in self.caches if key.startswith(options["restore-keys"])]
+        is_hit = options["key"] in self.caches
+        if similar:
+            _copied(self.caches[options["key"] if is_hit else similar[-1]], options["path"])
+        return {"cache-hit": "true" if is_hit else "false"}
+
+    def _cache_save(self, run, event, options):
+        if Path(options["path"]).exists():
+            self._save(options["key"], options["path"])
+
     def _setup_python(self, run, event, options):
         pass
 
@@ -192,12 +212,23 @@ class GitLab(Host):
             variables["CI_MERGE_REQUEST_TARGET_BRANCH_NAME"] = event.target
         else:
             variables["CI_COMMIT_BRANCH"] = event.branch
+        cache = job.get("cache", {"policy": "", "paths": [""]})
+        cached = run.checkout.path / cache["paths"][0]
+        if "pull" in cache["policy"] and cache["key"] in self.caches:
+            _copied(self.caches[cache["key"]], cached)
         self._script(run, "\n".join(job["before_script"] + job["script"]), variables | more)
+        if "push" in cache["policy"] and run.passed:
+            self._save(cache["key"], cached)
         artifacts = (run.checkout.path / name for name in job.get("artifacts", {}).get("paths", ()))
         run.review = "".join(path.read_text("utf-8") for path in artifacts if path.is_file())
         if run.passed and "pages" in job:
             run.site = run.checkout.path / job["pages"]["publish"]
         return run
+
+
+def _copied(folder, to):
+    """As a host's archive may, this loses the times of the files."""
+    return Path(shutil.copytree(folder, to, copy_function=shutil.copyfile, dirs_exist_ok=True))
 
 
 def _holds(condition, context, run):

@@ -24,6 +24,20 @@
           fi
           <%= part("base.sh") | indent(10) %>
           echo "BASE=$BASE" >> "$GITHUB_ENV"
+      - name: Name the cache
+        run: |
+          <%= part("release.sh") | indent(10) %>
+          TEXT=$(git ls-tree HEAD -- knowledge.cave knowledge.d | git hash-object --stdin)
+          printf '%s\n' "RELEASE=$RELEASE" "TEXT=$TEXT" "CACHE=$RUNNER_TEMP/cave-git" >> "$GITHUB_ENV"
+      - uses: actions/cache/restore@v4
+        id: cache
+        with:
+          path: ${{ env.CACHE }}
+          key: cave-git-${{ env.RELEASE }}-${{ env.TEXT }}
+          restore-keys: cave-git-${{ env.RELEASE }}-
+      - name: Unpack the cache
+        run: |
+          <%= part("cache-restore.sh") | indent(10) %>
       - name: Gate
         run: cave-git gate --format github "$BASE..HEAD"
       - name: Review
@@ -43,3 +57,16 @@
         run: |
           REVIEW=$RUNNER_TEMP/review.md
           <%= part("comment.sh") | indent(10) %>
+      # Only the default branch saves a cache. Every other run only reads it.
+      - name: Pack the cache
+        id: pack
+        if: >-
+          github.event_name == 'push' && github.ref_name == github.event.repository.default_branch
+          && steps.cache.outputs.cache-hit != 'true'
+        run: |
+          <%= part("cache-save.sh") | indent(10) %>
+      - uses: actions/cache/save@v4
+        if: steps.pack.outcome == 'success'
+        with:
+          path: ${{ env.CACHE }}
+          key: cave-git-${{ env.RELEASE }}-${{ env.TEXT }}

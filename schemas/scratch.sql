@@ -100,7 +100,9 @@ CREATE TABLE scratch_file (
   path TEXT PRIMARY KEY,
   digest TEXT NOT NULL,
   size INTEGER NOT NULL,
-  canonical INTEGER NOT NULL
+  canonical INTEGER NOT NULL,
+  oldest TEXT,  -- the range of its ids, which is not worked out for a file that stands alone
+  newest TEXT
 );
 
 -- The indexed text, in compressed pieces, so that an append rewrites only the last one.

@@ -1,13 +1,15 @@
 """Merging in the rows of another store, under their own ids."""
 
+from functools import partial
 from pathlib import Path
 
 from cave_git.app.base import Request, Result
 from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.source import Source
-from cave_git.engine.sync import Incoming, Synced, sync
+from cave_git.engine.sync import Incoming, Synced, conclude, sync
 from cave_git.errors import Problem, note
 from cave_git.git import settings
+from cave_git.git.bulk_append import append_text
 from cave_git.sources.stamps import source_names
 from cave_git.store.database import Database
 from cave_git.store.database import is_database as is_database
@@ -34,18 +36,28 @@ class Sync(Request):
     dry_run: bool = False
 
     def run(self, source: Source) -> SyncResult:
+        merged, skipped, edges, record, notes = self._whole(source) or self._row_by_row(source)
+        claim = str(record.claim) if record else None
+        return SyncResult(merged, skipped, edges, self.dry_run, diagnostics(notes), claim)
+
+    def _whole(self, source: Source) -> Synced | None:
+        origin, is_work_tree = self.origin, source.has_revisions and source.revision is None
+        if isinstance(origin, Path) or not is_work_tree or source.settings_version().sources:
+            return None
+        rest = partial(conclude, origin, self.labels)
+        return append_text(source.repository, origin.data, rest, dry_run=self.dry_run)
+
+    def _row_by_row(self, source: Source) -> Synced:
         if isinstance(origin := self.origin, Path):
             incoming = Database(origin).read(lambda store: Incoming.from_store(str(origin), store))
         else:
             incoming = Incoming.from_text(*origin, prelude=source.prelude)
 
-        def work(store: Store) -> tuple[Synced, list[Problem]]:
+        def work(store: Store) -> Synced:
             synced = sync(store, incoming, labels=self.labels)
-            return synced, _shared_source_names(source, store)
+            return synced._replace(notes=synced.notes + _shared_source_names(source, store))
 
-        (merged, skipped, edges, record, notes), shared = source.write(work, dry_run=self.dry_run)
-        claim = str(record.claim) if record else None
-        return SyncResult(merged, skipped, edges, self.dry_run, diagnostics(notes + shared), claim)
+        return source.write(work, dry_run=self.dry_run)
 
 
 def _shared_source_names(source: Source, store: Store) -> list[Problem]:

@@ -1,7 +1,7 @@
 """Merges another store's rows into this one under their own ids."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from cave_git.language.vocabulary import is_declaration
 from cave_git.store.store import Store
 from cave_git.text import blocks, reader
 from cave_git.text.graph import Graph, Row
-from cave_git.text.intake import Origin
+from cave_git.text.intake import Input, Origin
 
 _VERB = Claim(
     "SYNCED-INTO",
@@ -96,14 +96,28 @@ def sync(store: Store, incoming: Incoming, *, labels: tuple[str, str] | None = N
     elif not store.keeps_origins:
         new.rows = {id: r.stating(incoming.origins[id].provenance) for id, r in new.rows.items()}
     store.insert(new, incoming.origins)
-    noted = _notes(store, incoming, list(new.rows.values()))
-    record = _record(store, new, *labels) if new and labels else None
+    noted = _notes(store, incoming, _suspects(new.rows.values()))
+    record = _record(store, len(new.rows), len(new.edges), *labels) if new and labels else None
     return Synced(len(new.rows), len(held), len(new.edges), record, noted)
 
 
-def _notes(store: Store, incoming: Incoming, rows: list[Row]) -> list[Problem]:
+def conclude(source: Input, labels: tuple[str, str] | None, before: Store, store: Store) -> Synced:
+    """Do the rest of a sync whose text was taken in whole, because all its rows were new."""
+    rows, edges = store.count() - before.count(), len(store.edges()) - len(before.edges())
+    suspects = _suspects(store.rows(order=None))
+    held = before.ids(id=[row.id for row in suspects])
+    incoming = Incoming(source.path, Graph(), text=source.data)
+    noted = _notes(store, incoming, [row for row in suspects if row.id not in held])
+    record = _record(store, rows, edges, *labels) if rows and labels else None
+    return Synced(rows, 0, edges, record, noted)
+
+
+def _suspects(rows: Iterable[Row]) -> list[Row]:
     """Only a credential is worth a note in rows that are history elsewhere already."""
-    suspects = [row for row in rows if credentials.kind_in(row.claim)]
+    return [row for row in rows if credentials.kind_in(row.claim)]
+
+
+def _notes(store: Store, incoming: Incoming, suspects: list[Row]) -> list[Problem]:
     lines = blocks.line_numbers(incoming.text, [row.id for row in suspects])
     places = {row.id: (incoming.path, lines.get(row.id, 0)) for row in suspects}
     return notes.on(store, suspects, places, notes.ANY_WRITE)
@@ -121,8 +135,8 @@ def _fork_problems(incoming: Incoming, held: list[Row]) -> list[Problem]:
     ]
 
 
-def _record(store: Store, new: Graph, origin: str, target: str) -> Row:
-    counts = f"+{len(new.rows)} claim(s), +{len(new.edges)} edge(s)"
+def _record(store: Store, rows: int, edges: int, origin: str, target: str) -> Row:
+    counts = f"+{rows} claim(s), +{edges} edge(s)"
     claims = [Claim(_entity(origin), _VERB.subject, object=_entity(target), comment=counts)]
     if not store.has(subject=_VERB.subject, object="verb"):
         claims.insert(0, _VERB)

@@ -141,7 +141,8 @@ class Candidate:
     def located(self, findings: Iterable[Finding]) -> Iterator[Finding]:
         """Place each finding at its row. One with no row and no place goes to the first line."""
         files, findings = self.version.files, list(findings)
-        places = files.locate({finding.row for finding in findings if finding.row})
+        ids = {finding.row for finding in findings if finding.row}
+        places = self.store.locate_in_text(ids) if ids else {}
         for finding in findings:
             problem = finding.problem
             if place := places.get(finding.row or ""):

@@ -41,31 +41,42 @@ def append(repository: Repository, work: Callable[[Store], T], *, dry_run: bool 
     Nothing is written beside typed lines, so no row can ever cite the stand-in for an id.
     """
 
-    def change(version: Version, scratch: Scratch) -> tuple[T, dict[str, bytes]]:
-        index = scratch.at(existing(repository, version).files, keep=True, write=True)
-        index.forbids_secrets = version.settings.forbid_secrets
-        index.invariants = version.invariants
-        result = work(index)
-        if not index.added:
-            return result, {}
-        if index.forbids_secrets:  # also for a write that asked for no notes
-            from cave_git.engine import notes  # a reader does not pay for them
-
-            notes.on(index, index.added.rows.values(), subjects=notes.ANY_WRITE)
-        if typed := index.stand_ins():
-            if dry_run:
-                return result, {}
-            raise TypedLinesError(list(index.rows(id=typed)))
-        path = segments.target(repository, version)
-        text, spliced = index.appended(path)
-        if spliced and not dry_run:
-            index.keep(path, repository.file(text), spliced)
-        return result, {path: text}
-
     def indexed(version: Version) -> tuple[T, dict[str, bytes]]:
-        return repository.indexing(partial(change, version), typed=True)
+        change = partial(appended, repository, version, work, dry_run=dry_run)
+        return repository.indexing(change, typed=True)
 
     return edit(repository, indexed, dry_run=dry_run)
+
+
+def appended(
+    repository: Repository,
+    version: Version,
+    work: Callable[[Store], T],
+    scratch: Scratch,
+    *,
+    path: str | None = None,
+    dry_run: bool,
+) -> tuple[T, dict[str, bytes]]:
+    """Do the work of `append`, and give the new text of `path`, or of the file for new rows."""
+    index = scratch.at(existing(repository, version).files, keep=True, write=True)
+    index.forbids_secrets = version.settings.forbid_secrets
+    index.invariants = version.invariants
+    result = work(index)
+    if not index.added:
+        return result, {}
+    if index.forbids_secrets:  # also for a write that asked for no notes
+        from cave_git.engine import notes  # a reader does not pay for them
+
+        notes.on(index, index.added.rows.values(), subjects=notes.ANY_WRITE)
+    if typed := index.stand_ins():
+        if dry_run:
+            return result, {}
+        raise TypedLinesError(list(index.rows(id=typed)))
+    path = path or segments.target(repository, version)
+    text, spliced = index.appended(path)
+    if spliced and not dry_run:
+        index.keep(path, repository.file(text), spliced)
+    return result, {path: text}
 
 
 def edit(

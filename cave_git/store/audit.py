@@ -19,7 +19,7 @@ COMPARED = {
     "cave_context": "*",
     "cave_tag": "*",
     "cave_edge": "*",
-    "scratch_file": "*",
+    "scratch_file": "path, digest, size, canonical",
     "scratch_repeat": "*",
     "scratch_text": "*",
 }

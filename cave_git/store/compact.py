@@ -16,6 +16,7 @@ from cave_git.text.intake import Origin
 # Empty text stands for NULL on the way in, because sqlite3 is several times slower to bind None.
 _CLAIM = "(?, ?, {0}, {0}, {0}, ?, ?, {0}, {0})".format("nullif(?, '')")
 _AT_ONCE = 100  # rows of one INSERT, which is twice as quick as a statement for each
+_FEW_OBJECTS = 16
 _SHARING_ENDS = """c.rowid IN (
     SELECT found.rowid FROM json_each(?) ends CROSS JOIN scratch_claim found
     ON found.subject = json_extract(ends.value, '$[0]')
@@ -46,6 +47,7 @@ class Detail(NamedTuple):
 class CompactTables(Tables):
     contexts = "c.contexts"
     indexes_values = True
+    tags = "scratch_tag"
     line = f"CASE WHEN {_IS_PLAIN} THEN {_PLAIN_LINE} ELSE c.raw_line END"
 
     def __init__(self, connection: sqlite3.Connection) -> None:
@@ -76,6 +78,15 @@ class CompactTables(Tables):
         return f"c.kind IN (SELECT kind FROM scratch_context WHERE context {IN_LIST})", listed(
             contexts
         )
+
+    def with_ends(self, subjects: Collection[str], objects: Collection[str]) -> Condition:
+        """Seeking each pair passes over the other rows of a subject, which may have very many."""
+        if len(objects) > _FEW_OBJECTS:
+            return super().with_ends(subjects, objects)
+        pairs = """SELECT found.rowid FROM json_each(?) o CROSS JOIN json_each(?) s
+            CROSS JOIN scratch_claim found INDEXED BY claim_by_series
+            ON found.subject = s.value AND found.object = o.value"""
+        return f"c.rowid IN ({pairs})", listed(objects), listed(subjects)
 
     def with_key_starts(self, starts: Collection[Sequence[object]]) -> Condition:
         start_of_key = "substr(c.claim_key, 1, length(c.claim_key) - length(c.contexts) - 2)"

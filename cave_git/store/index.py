@@ -5,6 +5,7 @@ the same rows, or decline.
 """
 
 import sqlite3
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
@@ -44,6 +45,11 @@ class Index(Store):
         query = "SELECT canonical FROM scratch_file WHERE path = ?"
         return all(flag for (flag,) in self.connection.execute(query, [path]))
 
+    @property
+    def is_respelled(self) -> bool:
+        """Whether the text may spell a row otherwise than it is stored."""
+        return bool(self.connection.execute("SELECT respelled FROM scratch_state").fetchone()[0])
+
     def text(self, path: str) -> bytes:
         """A file's text. The index has a copy, which is quicker to read than git's."""
         file = self.snapshot.get(path)
@@ -52,7 +58,19 @@ class Index(Store):
     def locate(self, ids: Collection[str]) -> dict[str, tuple[str, int]]:
         in_sources = self.locate_in_sources(ids)
         typed = {id: place for id, place in self.stand_ins().items() if id in ids}
-        return self.snapshot.locate(set(ids) - in_sources.keys()) | typed | in_sources
+        return self.locate_in_text(set(ids) - in_sources.keys()) | typed | in_sources
+
+    def locate_in_text(self, ids: Collection[str]) -> dict[str, tuple[str, int]]:
+        """Do as `Snapshot.locate`, but read no file whose ids are all older or newer than each."""
+        wanted = sorted(ids)
+        ranges = "SELECT digest, oldest, newest FROM scratch_file WHERE oldest IS NOT NULL"
+        without = {
+            digest
+            for digest, oldest, newest in self.connection.execute(ranges)
+            if bisect_left(wanted, oldest) == bisect_right(wanted, newest)
+        }
+        files = {path: file for path, file in self.snapshot.items() if file.digest not in without}
+        return Snapshot(files).locate(ids)
 
     def stand_ins(self) -> dict[str, tuple[str, int]]:
         rows = self.connection.execute("SELECT id, path, line FROM scratch_stand_in").fetchall()
@@ -233,8 +251,7 @@ class Index(Store):
 
     def _spelling_holds(self) -> bool:
         """Whether the stored rows are still right, now that the declarations have changed."""
-        (respelled,) = self.connection.execute("SELECT respelled FROM scratch_state").fetchone()
-        return not respelled and self._is_spelled_by(self.read_vocabulary())
+        return not self.is_respelled and self._is_spelled_by(self.read_vocabulary())
 
     def _is_spelled_by(self, vocabulary: Vocabulary) -> bool:
         return all(row.spelled(vocabulary) == row for row in self.rows(verb=vocabulary.respelled))
@@ -290,8 +307,9 @@ class Index(Store):
         text_copy.write(self.connection, path, old, text)
         self.connection.execute("DELETE FROM scratch_file WHERE path = ?", [path])
         if path in self.snapshot:
-            file = (path, self.snapshot[path].digest, len(text), canonical)
-            self.connection.execute("INSERT INTO scratch_file VALUES (?, ?, ?, ?)", file)
+            ends = blocks.id_range(text) if len(self.snapshot) > 1 else (None, None)
+            file = (path, self.snapshot[path].digest, len(text), canonical, *ends)
+            self.connection.execute("INSERT INTO scratch_file VALUES (?, ?, ?, ?, ?, ?)", file)
 
 
 def is_ours(connection: sqlite3.Connection) -> bool:

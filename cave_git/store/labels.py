@@ -100,7 +100,9 @@ class Labels:
     def _tagged(self) -> Iterator[tuple[str, Level]]:
         """Find each label, with its row, through the index on the keys of tags."""
         execute = self._connection.execute
-        spellings = "SELECT DISTINCT key, value FROM cave_tag WHERE key >= ? AND key < ?"
+        spellings = (
+            f"SELECT DISTINCT key, value FROM {self._tables.tags} WHERE key >= ? AND key < ?"
+        )
         rows = "SELECT claim_id FROM cave_tag WHERE key = ? AND value IS ?"
         for bounds in _INITIALS:
             for tag in execute(spellings, bounds):

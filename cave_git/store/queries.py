@@ -15,6 +15,18 @@ def beliefs_under(store: Store, key_starts: Iterable[tuple[object, ...]]) -> lis
     return [id for (id,) in found]
 
 
+def memberships(
+    store: Store, entities: Collection[str] | None, types: Collection[str]
+) -> Iterable[tuple[str, str, str]]:
+    """The subject, type and id of each asserted IS row, newest first. None is any entity."""
+    if entities is None:
+        where = Where(verb="IS", object=types, among="asserted")
+        return store.columns("subject", "object", "id", order="newest", **where)
+    tests = store.tables.with_ends(entities, types), ("+c.verb = 'IS'",)
+    newest_first = ("ORDER BY +c.id DESC",)
+    return store.sql("c.subject, c.object, c.id", {"among": "asserted"}, *tests, tail=newest_first)
+
+
 def keys_with_rivals(
     store: Store,
     naming: Collection[str],

@@ -52,6 +52,8 @@ class Tables:
     #: A row's contexts, as a JSON array.
     contexts = "json_extract(c.claim_key, '$[4]')"
     indexes_values = False
+    #: The smallest table that has every tag's key and value.
+    tags = "cave_tag"
     #: A row's `raw_line`, in the quickest way to get it.
     line = "c.raw_line"
 
@@ -78,6 +80,10 @@ class Tables:
         return f"c.id IN (SELECT claim_id FROM cave_context WHERE context {IN_LIST})", listed(
             contexts
         )
+
+    def with_ends(self, subjects: Collection[str], objects: Collection[str]) -> Condition:
+        """Find the rows that link any of the subjects to any of the objects."""
+        return f"c.subject {IN_LIST} AND +c.object {IN_LIST}", listed(subjects), listed(objects)
 
     def with_key_starts(self, starts: Collection[Sequence[object]]) -> Condition:
         """Whether a row's claim key starts with any of these lists of four parts."""

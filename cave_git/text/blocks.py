@@ -94,10 +94,20 @@ def splice(text: bytes, graph: Graph) -> bytes | None:
     held = offsets(text, graph.rows)
     if any(e.parent in held or (e.child in held and e.parent < e.child) for e in graph.edges):
         return None
+    return _inserted(text, writer.blocks(graph, omit=held))
+
+
+def interleaved(few: bytes, many: bytes) -> bytes:
+    """Put the blocks of one text among those of another, by id. Neither is parsed."""
+    found = ((_root_id(block, 0).decode(), block) for block in pieces(few, 0))
+    return _inserted(many, found) if few else many
+
+
+def _inserted(text: bytes, new: Iterable[tuple[str, bytes]]) -> bytes:
     parts: list[bytes | memoryview] = []
     view = memoryview(text)
     start = 0
-    for id, block in writer.blocks(graph, omit=held):
+    for id, block in new:
         if start < len(text):
             end = _first_block_after(text, start, id.encode())
             parts.append(view[start:end])
@@ -127,6 +137,12 @@ def offsets(text: bytes, ids: Collection[str]) -> dict[str, int]:
 def newest_id(text: bytes) -> str | None:
     """Find the greatest id that the text states, without parsing it."""
     return max(_ID.findall(text), default=b"").decode() or None
+
+
+def id_range(text: bytes) -> tuple[str, str]:
+    """Find the least and the greatest id that the text states."""
+    found = _ID.findall(text) or [b""]
+    return min(found).decode(), max(found).decode()
 
 
 def root_ids(text: bytes) -> set[str]:

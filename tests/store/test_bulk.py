@@ -29,7 +29,7 @@ from cave_git.text import formatter, writer
 from cave_git.text.graph import Graph, Row
 from tests.store.test_index import built, snapshot, texts
 from tests.strategies import graphs, parts
-from tests.support import examples, uid
+from tests.support import annotate, examples, uid
 
 #: Few enough claims that series have several rows, and facts several series.
 rivals = st.builds(
@@ -202,3 +202,18 @@ def test_fmt_and_repair_of_a_sound_text_parse_none_of_it(repo, monkeypatch):
     assert [view.claim.fact for view in Format().run().rows] == ["c USES d"]
     assert Format().run().files == []
     assert Repair().run(open_repository()).files == []
+
+
+@examples(60)
+@given(graphs(), st.data())
+def test_skipping_files_by_their_ids_finds_the_same_places(whole, data):
+    index = built(snapshot(*(writer.write(data.draw(parts(whole))) for _ in range(3))))
+    wanted = {id for id in [*whole.rows, uid(61)] if data.draw(st.booleans())}
+    assert index.locate_in_text(wanted) == index.snapshot.locate(wanted)
+
+
+def test_locating_a_row_reads_only_the_file_that_has_it():
+    texts = [annotate(f"{n} a USES b{n}\n{n + 1} a USES c").encode() for n in (1, 3, 5)]
+    index = built(snapshot(*texts))
+    assert index.locate([uid(4)]) == {uid(4): ("1.cave", 4)}
+    assert [file.is_loaded for file in index.snapshot.values()] == [False, True, False]

@@ -11,7 +11,7 @@ from cave_git.errors import Problem
 from cave_git.language.comparison import value_key
 from cave_git.language.lexical import is_entity, is_literal, is_verb
 from cave_git.language.vocabulary import is_declaration
-from cave_git.store.filters import Where
+from cave_git.store import queries
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
 
@@ -159,8 +159,7 @@ def instances(
     types = [type]
     for name in types:  # which grows as it goes
         types += subtypes.pop(name, ())
-    where = Where(subject=entities, verb="IS", object=types, among="asserted")
-    found = store.columns("subject", "object", "id", order="newest", **where)
+    found = queries.memberships(store, entities, types)
     return {entity: (via, id) for entity, via, id in found if is_entity(entity)}
 
 

@@ -49,7 +49,7 @@ class AppendOnly(Check):
 def _removed(candidate: Candidate, parent: Parent, hint: str) -> Iterator[Finding]:
     name, in_merge = parent.version.name, len(candidate.parents) > 1
     gone = {row.id for row in parent.changes.removed}
-    places = parent.version.files.locate(gone)
+    places = parent.store.locate_in_text(gone)
     for row in parent.changes.removed:
         problem = Problem(f"a row of {name} is gone; history only grows", hint, code="row-removed")
         problem = problem.at(*places.get(row.id, (KNOWLEDGE, 1)), row.claim.body())

@@ -27,7 +27,7 @@ class Rename(Append):
         if source.has_revisions:
             version = source.version()
             declared = [entry.name for entry in version.sources]
-            store.source_locator = partial(places.locate, source.repository, version)
+            store.surroundings.source_locator = partial(places.locate, source.repository, version)
         return renaming.rename(
             store, self.old, self.new, sources=declared, merge=self.merge, check=self.check
         )

@@ -149,9 +149,9 @@ class RepositorySource(Source):
 
         def indexed(scratch: Scratch) -> Store:
             index = scratch.at(version.files, keep=keep)
-            index.source_locator = partial(places.locate, self.repository, version)
-            index.invariants = version.invariants
-            index.drift_finder = partial(_drifted, self.repository, version)
+            index.surroundings.source_locator = partial(places.locate, self.repository, version)
+            index.surroundings.invariants = version.invariants
+            index.surroundings.drift_finder = partial(_drifted, self.repository, version)
             typed_notice.give(self.visible(index))
             return index
 
@@ -168,8 +168,8 @@ class RepositorySource(Source):
 
         def attempt(store: Store) -> T:
             nonlocal hides_rows
-            store.given_ids = given
-            store.source_locator = self._locate_in_work_tree
+            store.surroundings.given_ids = given
+            store.surroundings.source_locator = self._locate_in_work_tree
             hides_rows = bool(store.stand_ins()) and self.visible(store).hides_rows()
             result = work(store)
             if dry_run or not store.added:

@@ -38,7 +38,7 @@ def brought(
         violation.problem().at(*places.get(id, ("", 0)))
         for violation, id in zip(unmet, expects.culprits(unmet, rows), strict=True)
     ]
-    if declared := store.invariants():
+    if declared := store.surroundings.invariants():
         from cave_git.engine import invariants  # only a team that has some pays for the import
 
         found += invariants.problems(

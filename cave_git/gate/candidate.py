@@ -110,7 +110,7 @@ class Candidate:
         stated = judged(connector, self.version, base)
         version = connector.connected(self.version, stated, after=parents[0])
         connected = replace(self, version=version, parent_versions=parents)
-        connected.store.source_locator = locator(version.files, stated, former[0])
+        connected.store.surroundings.source_locator = locator(version.files, stated, former[0])
         return connected
 
     @cached_property

@@ -59,12 +59,12 @@ def appended(
 ) -> tuple[T, dict[str, bytes]]:
     """Do the work of `append`, and give the new text of `path`, or of the file for new rows."""
     index = scratch.at(existing(repository, version).files, keep=True, write=True)
-    index.forbids_secrets = version.settings.forbid_secrets
-    index.invariants = version.invariants
+    index.surroundings.forbids_secrets = version.settings.forbid_secrets
+    index.surroundings.invariants = version.invariants
     result = work(index)
     if not index.added:
         return result, {}
-    if index.forbids_secrets:  # also for a write that asked for no notes
+    if index.surroundings.forbids_secrets:  # also for a write that asked for no notes
         from cave_git.engine import notes  # a reader does not pay for them
 
         notes.on(index, index.added.rows.values(), subjects=notes.ANY_WRITE)

@@ -88,7 +88,7 @@ def _opened(
     scratch: Scratch, version: Version, sources: Sequence[Stated], former: Sequence[Stated] = ()
 ) -> Index:
     index = scratch.past(version.files)
-    index.source_locator = locator(version.files, sources, former)
+    index.surroundings.source_locator = locator(version.files, sources, former)
     return index
 
 

@@ -177,7 +177,7 @@ def _to_edit(store: Store, old: str, new: str, owned: list[Row]) -> Iterator[Pro
                 hint += f", and run: cave-git derive --retract {claim.subject}"
             problem = note(f"{claim.subject} names {old}", hint, code="rename-in-rule")
             yield problem.at(*places.get(id, ("", 0)), claim.value)
-    for invariant in store.invariants():
+    for invariant in store.surroundings.invariants():
         if word.search(invariant.forbid):
             message = f"the invariant {invariant.name} names {old}"
             yield note(message, edit, code="rename-in-invariant").at(*invariant.place)

@@ -30,7 +30,7 @@ def notes_on_typed(
 
     def work(scratch: Scratch) -> list[Problem]:
         store = scratch.at(files, keep=True)
-        store.forbids_secrets = version.settings.forbid_secrets
+        store.surroundings.forbids_secrets = version.settings.forbid_secrets
         replaced = [
             replaces(old).at(*places[id])
             for id, old in series_changes.replaced(store, rows).items()

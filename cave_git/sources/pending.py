@@ -18,7 +18,8 @@ from cave_git.sources import reconcile
 from cave_git.sources.declared import Reader, Stated
 from cave_git.store.index import Index
 from cave_git.store.scratch import Scratch
-from cave_git.store.store import Locator, Store
+from cave_git.store.store import Store
+from cave_git.store.surroundings import Locator
 from cave_git.text import writer
 from cave_git.text.snapshot import Snapshot
 

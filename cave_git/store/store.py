@@ -7,10 +7,10 @@ that is given a narrowed store cannot see, count or follow other rows, unless it
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from copy import copy
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack
+from typing import Any, Literal, TypeAlias, Unpack
 
 from cave_git.language.claim import Claim
 from cave_git.language.ids import Minter
@@ -20,12 +20,10 @@ from cave_git.language.vocabulary import Vocabulary, is_declaration
 from cave_git.store import filters, tables
 from cave_git.store.filters import Among, Condition, Where
 from cave_git.store.labels import Labels
+from cave_git.store.surroundings import Surroundings
 from cave_git.store.tables import IN_LIST, Tables, listed
 from cave_git.text.graph import Edge, Graph, Row
 from cave_git.text.intake import Origin
-
-if TYPE_CHECKING:
-    from cave_git.language.invariant import Invariant
 
 Order: TypeAlias = Literal["oldest", "newest"] | None
 Column: TypeAlias = Literal[
@@ -35,9 +33,6 @@ Column: TypeAlias = Literal[
     "believed",
     "line",  # as stored: in an index, the canonical line below any comment block
 ]  # fmt: skip
-#: Gives the state of each of these rows whose evidence is changed or missing, by id.
-DriftFinder: TypeAlias = Callable[["Store", Collection[Row]], Mapping[str, str]]
-Locator: TypeAlias = Callable[["Store", Collection[str]], dict[str, tuple[str, int]]]
 
 _COLUMNS = {
     "key": "c.claim_key",
@@ -48,9 +43,6 @@ _COLUMNS = {
 
 
 class Store:
-    forbids_secrets = False  # the write path sets it, from the repository's settings
-    #: Reads the invariants that are declared for these rows. A repository's settings have them.
-    invariants: Callable[[], Sequence["Invariant"]] = staticmethod(tuple)
     keeps_origins = True
     _tables_type = Tables
 
@@ -67,9 +59,7 @@ class Store:
         self.as_of = as_of
         self.ceiling = ceiling
         self.added = Graph()  # by `insert`, so far
-        self.source_locator: Locator | None = None  # set by whoever knows the version's files
-        self.drift_finder: DriftFinder | None = None  # likewise
-        self.given_ids: Mapping[str, str] = {}  # by this write, for the stand-ins that it found
+        self.surroundings = Surroundings()
         self.tables = self._tables_type(connection)
         self.labels = Labels(self.tables)
         self._with_conditions = False
@@ -223,7 +213,8 @@ class Store:
 
     def locate_in_sources(self, ids: Collection[str]) -> dict[str, tuple[str, int]]:
         """The path and line of the record, for those of these rows that a declared source owns."""
-        return self.source_locator(self, ids) if self.source_locator else {}
+        locator = self.surroundings.source_locator
+        return locator(self, ids) if locator else {}
 
     def fingerprint(self) -> tuple[object, ...]:
         """A value that changes whenever the rows do. A database only grows, so its size will do."""

@@ -46,8 +46,10 @@ class Rename(Request):
             refuse([problem.at(*store.places[id]) for id in store.typed])
         if view.clone and (saved := view.saved):
             target = segments.target(*with_digests(view))
-            store.source_locator = partial(places.locate, view.clone.repository, saved.version)
-            store.invariants = lambda: saved.invariants
+            store.surroundings.source_locator = partial(
+                places.locate, view.clone.repository, saved.version
+            )
+            store.surroundings.invariants = lambda: saved.invariants
         declared = [entry.name for entry in view.settings.source]
         try:
             appended = renaming.rename(store, self.old, self.new, sources=declared)

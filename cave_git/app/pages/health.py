@@ -35,7 +35,7 @@ class Checkup(NamedTuple):
 class HealthPage(Page):
     def read(self, catalogue: Catalogue) -> Checkup:
         found, checked = all_faults(catalogue), report(catalogue, self.limit)
-        declared = [invariant.name for invariant in catalogue.store.invariants()]
+        declared = [invariant.name for invariant in catalogue.store.surroundings.invariants()]
         checks = [*declared, *map(spelt, checked.expectations)]
         by_check: dict[str, list[Fault]] = {check: [] for check in checks}
         by_check |= grouped(_of_kind(found, "shape", "invariant"), lambda fault: [fault.check])

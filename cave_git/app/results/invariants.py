@@ -36,7 +36,7 @@ def invariant_violations(
     store: Store, notes: list[Problem] | None = None
 ) -> list[InvariantViolation]:
     """List the violations of the invariants that are declared for a store."""
-    if not (declared := store.invariants()):
+    if not (declared := store.surroundings.invariants()):
         return []
     from cave_git.engine import invariants
 

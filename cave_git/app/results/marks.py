@@ -61,8 +61,8 @@ def authors(store: Store, rows: Mapping[str, Row]) -> Iterator[tuple[str, str]]:
 def drifted(store: Store, rows: Mapping[str, Row]) -> Iterator[tuple[str, str]]:
     """`evidence changed` or `evidence missing`. A source other than an actor may be a file."""
     citing = [row for row in rows.values() if _may_cite(row.claim.contexts)]
-    if citing and store.drift_finder:
-        found = store.drift_finder(store, citing)
+    if citing and store.surroundings.drift_finder:
+        found = store.surroundings.drift_finder(store, citing)
         yield from ((id, f"{EVIDENCE} {state}") for id, state in found.items())
 
 

@@ -13,7 +13,7 @@ FALSE_ALARM = f"if it is no secret, tag the claim #{NOT_A_SECRET}"
 
 def credentials_in(store: Store, rows: Sequence[Row]) -> Iterator[tuple[str, Problem]]:
     for id, what in suspects(store, rows):
-        if store.forbids_secrets:
+        if store.surroundings.forbids_secrets:
             hint = f"say where it is kept instead; {FALSE_ALARM}"
             yield id, Problem(f"{what}, and forbid-secrets is set", hint, code="forbidden-secret")
         else:

@@ -64,7 +64,7 @@ def invariants_of(store: Store, rows: Collection[Row]) -> list[Invariant]:
     names = Names()
     return [
         invariant
-        for invariant in store.invariants()
+        for invariant in store.surroundings.invariants()
         if any(fits(p, row.claim, names) for p in _patterns(store, invariant) for row in rows)
     ]
 

@@ -5,13 +5,14 @@ from functools import partial
 from typing import Self
 
 from cave_git.app.base import Request, Result
-from cave_git.app.results.marks import OF_NEW_ROWS, judged
+from cave_git.app.results.marks import OF_NEW_ROWS
 from cave_git.app.results.problems import Diagnostic, diagnostics
 from cave_git.app.results.replacements import Replacement, replacements
 from cave_git.app.results.rows import RowView, views, views_by_id
 from cave_git.app.source import Source
 from cave_git.engine import append, checked, notes
 from cave_git.engine.append import Appended
+from cave_git.engine.caveats import judged
 from cave_git.engine.query import lookup
 from cave_git.errors import CaveError, Problem, Severity
 from cave_git.evidence.intake import anchor_typed

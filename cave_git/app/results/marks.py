@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache, partial
 from typing import TypeAlias
 
-from cave_git.engine.record_types import CLAIM
+from cave_git.engine.caveats import JUDGED as JUDGED
+from cave_git.engine.caveats import judged
 from cave_git.language import provenance
 from cave_git.store.queries import has_conditions
 from cave_git.store.store import Store
@@ -18,7 +19,6 @@ from cave_git.text.graph import Row
 MarkSource: TypeAlias = Callable[[Store, Mapping[str, Row]], Iterator[tuple[str, str]]]
 
 CONDITION = "condition"
-JUDGED = "judged"  # and then the status
 EVIDENCE = "evidence"
 DUE = "due for derive"
 
@@ -26,18 +26,6 @@ DUE = "due for derive"
 def conditions(store: Store, rows: Mapping[str, Row]) -> Iterator[tuple[str, str]]:
     if has_conditions(store):
         yield from ((id, CONDITION) for id in store.ids(id=rows, condition=True))
-
-
-def judged(store: Store, rows: Mapping[str, Row]) -> Iterator[tuple[str, str]]:
-    """Give each row's status. If a hidden record has changed that, give neither old nor new."""
-    if not store.has(subject_prefix=CLAIM):
-        return
-    from cave_git.engine import judgements  # most stores have none
-
-    found = judgements.statuses(store, rows)
-    if found and (whole := store.unrestricted()) is not store:
-        found = dict(found.items() & judgements.statuses(whole, found).items())
-    yield from ((id, f"{JUDGED} {status}") for id, status in found.items())
 
 
 def due(store: Store, rows: Mapping[str, Row]) -> Iterator[tuple[str, str]]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from cave_git.app.results.marks import SOURCES, MarkSource
+from cave_git.engine.caveats import condition
 from cave_git.language.claim import CONDITION
 from cave_git.store.queries import has_conditions
 from cave_git.store.store import Store
@@ -30,8 +31,7 @@ class RowView:
     @property
     def caveats(self) -> list[str]:
         """Its conditions, without their sources, and then its marks, as text to show beside it."""
-        claims = (condition.claim for condition in self.conditions)
-        return [*(c._replace(contexts=c.scope).body(CONDITION) for c in claims), *self.marks]
+        return [*(condition(view.claim) for view in self.conditions), *self.marks]
 
 
 def resting_on(rows: Sequence[RowView]) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
+from cave_git.engine import caveats
 from cave_git.errors import Problem, Related, Severity
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
@@ -36,16 +37,17 @@ class Violation(NamedTuple):
         paths = "".join(f"; {' > '.join(_shortened(path))}" for path in self.paths)
         return f"{self.message} ({self.invariant}{paths})"
 
-    def problem(self, places: Places, in_sources: Collection[str]) -> Problem:
+    def problem(self, lines: Mapping[str, Related], in_sources: Collection[str]) -> Problem:
         """Report it at the line of its culprit, or else at that of its invariant."""
-        shown = self.rows[:_ROWS_SHOWN]
-        related = [Related(*places.get(row.id, ("", 0)), row.claim.body()) for row in shown]
-        if more := len(self.rows) - len(shown):
+        related = [lines[row.id] for row in self.rows[:_ROWS_SHOWN]]
+        if more := len(self.rows) - len(related):
             related.append(Related("", 0, f"… and {more:,} more"))
         severity = Severity.ERROR if self.level == "error" else Severity.NOTE
         hint = self._hint(in_sources)
         problem = Problem(self.summary, hint, severity, code="invariant", related=tuple(related))
-        return problem.at(*places.get(self.culprit or "", self.declared_at))
+        if self.culprit and (culprit := lines[self.culprit]).path:
+            return problem.at(culprit.path, culprit.line)
+        return problem.at(*self.declared_at)
 
     def _hint(self, in_sources: Collection[str]) -> str | None:
         """A row of a declared source is mended in its file, since `connect` undoes a retraction."""
@@ -66,11 +68,16 @@ def problems(
     store: Store, found: Sequence[Violation], typed: Places | None = None
 ) -> list[Problem]:
     """Report violations at the lines of their rows. `typed` places the rows of the input."""
-    ids = {row.id for violation in found for row in violation.rows}
-    in_sources = store.locate_in_sources(ids) if ids else {}
-    others = ids - in_sources.keys()
-    places = {**(store.locate(others) if others else {}), **in_sources, **(typed or {})}
-    return [violation.problem(places, in_sources) for violation in found]
+    if not found:
+        return []
+    rows = {row.id: row for violation in found for row in violation.rows}
+    in_sources = store.locate_in_sources(rows)
+    places = {**store.locate(rows.keys() - in_sources.keys()), **in_sources, **(typed or {})}
+    remarks, lines = caveats.of(store, rows), {}
+    for id, row in rows.items():
+        text = row.claim.body() + "".join(f"  ({remark})" for remark in remarks.get(id, ()))
+        lines[id] = Related(*places.get(id, ("", 0)), text)
+    return [violation.problem(lines, in_sources) for violation in found]
 
 
 def distinct(found: Iterable[Violation]) -> list[Violation]:

@@ -1,5 +1,6 @@
 """The pages that look back: recent changes, the timeline of a series, and a row's lineage."""
 
+from collections import Counter
 from collections.abc import Collection
 from itertools import islice
 from typing import NamedTuple
@@ -110,7 +111,14 @@ def moves(store: Store, rows: Collection[Row]) -> list[ChangeKind]:
 
 def _previous(store: Store, rows: Collection[Row]) -> dict[str, Row]:
     """For each row that is not the first of its series, by id, the row before it."""
-    keys = {row.id: row.claim.key for row in rows}
+    # Looking up keys is slow, and most rows are the only one to speak of their subject so.
+    subjects = {row.claim.subject for row in rows}
+    alike = Counter(store.columns("subject", "verb", "object", "attribute", subject=subjects))
+    keys = {
+        id: claim.key
+        for id, claim, _ in rows
+        if alike[claim.subject, claim.verb, claim.object, claim.attribute] > 1
+    }
     last: dict[str, str] = {}
     before = {}
     for key, id in sorted(store.columns("key", "id", key=set(keys.values()), among="stated")):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Container, Mapping
+from functools import lru_cache
 
 from cave_git.app.base import Data
 from cave_git.app.results.rows import RowView, views, views_by_id
@@ -57,7 +58,10 @@ class Beliefs(Data):
 def beliefs(
     store: Store, rows: Collection[Row], overruled: Container[str], commits: Mapping[str, Brought]
 ) -> list[Belief]:
-    standings = lineage.standings(store, rows)
+    # Most rows are believed, which is quicker to find out than what became of their series.
+    believed = store.ids(id=[row.id for row in rows], among="believed")
+    standings = dict.fromkeys(believed, Standing.CURRENT)
+    standings |= lineage.standings(store, [row for row in rows if row.id not in believed])
     evidence, places = _evidence(store, standings), source_places(store, standings)
     return [
         Belief(
@@ -66,7 +70,7 @@ def beliefs(
             row.id in overruled,
             list(row.conditions),
             ids.timestamp(row.id),
-            _cited(row),
+            list(_cited(row.claim.contexts)),
             places.get(row.id),
             tuple(evidence.get(row.id, ())),
             commits.get(row.id),
@@ -85,9 +89,10 @@ def _evidence(store: Store, parents: Collection[str]) -> dict[str, list[Evidence
     return found
 
 
-def _cited(row: RowView) -> list[Cited]:
+@lru_cache(maxsize=4096)
+def _cited(contexts: tuple[str, ...]) -> list[Cited]:
     found = []
-    for context in row.claim.sources:
+    for context in contexts:
         span, address = source_span(context), source_address(context)
         if span:
             found.append(Cited(span.source, span.lines, address))

@@ -70,7 +70,7 @@ class Renames:
             found = [use for use in found if use not in known]
         return found
 
-    def note(self, old: str) -> Problem:
+    def note_on(self, old: str) -> Problem:
         new = self.current[old]
         return note(
             f"{old} was renamed to {new}",

@@ -17,7 +17,10 @@ from cave_git.store.scratch import Scratch
 from cave_git.text.snapshot import Snapshot
 
 _UNREADABLE = Problem(
-    "a source cannot be read here", "to see why, run: cave-git connect --check", code="bad-source"
+    "a source cannot be read here",
+    "to see why, connect the sources",
+    cli_hint="to see why, run: cave-git connect --check",
+    code="bad-source",
 )
 
 

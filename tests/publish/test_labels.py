@@ -210,3 +210,10 @@ def test_connect_says_that_deleting_a_label_does_not_publish(repo):
     assert "note" not in repo.cave("connect").err
     repo.write("s.cave", "vault IS service\n")
     assert "restricted like the row that it replaces" in repo.cave("connect").err
+
+
+def test_a_hidden_name_is_not_said_to_be_in_no_claim(repo):
+    repo.add(f"vault IS locked {SECRET}", "api IS service")
+    for name in ("vault", "attic"):
+        result = Query(f"{name} IS ?x").run(open_repository(repo.path).up_to(Level.INTERNAL))
+        assert [note.message for note in result.notes] == [f"no visible claim has the name {name}"]

@@ -23,4 +23,4 @@ def nearly_known(store: Store, rows: Sequence[Row]) -> Iterator[tuple[str, Probl
 
 def renamed(store: Store, rows: Sequence[Row]) -> Iterator[tuple[str, Problem]]:
     renames = Renames(store)
-    return ((row.id, renames.note(old)) for row, old in renames.outdated(rows))
+    return ((row.id, renames.note_on(old)) for row, old in renames.outdated(rows))

@@ -7,6 +7,7 @@ from cave_git.errors import Problem, note
 from cave_git.language.lexical import is_literal
 from cave_git.language.query import Part, Pattern, is_term, premises_in
 from cave_git.language.query_syntax import SELECTION_HINT
+from cave_git.language.sensitivity import Level
 from cave_git.language.values import is_scalar
 from cave_git.store import patterns
 from cave_git.store.patterns import WordKind
@@ -24,8 +25,9 @@ _KEYWORD_HINTS = {
 def notes(store: Store, parts: Iterable[Part]) -> list[Problem]:
     """Name each verb, attribute and name that occurs nowhere, with the nearest that does."""
     unknown = islice(dict.fromkeys(_unknown(store, parts)), _MOST)
+    claim = "claim" if store.ceiling == Level.RESTRICTED else "visible claim"
     return [
-        note(f"no claim has the {kind} {word}", _hint(store, kind, word), code=f"unknown-{kind}")
+        note(f"no {claim} has the {kind} {word}", _hint(store, kind, word), code=f"unknown-{kind}")
         for kind, word in unknown
     ]
 

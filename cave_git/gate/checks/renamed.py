@@ -17,4 +17,4 @@ class OldNames(Check):
         renames = Renames(candidate.store)
         rows = {row for parent in candidate.parents for row in parent.changes.added}
         for row, old in renames.newly_outdated(candidate.parent_stores, sorted(rows)):
-            yield Finding(FindingKind.RENAMED, renames.note(old), row=row.id)
+            yield Finding(FindingKind.RENAMED, renames.note_on(old), row=row.id)

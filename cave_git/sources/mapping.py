@@ -97,7 +97,10 @@ class Map:
     def _fill(
         self, template: _Template, record: Fields, chosen: dict[str, Line], lines: list[Line]
     ) -> None:
-        """`chosen` has the item that each list is at, for the lines under one that repeats."""
+        """Add a template's lines, once for each item of a list that it names.
+
+        `chosen` has the current item of each list that is being repeated over.
+        """
         for variable in template.variables:
             if variable.part is not None and variable.field not in chosen:
                 for item in items_of(*look_up(record, variable.field)):
@@ -119,7 +122,8 @@ class Map:
 
     def _parse(self, lines: list[str]) -> None:
         top = _Template("", 0, [])
-        stack, last, loose = [top], top, list[str]()
+        stack, last = [top], top  # the templates that a line may be under, and the one before it
+        loose: list[str] = []  # the comments and blank lines since that one
         for number, line in enumerate(lines, 1):
             if line.lstrip(" \t")[:1] in ("", ";"):
                 loose.append(line)
@@ -132,13 +136,18 @@ class Map:
             stack[-1].below.append(last)
             stack.append(last)
         last.after = loose
+        self._sort_blocks(top)
+
+    def _sort_blocks(self, top: _Template) -> None:
+        """Keep the blocks that have a variable as templates, and the others as the prelude."""
         self.prelude = [(line, 1) for line in top.after]
         for block in top.below:
             if any(template.variables for template in block.walk()):
                 self._templates.append(block)
             else:
-                for t in block.walk():
-                    self.prelude += [(line, t.number) for line in (*t.comments, t.text, *t.after)]
+                for template in block.walk():
+                    lines = *template.comments, template.text, *template.after
+                    self.prelude += [(line, template.number) for line in lines]
 
     def _template(self, line: str, number: int, comments: list[str]) -> _Template:
         body, comment = split_comment(line)

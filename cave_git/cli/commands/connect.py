@@ -6,12 +6,16 @@ from typing import Any
 import click
 
 from cave_git.app.connect import Connect, ConnectResult
+from cave_git.app.results.sources import SourceState
 from cave_git.app.source import Source
 from cave_git.cli import options, output, rows
 from cave_git.errors import CaveError
 
 _FORMATS = ("csv", "tsv", "json", "jsonl", "ndjson", "yaml", "toml", "sqlite")
 _SETTLING = 0.2  # seconds
+_HOW_TO_DECLARE = (
+    "--discover finds Compose, Backstage and CODEOWNERS files; a map reads any other data"
+)
 
 
 @click.command()
@@ -109,7 +113,7 @@ def _watch(paths: list[str], once: Callable[[], None]) -> None:
     done, seen = None, None
     while True:
         state = [file.stat().st_ctime_ns if file.exists() else 0 for file in map(Path, paths)]
-        if state == seen != done:
+        if state == seen and state != done:
             done = state
             try:
                 once()
@@ -120,29 +124,28 @@ def _watch(paths: list[str], once: Callable[[], None]) -> None:
 
 
 def _show(result: ConnectResult) -> None:
+    verb = "would declare" if result.dry_run else "declared"
     for name, globs in result.discovered.items():
-        output.say(
-            f"{'would declare' if result.dry_run else 'declared'} {name}: {', '.join(globs)}"
-        )
+        output.say(f"{verb} {name}: {', '.join(globs)}")
     rows.notes(result.problems)
     rows.show(result.rows, everything=result.dry_run and not result.checked)
-    for one in result.sources:
-        stated = output.count(one.stated, "claim")
-        if one.unreadable:
-            output.say(f"{one.name}: cannot be read, so it is left as it was")
-        elif one.is_in_step:
-            output.say(f"{one.name}: in step")
-        elif result.dry_run:
-            output.say(f"{one.name}: would add {stated} and retract {one.retracted:,}")
-        else:
-            output.say(f"{one.name}: added {stated} and retracted {one.retracted:,}")
+    for state in result.sources:
+        output.say(f"{state.name}: {_outcome(state, dry_run=result.dry_run)}")
     if not result.sources:
         output.say("no sources are declared")
-        hint = (
-            "--discover finds Compose, Backstage and CODEOWNERS files; a map reads any other data"
-        )
-        output.note(f"  hint: {hint}")
+        output.note(f"  hint: {_HOW_TO_DECLARE}")
     elif result.discovered and not result.dry_run:
         output.note("  hint: commit .cave.toml together with the rows")
     elif result.checked and any(one.stated or one.retracted for one in result.sources):
         output.note("the knowledge is out of step; run: cave-git connect")
+
+
+def _outcome(state: SourceState, *, dry_run: bool) -> str:
+    if state.unreadable:
+        return "cannot be read, so it is left as it was"
+    if state.is_in_step:
+        return "in step"
+    claims = output.count(state.stated, "claim")
+    if dry_run:
+        return f"would add {claims} and retract {state.retracted:,}"
+    return f"added {claims} and retracted {state.retracted:,}"

@@ -36,7 +36,7 @@ def add(
     One problem as serious as `refuse_from` refuses all the input. None keeps the valid lines.
     `prepare` may change the rows, and add problems, before they are inserted.
     """
-    intake = Intake(store.read_vocabulary(), store.mint, actor)
+    intake = Intake(store.read_vocabulary(), store.mint, actor, origins=store.keeps_origins)
     for path, data in inputs:
         intake.take(path, data)
     if prepare:

@@ -1,7 +1,7 @@
 """The gate over commits that exist already. Each is checked, and the last says what stands."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple, TypeAlias
 
@@ -27,6 +27,7 @@ from cave_git.store.scratch import Scratch
 
 #: What each check has found so far, oldest first, with the commit at fault.
 _Blamed: TypeAlias = dict[Check, list[Finding]]
+_At: TypeAlias = Callable[[str], Version]
 
 
 class Range(NamedTuple):
@@ -57,7 +58,9 @@ def is_null(oid: str) -> bool:
 
 def check(repository: Repository, range: Range) -> Verdict:
     history = _history(repository, range)
-    found = [*_faults(repository, range, history), *_drift(repository, range, history)]
+    # A commit is mostly the next one's parent, and its text is big.
+    at = lru_cache(maxsize=4)(repository.at_commit)
+    found = [*_faults(repository, at, range, history), *_drift(repository, at, range, history)]
     notes = [one.problem for one in found if not one.fails]
     return Verdict(len(history), [one for one in found if one.fails], notes)
 
@@ -68,13 +71,15 @@ def _starts(history: dict[str, list[str]]) -> list[str]:
     return list(dict.fromkeys(parent for parent in parents if parent not in history))
 
 
-def _drift(repository: Repository, range: Range, history: dict[str, list[str]]) -> list[Finding]:
+def _drift(
+    repository: Repository, at: _At, range: Range, history: dict[str, list[str]]
+) -> list[Finding]:
     """Compare the tip with the commits that the range grew from."""
     if not history:
         return []
-    starts = [repository.at_commit(commit) for commit in _starts(history)] or [NOTHING]
-    limits = valid_settings(repository.at(range.base)) if range.base else None
-    version = repository.at(range.tip)
+    starts = [at(commit) for commit in _starts(history)] or [NOTHING]
+    limits = valid_settings(at(range.base)) if range.base else None
+    version = at(range.tip)
 
     def find(scratch: Scratch) -> list[Finding]:
         tip = Candidate(repository, Stage.TIP, version, starts, limits, scratch)
@@ -83,11 +88,9 @@ def _drift(repository: Repository, range: Range, history: dict[str, list[str]]) 
     return repository.indexing(find)
 
 
-def _faults(repository: Repository, range: Range, history: dict[str, list[str]]) -> list[Finding]:
-    @lru_cache(maxsize=4)  # a commit is mostly the next one's parent, and its text is big
-    def at(commit: str) -> Version:
-        return repository.at_commit(commit)
-
+def _faults(
+    repository: Repository, at: _At, range: Range, history: dict[str, list[str]]
+) -> list[Finding]:
     base = at(range.base) if range.base else NOTHING
     changes = _changes(repository, range, history, [base, at(range.tip)])
     if not (commits := list(changes)):

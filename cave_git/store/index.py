@@ -53,7 +53,7 @@ class Index(Store):
     def text(self, path: str) -> bytes:
         """A file's text. The index has a copy, which is quicker to read than git's."""
         file = self.snapshot.get(path)
-        return file.text if file and file.is_loaded else self._stored(path)
+        return file.text_from(lambda: self._stored(path)) if file else self._stored(path)
 
     def locate(self, ids: Collection[str]) -> dict[str, tuple[str, int]]:
         in_sources = self.locate_in_sources(ids)

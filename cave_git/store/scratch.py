@@ -46,6 +46,8 @@ class Scratch:
         self._directory = directory
         self._others = others
         self._cleanup = cleanup
+        #: The last private index, with its count of changes. It can be copied until that grows.
+        self._built: tuple[sqlite3.Connection, int] | None = None
 
     @property
     def is_warm(self) -> bool:
@@ -65,9 +67,14 @@ class Scratch:
             shared = self._create_shared(other.backup)
         if shared and (index := self._follow(self._index(shared, snapshot), write=write)):
             return index
+        if not write and (index := self._from_private(snapshot, keep=keep)):
+            return index
         if (keep or not shared) and (built := self._create_shared(partial(self._build, snapshot))):
             return self._follow(self._index(built, snapshot), write=write) or self.private(snapshot)
-        return self.private(snapshot)
+        index = self.private(snapshot)
+        _commit_so_far(index.connection)
+        self._built = index.connection, index.connection.total_changes
+        return index
 
     def past(self, snapshot: Snapshot) -> Index:
         """An index of a committed text, or if that is damaged, of the rows that can be read."""
@@ -99,8 +106,20 @@ class Scratch:
             if error_name(error) != "BUSY":
                 raise
             index.connection.rollback()
-        copy = self._index(self._connect(""), index.snapshot)
-        index.connection.backup(copy.connection)
+        return self._moved_copy(index.connection, index.snapshot)
+
+    def _from_private(self, snapshot: Snapshot, *, keep: bool) -> Index | None:
+        """Two versions that are far from the shared store are mostly near each other."""
+        if self._built is None or self._built[0].total_changes != self._built[1]:
+            return None
+        if (copy := self._moved_copy(self._built[0], snapshot)) and keep:
+            _commit_so_far(copy.connection)
+            self._create_shared(copy.connection.backup)
+        return copy
+
+    def _moved_copy(self, connection: sqlite3.Connection, snapshot: Snapshot) -> Index | None:
+        copy = self._index(self._connect(""), snapshot)
+        connection.backup(copy.connection)
         copy.connection.execute("BEGIN")
         return copy if _move(copy) else None
 
@@ -150,6 +169,12 @@ class Scratch:
     def _connect(self, uri: str) -> sqlite3.Connection:
         connection = sqlite3.connect(uri, timeout=_BUSY_WAIT, isolation_level=None, uri=True)
         return self._cleanup.enter_context(closing(connection))
+
+
+def _commit_so_far(connection: sqlite3.Connection) -> None:
+    """SQLite copies no database that has changes to commit."""
+    connection.execute("COMMIT")
+    connection.execute("BEGIN")
 
 
 def _if_fresh(index: Index) -> Index | None:

@@ -38,7 +38,12 @@ class Intake:
     """Collects rows from any number of inputs. Declarations extend `vocabulary` as they come."""
 
     def __init__(
-        self, vocabulary: Vocabulary, mint: Callable[[], str], actor: str | None = None
+        self,
+        vocabulary: Vocabulary,
+        mint: Callable[[], str],
+        actor: str | None = None,
+        *,
+        origins: bool = True,
     ) -> None:
         self.graph = Graph()
         self.origins: dict[str, Origin] = {}
@@ -47,6 +52,7 @@ class Intake:
         self._vocabulary = vocabulary
         self._mint = mint
         self._actor = actor
+        self._keeps_origins = origins
 
     def take(self, path: str, data: bytes) -> None:
         """Read a document as new claims, whatever ids it has."""
@@ -58,10 +64,8 @@ class Intake:
         if b";@" in data and not reader.read(path, data).problems:
             self._replay(path, list(document))
         else:
-            admitted = list(self._admitted(path, document))
-            self.link(admitted)
-            if b"#" in data:
-                self.problems += _unprotected(path, (statement for statement, _ in admitted))
+            unprotected = list(_unprotected(path, self._linked(self._admitted(path, document))))
+            self.problems += unprotected
         self.problems += document.problems
 
     def admit(self, path: str, statement: Statement, *, typed: bool = True) -> str | None:
@@ -81,18 +85,24 @@ class Intake:
                 problems.append(warning(refusal, "choose another verb", code="verb-clash"))
             self.graph.rows[id] = Row(id, stamped)
             self.places[id] = (path, statement.line)
-            self.origins[id] = Origin(statement.raw, self._provenance(claim))
+            if self._keeps_origins:
+                self.origins[id] = Origin(statement.raw, self._provenance(claim))
         self.problems += [statement.placed(problem, path) for problem in problems]
         return id
 
     def link(self, statements: Iterable[tuple[Statement, str | None]]) -> None:
         """Add the edges among one document's statements, given in order with their ids."""
+        for _ in self._linked(statements):
+            pass
+
+    def _linked(self, statements: Iterable[tuple[Statement, str | None]]) -> Iterator[Statement]:
         by_line: dict[int | None, str] = {}
         for statement, id in statements:
             if id is not None:
                 by_line[statement.line] = id
                 if statement.role and by_line.get(statement.parent, id) != id:
                     self.graph.edges.add(Edge(by_line[statement.parent], statement.role, id))
+            yield statement
 
     def _admitted(self, path: str, document: Document) -> Iterator[tuple[Statement, str | None]]:
         """A line under one that gave no row is left out too, or a condition would become a fact."""

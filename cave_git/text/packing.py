@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from cave_git import progress
 from cave_git.errors import CaveError, InputError
@@ -16,18 +16,13 @@ _SIMILAR = 0.45  # git's threshold is a half, and its hashes make some unequal p
 
 def packed(texts: Mapping[str, bytes], vocabulary: Vocabulary, max_bytes: int) -> list[bytes]:
     """Make new texts with the same rows and edges. `vocabulary` is that of the whole store."""
-    groups = [bytearray()]
-    for text in texts.values():
-        for piece in blocks.pieces(text, max_bytes // _STEPS):
-            if len(groups[-1]) + len(piece) >= max_bytes:
-                groups.append(bytearray())
-            groups[-1] += piece if piece.endswith(b"\n") else piece + b"\n"
     results: list[bytes] = []
     with progress.stage("packing"):
-        for done, group in enumerate(groups):
-            progress.advance(done, len(groups))
+        total = sum(map(len, texts.values()))
+        for number, group in enumerate(_groups(texts.values(), max_bytes)):
+            progress.advance(min(number * max_bytes, total), total)
             try:
-                results += _laid_out(bytes(group), vocabulary, max_bytes)
+                results += _laid_out(group, vocabulary, max_bytes)
             except InputError:
                 for path, text in texts.items():  # report the problem at its real path and line
                     reader.read(path, text).rewritable()
@@ -44,6 +39,17 @@ def looks_renamed(old: bytes, new: bytes) -> bool:
     return sum(len(span) * times for span, times in shared.items()) >= enough
 
 
+def _groups(texts: Iterable[bytes], max_bytes: int) -> Iterator[bytes]:
+    group = bytearray()
+    for text in texts:
+        for piece in blocks.pieces(text, max_bytes // _STEPS):
+            if len(group) + len(piece) >= max_bytes:
+                yield bytes(group)
+                group.clear()
+            group += piece if piece.endswith(b"\n") else piece + b"\n"
+    yield bytes(group)
+
+
 def _laid_out(text: bytes, vocabulary: Vocabulary, max_bytes: int) -> Iterator[bytes]:
     """Write one file, or several if one would be too large or would mean something else alone.
 
@@ -52,7 +58,7 @@ def _laid_out(text: bytes, vocabulary: Vocabulary, max_bytes: int) -> Iterator[b
     """
     graph = reader.read("", text, vocabulary=vocabulary).rewritable().graph
     result = writer.write(graph)
-    alone = reader.read("", result)
+    alone = reader.read("", result, like=graph.rows)
     halves = list(blocks.pieces(text, len(text) // 2))
     halves = halves if len(halves) > 1 else list(blocks.pieces(text, 0))
     if (len(result) > max_bytes or alone.respelled) and len(halves) > 1:

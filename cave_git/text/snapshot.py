@@ -26,6 +26,12 @@ class File:
     def text(self) -> bytes:
         return blocks.normalised(self.data)
 
+    def text_from(self, copy: Callable[[], bytes]) -> bytes:
+        """The text, which is taken from a copy unless it is at hand already."""
+        if not (self.is_loaded or "text" in vars(self)):
+            self.text = copy()
+        return self.text
+
     def read_once(self) -> bytes:
         """The text, which is not kept, so that many files can pass through little memory."""
         return self.text if self.is_loaded else blocks.normalised(self._load())

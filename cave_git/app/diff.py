@@ -22,7 +22,8 @@ from cave_git.engine.review.series_changes import ChangeKind
 from cave_git.errors import InputError
 from cave_git.git import changes
 from cave_git.git.repository import NOTHING, Version
-from cave_git.history.review import preview, review
+from cave_git.history.merge_preview import preview
+from cave_git.history.review import review
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
 

@@ -6,17 +6,15 @@ the same rows, or decline.
 
 import sqlite3
 from bisect import bisect_left, bisect_right
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
 from cave_git import progress, release
 from cave_git.errors import InputError
 from cave_git.language.vocabulary import Vocabulary, is_declaration
-from cave_git.store import schema, text_copy
+from cave_git.store import repeats, schema, text_copy
 from cave_git.store.compact import CompactTables
 from cave_git.store.stand_ins import StandIns
 from cave_git.store.store import Store
-from cave_git.store.tables import IN_LIST, listed
 from cave_git.text import blocks, reader, writer
 from cave_git.text.append import Extended, extended
 from cave_git.text.graph import Edge, Graph
@@ -121,7 +119,7 @@ class Index(Store):
         self._create_indexes()
         if not (load.fold_repeats() and self._is_spelled_by(self.read_vocabulary())):
             return False
-        self._set_repeats({_item(key): extra for key, extra in load.repeats.items()})
+        repeats.add(self.connection, load.repeats)
         return True
 
     def _read_whole(self, typed: StandIns, *, lenient: bool) -> bool:
@@ -141,7 +139,7 @@ class Index(Store):
             self.tables.insert_rows(graph.rows.values(), {})
             self.tables.insert_edges(graph.edges)
         self._create_indexes()
-        self._set_repeats({_item(key): extra for key, extra in reading.repeats.items()})
+        repeats.add(self.connection, reading.repeats)
         return reading.respelled
 
     @progress.stage("indexing the scratch store")
@@ -221,7 +219,7 @@ class Index(Store):
             or not added.rows.items() <= graph.rows.items()
         ):
             return
-        self._count(spliced, added)
+        repeats.add(self.connection, repeats.in_added_text(spliced, added))
         old, self.snapshot = self.snapshot.text(path), Snapshot({**self.snapshot, path: file})
         self._remember(path, old, file.text, canonical=True)
         self.connection.commit()
@@ -257,13 +255,7 @@ class Index(Store):
         return all(row.spelled(vocabulary) == row for row in self.rows(verb=vocabulary.respelled))
 
     def _remove(self, reading: Reading) -> None:
-        graph = reading.graph
-        statements = _statements(reading)
-        extra = self._repeats(statements)
-        extra.subtract(statements)
-        ids = [id for id in graph.rows if extra[id] < 0]
-        self.delete(ids, (e for e in graph.edges if extra[_item(e)] < 0))
-        self._set_repeats(extra)
+        self.delete(*repeats.remove(self.connection, reading))
 
     def _add(self, reading: Reading) -> bool:
         graph = reading.graph
@@ -274,27 +266,9 @@ class Index(Store):
         edges = graph.edges - self.edges(parents=held)
         self.tables.insert_rows(rows, {})
         self.tables.insert_edges(edges)
-        self._count(reading, Graph({row.id: row for row in rows}, edges))
+        new = Graph({row.id: row for row in rows}, edges)
+        repeats.add(self.connection, repeats.in_added_text(reading, new))
         return True
-
-    def _count(self, reading: Reading, new: Graph) -> None:
-        """Count the repeated statements in added text. `new` is the part that the store lacked."""
-        graph = reading.graph
-        extra = Counter({_item(key): count for key, count in reading.repeats.items()})
-        extra.update([*graph.rows.keys() - new.rows.keys(), *map(_item, graph.edges - new.edges)])
-        self._set_repeats(extra + self._repeats(extra))
-
-    def _repeats(self, items: Iterable[str]) -> Counter[str]:
-        query = f"SELECT item, extra FROM scratch_repeat WHERE item {IN_LIST}"
-        return Counter(dict(self.connection.execute(query, [listed(items)])))
-
-    def _set_repeats(self, extra: dict[str, int]) -> None:
-        self.connection.executemany(
-            "INSERT OR REPLACE INTO scratch_repeat VALUES (?, ?)",
-            (pair for pair in extra.items() if pair[1] > 0),
-        )
-        none = listed(item for item, count in extra.items() if count <= 0)
-        self.connection.execute(f"DELETE FROM scratch_repeat WHERE item {IN_LIST}", [none])
 
     def _size(self) -> int:
         query = "SELECT total(size) FROM scratch_file"
@@ -326,15 +300,6 @@ def _in_layout(text: bytes, graph: Graph) -> bool:
     return writer.first_difference(text, graph) is None and not graph.respellings(
         graph.vocabulary()
     )
-
-
-def _item(key: str | Edge) -> str:
-    return key if isinstance(key, str) else " ".join(key)
-
-
-def _statements(reading: Reading) -> Counter[str]:
-    keys: list[str | Edge] = [*reading.graph.rows, *reading.graph.edges]
-    return Counter({_item(key): 1 + reading.repeats[key] for key in keys})
 
 
 def _unforked(reading: Reading) -> Graph:

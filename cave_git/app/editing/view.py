@@ -45,7 +45,7 @@ class View:
     ) -> None:
         self.root, self.name, self.path = root, name, root / name
         self.clone, self.has_ids = clone, has_ids
-        self.saved = clone and clone.saved()
+        self.saved = clone.saved() if clone else None
         self.settings = self.saved.settings if self.saved else Settings()
         self.committed = clone.committed(self.saved) if clone and self.saved else _nothing()
         self._buffers = {

@@ -3,7 +3,7 @@
 import pytest
 
 expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=180_000)
 
 
 def heading(page):

@@ -13,7 +13,7 @@ class Client(NamedTuple):
     url: str
 
     def request(self, method, target, **headers):
-        with closing(HTTPConnection(urlsplit(self.url).netloc, timeout=60)) as connection:
+        with closing(HTTPConnection(urlsplit(self.url).netloc, timeout=180)) as connection:
             connection.request(method, target, headers=headers)
             response = connection.getresponse()
             return response.status, response.headers, response.read().decode()

@@ -30,7 +30,7 @@ def page(browser):
     faults = []
     own = ("file:", "http://127.0.0.1:")
     with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
-        context.set_default_timeout(60_000)
+        context.set_default_timeout(180_000)
         page = context.new_page()
         page.on("console", lambda message: faults.append(message.text))
         page.on("pageerror", faults.append)

@@ -329,3 +329,10 @@ def test_drift_follows_the_work_tree_on_every_page_that_counts_it(repo, serve):
         shown = pages()
         assert [sign in shown for sign in signs] == [has_drifted] * len(signs)
         assert "RETRIES" not in shown
+
+
+def test_a_path_or_a_total_shows_the_conditions_that_it_rests_on(repo, serve):
+    repo.add("a NEEDS b", "b NEEDS c", "  WHEN busy")
+    site = serve(repo)
+    for text in ("a NEEDS+ ?x", "?x NEEDS ?y\nSELECT count(?y)"):
+        assert re.search('"flag changed">[^<]*WHEN busy', site.get("/query", q=text))

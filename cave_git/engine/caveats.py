@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from cave_git.engine.record_types import CLAIM
+from cave_git.language.anchors import without_anchors
 from cave_git.language.claim import CONDITION, Claim
 from cave_git.store.store import Store
 from cave_git.text.graph import Row
@@ -25,7 +26,7 @@ def of(store: Store, rows: Mapping[str, Row]) -> dict[str, list[str]]:
 
 def condition(claim: Claim) -> str:
     """Word a condition, without its sources."""
-    return claim._replace(contexts=claim.scope).body(CONDITION)
+    return without_anchors(claim)._replace(contexts=claim.scope).body(CONDITION)
 
 
 def judged(store: Store, rows: Mapping[str, Row]) -> Iterator[tuple[str, str]]:

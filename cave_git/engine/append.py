@@ -7,11 +7,13 @@ from cave_git.engine import checked
 from cave_git.engine.query import lookup
 from cave_git.errors import CaveError, InputError, Problem, Severity, refuse
 from cave_git.language import ids
+from cave_git.language.claim import CONDITION, Claim
 from cave_git.language.credentials import masked_claim
 from cave_git.language.document import TOO_LONG, is_too_long
 from cave_git.language.lexical import WHITESPACE
+from cave_git.language.sensitivity import labelled_as, level_of
 from cave_git.store.store import Store
-from cave_git.text.graph import Graph, Row
+from cave_git.text.graph import Edge, Graph, Row
 from cave_git.text.intake import Input, Intake
 
 
@@ -92,6 +94,22 @@ def copy_at_zero(store: Store, row: Row, reason: str | None) -> Row:
         message = f"nothing was written: with that reason, the row would be {TOO_LONG.message}"
         raise CaveError(message, "shorten the reason", code=TOO_LONG.code)
     return Row(store.mint(), claim)
+
+
+def with_level_of(store: Store, row: Row, claim: Claim) -> Claim:
+    """Label a claim that takes a row's place. A new series would not inherit the row's level."""
+    level = store.labels.levels().get(row.id)
+    return labelled_as(claim, level) if level and level > level_of(claim.tags) else claim
+
+
+def inherited_edges(store: Store, new_ids: Mapping[str, str]) -> set[Edge]:
+    """Each copy has the lines of its original and, if a belief, stands under the same claim."""
+    homes = Graph(edges=store.edges(children=new_ids)).homes().values()
+    edges = {*store.edges(parents=new_ids), *(edge for edge in homes if edge.role != CONDITION)}
+    return {
+        Edge(new_ids.get(parent, parent), role, new_ids.get(child, child))
+        for parent, role, child in edges
+    }
 
 
 def require_open(store: Store, row: Row) -> None:

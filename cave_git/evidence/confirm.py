@@ -18,9 +18,8 @@ from cave_git.evidence.states import State
 from cave_git.language import ids, provenance
 from cave_git.language.anchors import anchor_of
 from cave_git.language.claim import sorted_contexts
-from cave_git.language.sensitivity import labelled_as, level_of
 from cave_git.store.store import Store
-from cave_git.text.graph import Edge, Graph, Row
+from cave_git.text.graph import Graph, Row
 
 
 def present_places(belief: Checked, at: Citation | None = None) -> dict[str, Citation]:
@@ -70,7 +69,7 @@ def confirm(
     new_ids = {id: row.id for id, row in successors.items()}
     records = carried_over(store, {old.id: new_ids[old.id] for old, _ in moves})
     rows = [*retractions, *successors.values(), *(Row(store.mint(), claim) for claim in records)]
-    edges = _edges(store, new_ids)
+    edges = append.inherited_edges(store, new_ids)
     store.insert(Graph({row.id: row for row in rows}, edges))
     return Appended(rows, len(edges), [])
 
@@ -78,9 +77,7 @@ def confirm(
 def _restated(store: Store, row: Row, places: Mapping[str, Citation], actor: str) -> Row:
     append.require_open(store, row)
     contexts = [places[c].context if c in places else c for c in row.claim.contexts]
-    claim = row.claim._replace(contexts=sorted_contexts(contexts))
-    if (level := store.labels.levels().get(row.id)) and level > level_of(claim.tags):
-        claim = labelled_as(claim, level)  # a new series would not inherit it
+    claim = append.with_level_of(store, row, row.claim._replace(contexts=sorted_contexts(contexts)))
     return Row(row.id, claim, provenance.crediting(claim.contexts, *row.provenance.actors, actor))
 
 
@@ -91,12 +88,3 @@ def _is_move(old: Row, new: Row) -> bool:
 def _reason(places: Mapping[str, Citation]) -> str:
     moved = (str(now) for was, now in places.items() if was != now.context)
     return f"confirmed at {' and '.join(moved)}"
-
-
-def _edges(store: Store, new_ids: Mapping[str, str]) -> set[Edge]:
-    """Each new row has the lines that were under the old one, and stands under the same claim."""
-    homes = Graph(edges=store.edges(children=new_ids)).homes().values()
-    return {
-        Edge(new_ids.get(parent, parent), role, new_ids.get(child, child))
-        for parent, role, child in (*store.edges(parents=new_ids), *homes)
-    }

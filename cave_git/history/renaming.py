@@ -15,11 +15,11 @@ from cave_git.language.credentials import masked_claim
 from cave_git.language.lexical import is_literal
 from cave_git.language.line import reads_back
 from cave_git.language.query import is_term
-from cave_git.language.sensitivity import UNLABELLED, labelled_as, level_of
+from cave_git.language.sensitivity import UNLABELLED, labelled_as
 from cave_git.language.verbs import ENTITY_RENAMED
 from cave_git.sources import stamps
 from cave_git.store.store import Store
-from cave_git.text.graph import Edge, Graph, Row
+from cave_git.text.graph import Graph, Row
 from cave_git.text.series import same_belief
 from cave_git.wording import count
 
@@ -57,7 +57,6 @@ class _Plan:
         self.notes: list[Problem] = []
         self._store = store
         self._old, self._new = old, new
-        self._levels = store.labels.levels()
         self._graph = Graph()
         self._new_ids: dict[str, str] = {}
 
@@ -82,7 +81,7 @@ class _Plan:
             under = {edge.child for edge in store.edges(parents=parents, role=CONDITION)}
             parents = sorted(under & waiting.keys())
             self._copy([waiting.pop(id) for id in parents])
-        self._graph.edges = self._edges()
+        self._graph.edges = append.inherited_edges(store, self._new_ids)
         for claim in carried_over(store, self._new_ids):
             self._add(Row(store.mint(), claim))
         return self._graph
@@ -90,8 +89,8 @@ class _Plan:
     def _record(self) -> Claim:
         """The record reveals both names, so it is as open as the most open row that has one."""
         claim = Claim(self._old, ENTITY_RENAMED, object=self._new).stamped("cli")
-        ids = self._store.ids(naming=self._old)
-        level = min(self._levels.get(id, UNLABELLED) for id in ids)
+        ids, levels = self._store.ids(naming=self._old), self._store.labels.levels()
+        level = min(levels.get(id, UNLABELLED) for id in ids)
         return claim if level == UNLABELLED else labelled_as(claim, level)
 
     def _prevails(self, row: Row, rival: Row | None) -> bool:
@@ -113,18 +112,9 @@ class _Plan:
 
     def _copy(self, rows: list[Row]) -> None:
         for row in rows:
-            claim = self._renamed(row)
-            if (level := self._levels.get(row.id, UNLABELLED)) > level_of(claim.tags):
-                claim = labelled_as(claim, level)  # a new series would not inherit it
+            claim = append.with_level_of(self._store, row, self._renamed(row))
             self._new_ids[row.id] = id = self._store.mint()
             self._add(Row(id, claim, row.payload))
-
-    def _edges(self) -> set[Edge]:
-        """Each copy has the lines of its original, and if a belief, stands under the same claim."""
-        store, new_ids = self._store, self._new_ids
-        homes = Graph(edges=store.edges(children=new_ids)).homes().values()
-        edges = {*store.edges(parents=new_ids), *(e for e in homes if e.role != CONDITION)}
-        return {Edge(new_ids.get(p, p), role, new_ids.get(c, c)) for p, role, c in edges}
 
     def _renamed(self, row: Row) -> Claim:
         return renames.renamed(row.claim, {self._old: self._new})

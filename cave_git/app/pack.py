@@ -7,6 +7,7 @@ from cave_git.app.source import Source
 from cave_git.git import pack
 from cave_git.git.pathspecs import pasteable
 from cave_git.git.repository import PATHS
+from cave_git.git.write_path import TypedLinesError
 
 
 class PackFile(Data):
@@ -33,6 +34,12 @@ class Pack(Request):
     dry_run: bool = False
 
     def run(self, source: Source) -> PackResult:
-        folded, sizes, left = pack.pack(source.repository, **asdict(self))
+        try:
+            folded, sizes, left = pack.pack(source.repository, **asdict(self))
+        except TypedLinesError as typed:
+            from cave_git.repair.giving_ids import give_ids  # most texts have no typed lines
+
+            give_ids(source.repository, typed.rows, quietly=source.may_hide)
+            return self.run(source)
         written = [PackFile(*file) for file in sizes.items()]
         return PackResult(self.dry_run, folded, written, left, pasteable(source.repository, PATHS))

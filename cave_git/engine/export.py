@@ -4,14 +4,12 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from cave_git.batching import batches
-from cave_git.errors import refuse
 from cave_git.language.claim import CONDITION
 from cave_git.language.sensitivity import Level, labelled_as, level_of
 from cave_git.store.filters import Among
 from cave_git.store.store import Store
 from cave_git.text import writer
 from cave_git.text.graph import Edge, Graph, Row
-from cave_git.text.reader import NO_ID
 
 
 class Export(NamedTuple):
@@ -23,8 +21,6 @@ def export(
     store: Store, *, tx: bool = False, current: bool = False, ceiling: Level = Level.INTERNAL
 ) -> Export:
     visible = store.narrowed(ceiling=ceiling)
-    if tx:  # a stand-in would become a real id in whichever store took the text
-        refuse([NO_ID.at(*place) for place in visible.stand_ins().values()])
     among: Among = "current" if current else "all"
     complete = not visible.hides_rows() or visible.count(among=among) == store.count(among=among)
     # Only rows with an edge, or that decide a spelling, are held. The rest pass through.
@@ -47,8 +43,18 @@ def export(
     graph.rows = {row.id: row for row in finished(graph.rows.values())}
     more = finished(row for row in visible.rows(among=among) if row.id not in graph.rows)
     if tx:
-        return Export(writer.write(graph, more=more), complete)
+        return Export(writer.write(graph, _with_real_ids(visible), more=more), complete)
     return Export(writer.write_plain(graph, omit=only_nested, more=more), complete)
+
+
+def _with_real_ids(store: Store) -> writer.Style:
+    """A typed line stays without an id, or its stand-in would become real in another store."""
+    typed = store.stand_ins()
+
+    def style(row: Row, role: str | None, depth: int) -> str:
+        return (writer.plain if row.id in typed else writer.annotated)(row, role, depth)
+
+    return style if typed else writer.annotated
 
 
 def _linked(store: Store) -> Graph:

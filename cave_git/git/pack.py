@@ -5,12 +5,18 @@ takes one deletion for a rename. So a committed file stays if it would make up m
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from cave_git.errors import CaveError
+from cave_git.git import typed_notice
 from cave_git.git.repository import KNOWLEDGE, SEGMENTS, Repository, Version
-from cave_git.git.write_path import edit, existing
+from cave_git.git.write_path import TypedLinesError, edit, existing
+from cave_git.language.vocabulary import Vocabulary
+from cave_git.store.scratch import Scratch
+from cave_git.text import typed_lines
 from cave_git.text.packing import looks_renamed, packed
+from cave_git.text.snapshot import Snapshot
 
 MAX_BYTES = 8_000_000
 
@@ -41,10 +47,11 @@ def pack(
                 cli_hint="to switch, run: cave-git init --layout segments",
                 code="single-layout",
             )
-        vocabulary = repository.indexing(lambda scratch: scratch.at(files, keep=True).vocabulary)
+        vocabulary = repository.indexing(partial(_vocabulary, files, dry_run), typed=True)
         sources = [p for p in sorted(files) if everything or not p.startswith((_PACK, KNOWLEDGE))]
+        stored = typed_lines.cut if dry_run else bytes
         texts, left = _without_renames(
-            {path: files.text(path) for path in sources},
+            {path: stored(files.text(path)) for path in sources},
             repository.head().files.keys() - {KNOWLEDGE},
             lambda texts: packed(texts, vocabulary, max_bytes),
         )
@@ -58,6 +65,16 @@ def pack(
         return Packed(folded, sizes, sorted(left)), {**new, **emptied}
 
     return edit(repository, change, dry_run=dry_run)
+
+
+def _vocabulary(files: Snapshot, dry_run: bool, scratch: Scratch) -> Vocabulary:
+    """Typed lines must get their ids first. A dry run only notes them, and leaves them out."""
+    index = scratch.at(files, keep=True)
+    if dry_run:
+        typed_notice.give(index)
+    elif typed := index.stand_ins():
+        raise TypedLinesError(list(index.rows(id=typed)))
+    return index.vocabulary
 
 
 def _without_renames(

@@ -9,11 +9,12 @@ from cave_git.engine import checked
 from cave_git.engine.append import Appended, require_open, retraction
 from cave_git.errors import CaveError, Problem, Severity
 from cave_git.git import changes
-from cave_git.git.repository import PATHS, Repository
+from cave_git.git.repository import PATHS, Repository, Version
 from cave_git.language.claim import Claim
 from cave_git.language.vocabulary import is_declaration
 from cave_git.store.scratch import Scratch
 from cave_git.store.store import Store
+from cave_git.text import typed_lines
 from cave_git.text.graph import Graph, Row
 from cave_git.text.series import is_watermark, same_belief
 from cave_git.wording import count
@@ -51,6 +52,10 @@ def moves(repository: Repository, revision: str, mainline: int = 1) -> Moves:
             cli_hint = f"to bring those back, run: cave-git repair --from {before_it}"
             message = f"{commit[:8]} also removed or edited rows"
             notes.append(_note(message, hint, cli_hint=cli_hint, code="revert-rewritten-rows"))
+        if _typed_lines(version, parent) > _typed_lines(parent, version):
+            message = f"{commit[:8]} added lines without an id, which are left alone"
+            hint = "retract their claims, or delete the lines if they still have no id"
+            notes.append(_note(message, hint, code="revert-typed-lines"))
         if parent.commit:
             notes += _other_files(repository, commit[:8], parent.commit[:8])
         return Moves(commit[:8], series, notes)
@@ -104,6 +109,12 @@ def revert(
                 notes.append(_note(message, code="revert-keeps-verb"))
     notes += checked.insert(store, graph, check=check)
     return Appended(list(graph.rows.values()), len(graph.edges), notes)
+
+
+def _typed_lines(version: Version, other: Version) -> int:
+    """Count the lines without an id, in the files that differ from another version's."""
+    paths = version.files.changed(other.files)
+    return sum(len(typed_lines.offsets(version.files.text(path))) for path in paths)
 
 
 def _other_files(repository: Repository, commit: str, parent: str) -> list[Problem]:

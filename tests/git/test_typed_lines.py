@@ -42,7 +42,9 @@ def test_a_typed_line_is_the_newest_row_warm_or_cold_and_nothing_is_written(repo
     assert "blue" in repo.cave("diff").out
     repo.cave("add", "--dry-run", "-c", "a IS b")
     repo.cave("retract", "a IS b", status=1)
-    assert "has no id" in repo.cave("export", "--tx", status=1).err
+    exported = repo.cave("export", "--tx").out
+    assert exported.endswith("api USES db @src:cli\napi HAS owner: blue @src:cli\n")
+    assert exported.count(";@ ") == 2
     assert repo.text == text
     assert "has no id" in repo.commit(status=1).err
 
@@ -80,6 +82,22 @@ def test_a_line_that_cannot_be_read_is_the_only_error(repo):
     error = repo.cave("query", "api _", status=1).err
     assert error.startswith(f"knowledge.cave:{repo.text.count(chr(10))}:")
     assert "no id" not in error
+
+
+def test_pack_gives_ids_unless_it_is_a_dry_run(repo):
+    repo.cave("init", "--layout", "segments")
+    text = repo.text
+    assert NOTE in repo.cave("pack", "--all", "--dry-run").err
+    assert repo.text == text
+    assert "gave ids to 1 typed line" in repo.cave("pack", "--all").err
+    assert repo.cave("query", "api HAS owner: ?x").lines == ["?x = blue"]
+    repo.commit()
+
+
+def test_revert_says_that_it_leaves_typed_lines(repo):
+    repo.save("From the browser")
+    assert "added lines without an id" in repo.cave("revert", "HEAD").err
+    assert "added lines without an id" not in repo.cave("revert", "HEAD~", "--dry-run").err
 
 
 def test_a_hidden_line_is_not_noted(repo):

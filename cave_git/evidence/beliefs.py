@@ -67,7 +67,7 @@ def check(store: Store, tracker: Tracker, within: Collection[str] = (".",)) -> l
 
 def checked(store: Store, tracker: Tracker, rows: Collection[Row]) -> list[Checked]:
     """Those of the rows that cite a file, in the order given."""
-    found = tracker.check(rows, store.vocabulary)
+    found = tracker.check(rows, store)
     return [Checked(row, found[row.id]) for row in rows if row.id in found]
 
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
-from cave_git.evidence import renames
+from cave_git.evidence import moved_files
 from cave_git.evidence.citations import Citation, citations
 from cave_git.evidence.files import Files, opened
 from cave_git.evidence.search import Location, in_place, search
@@ -18,7 +18,7 @@ from cave_git.evidence.states import Evidence, State
 from cave_git.evidence.text import Text
 from cave_git.git.repository import Repository, Version
 from cave_git.language.anchors import Anchor, anchor_of
-from cave_git.language.vocabulary import Vocabulary
+from cave_git.store.store import Store
 from cave_git.text.graph import Row
 
 _TEXTS_KEPT = 512
@@ -51,7 +51,7 @@ class Tracker:
         self._present = lru_cache(_TEXTS_KEPT)(files.read)
         self._earlier = lru_cache(_TEXTS_KEPT)(files.earlier)
 
-    def check(self, rows: Iterable[Row], vocabulary: Vocabulary) -> dict[str, list[Evidence]]:
+    def check(self, rows: Iterable[Row], store: Store) -> dict[str, list[Evidence]]:
         """The evidence of each row that cites a file of the repository, by id."""
         cases = [case for row in rows for case in self._cases(row)]
         cases.sort(key=lambda case: case.citation.path)
@@ -59,7 +59,7 @@ class Tracker:
         gone = paths - self.files.existing(paths)
         cases = [case for case in cases if case.citation.path not in gone or _names_file(case)]
         gone &= {case.citation.path for case in cases}
-        renamed = renames.Renames(self.files, gone)
+        renamed = moved_files.MovedFiles(self.files, gone)
         self._fetch_baselines(cases, gone)
         for case in cases:
             if case.anchor:
@@ -72,7 +72,7 @@ class Tracker:
                 case.anchor or case.citation.path not in gone or renamed.existed(case.citation.path)
             )
         ]
-        for case in self._with_committed_text(unsettled, vocabulary):
+        for case in self._with_committed_text(unsettled, store):
             self._settle(case, renamed)
         found: dict[str, list[Evidence]] = {}
         for case in cases:
@@ -96,7 +96,7 @@ class Tracker:
             {blob for path, blob in blobs if path in gone or not self._blob(path).startswith(blob)}
         )
 
-    def _settle(self, case: _Case, renamed: renames.Renames) -> None:
+    def _settle(self, case: _Case, renamed: moved_files.MovedFiles) -> None:
         assert case.anchor
         anchor, (_, path, lines) = case.anchor, case.citation
         exists = not renamed.is_gone(path)
@@ -119,25 +119,32 @@ class Tracker:
         text = self._present(path)
         return in_place(anchor, lines, text) if lines else text.digest(None) == anchor.digest
 
-    def _successor(self, case: _Case, anchor: Anchor, renamed: renames.Renames) -> str | None:
+    def _successor(
+        self, case: _Case, anchor: Anchor, renamed: moved_files.MovedFiles
+    ) -> str | None:
         for path in renamed.candidates(case.citation.path, anchor.blob):
             text = self._present(path)
-            is_alike = case.old and renames.resembles(case.old, text)
-            if is_alike or renames.bears(anchor, case.citation.lines, text):
+            is_alike = case.old and moved_files.resembles(case.old, text)
+            if is_alike or moved_files.bears(anchor, case.citation.lines, text):
                 return path
         return None
 
-    def _with_committed_text(self, cases: list[_Case], vocabulary: Vocabulary) -> Iterator[_Case]:
-        """Take each file from the commit that added the row, and yield the cases that it helps."""
+    def _with_committed_text(self, cases: list[_Case], store: Store) -> Iterator[_Case]:
+        """Take each file from the commit that added the row, and yield the cases that it helps.
+
+        Renaming an entity confirms nothing, so a moved row goes back to the row that it came from.
+        """
         if not cases:
             return
+        from cave_git.engine.renames import Renames
         from cave_git.git.blame import blame  # most rows have an anchor, and a blob for it
 
-        rows = (case.row for case in cases)
-        commits = blame(self.files.repository, self.files.version, rows, vocabulary)
+        first = {case.row.id: case.row for case in cases}
+        first |= Renames(store).originals(first.values())
+        commits = blame(self.files.repository, self.files.version, first.values(), store.vocabulary)
         for case in cases:
             _, path, lines = case.citation
-            commit = commits.get(case.row.id)
+            commit = commits.get(first[case.row.id].id)
             old = commit and self._earlier(f"{commit.id}:{path}")
             case.is_doubtful = bool(commit and not case.anchor and (commit.boundary or not old))
             if not old:
@@ -152,7 +159,7 @@ class Tracker:
             if case.old:
                 yield case
 
-    def _without_baseline(self, case: _Case, renamed: renames.Renames) -> Evidence | None:
+    def _without_baseline(self, case: _Case, renamed: moved_files.MovedFiles) -> Evidence | None:
         """Judge a row with no anchor, which is not committed yet or cited what was not there."""
         _, path, lines = case.citation
         if not renamed.is_gone(path):

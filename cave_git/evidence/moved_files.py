@@ -21,7 +21,7 @@ from cave_git.language.anchors import BLOB_DIGITS, EDGE, Anchor
 _MOST_READ = 200  # files, for each that is gone
 
 
-class Renames:
+class MovedFiles:
     def __init__(self, files: Files, gone: Collection[str]) -> None:
         self._files, self._gone = files, gone
         self._ranked: dict[str, list[str]] = {}

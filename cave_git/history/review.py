@@ -74,15 +74,21 @@ def review(
         moved = series_changes(before, after, added, edges.intersection(changed.added_edges))
         edited = shown_pairs(before, after, changed.edited)
         touched = shown(after, changed.touched) + removed
+        anchored = other_files.anchored(after, added)
+        beliefs = name_review.with_names(before, after, added, compare.changes(after, moved))
+        if anchored:
+            from cave_git.history import confirmed_review  # most changes cite no file
+
+            beliefs = confirmed_review.joined(after, list(beliefs))
         items: list[Item] = [
             *rewrites(before, after, changed),
             *_settings(old, new),
-            *name_review.with_names(before, after, added, compare.changes(after, moved)),
+            *beliefs,
             *compare.verdicts(before, after, changed.touched),
             *invariant_verdicts((old, new), [before], after, changed.touched),
             *compare.disputes([before], after, touched),
             *new_forks([before], after, touched),
-            *drifted(before, after, other_files.anchored(after, added)),
+            *drifted(before, after, anchored),
         ]
         found = assembled(
             old, new, items, ceiling, complete=(added, removed, edited) == changed[:3]

@@ -58,6 +58,7 @@ _NOUNS = {
 _READABLE = 30  # additions that need no digest
 _COMMONEST = 8
 _ADDITIONS = (ItemKind.NEW, ItemKind.RESTATED)
+_NAMING = (ItemKind.NEAR_MISS, ItemKind.OLD_NAME, ItemKind.RENAMED)
 _FOLDED = (ItemKind.ACTION, ItemKind.DERIVED, ItemKind.BOOKKEEPING)
 
 
@@ -118,7 +119,7 @@ def sections(review: Review) -> list[Section]:
         Section("Needs a person", listing(*(k for k in ATTENTION if k not in rules)), urgent=True),
         Section("Ground rules", listing(*rules), urgent=True),
         Section("New contradictions", listing(ItemKind.CONTRADICTION)),
-        Section("Names", listing(ItemKind.NEAR_MISS, ItemKind.OLD_NAME, ItemKind.RENAMED)),
+        Section("Names", listing(*_NAMING) + _new_names(review)),
         about("Changed", [name for name in entities if name not in grown]),
         about("Added", [name for name in entities if name in grown])._replace(
             digest=_digest([c.moved.new.claim for name in grown for c in entities[name]])
@@ -167,6 +168,14 @@ def per_entity(review: Review) -> dict[str, str]:
     changes = (item for item in review.items if isinstance(item, BeliefChange))
     grouped = _grouped(changes, lambda c: _run(c) if c.kind in _FOLDED else _subject(c))
     return {name or ItemKind.BOOKKEEPING: _tally(own) for name, own in grouped.items()}
+
+
+def _new_names(review: Review) -> list[Group]:
+    names = review.new_names()
+    line = [spans.term(name) for name in names[:_READABLE]]
+    if rest := len(names[_READABLE:]):
+        line.append(aside(f"and {rest:,} more"))
+    return [Group([], [Entry("+", "new", line)])] if names else []
 
 
 def _without_repeats(items: list[Item]) -> Iterator[Item]:

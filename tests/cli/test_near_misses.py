@@ -45,3 +45,11 @@ def test_the_review_lists_them_and_the_hint_mends_them(repo):
     repo.cave("rename", "--merge", "chekout", "checkout")
     assert repo.cave("query", "?a NEEDS kafka").lines == ["?a = checkout"]
     assert "did you mean" not in repo.cave("diff").out
+
+
+def test_the_review_lists_every_other_new_name(repo):
+    repo.add("billing NEEDS kafkaa", "billing HAS owner: gold", 'billing HAS motto: "pay up"')
+    repo.add("billing HAS replicas: 3", "ledger USES kafka", "ledger EXPECTS audit")
+    assert repo.cave("diff", "--json").json("diff")["newNames"] == ["billing", "gold", "ledger"]
+    assert "billing gold ledger" in repo.cave("diff").out
+    assert repo.cave("diff", "--json", "--entity", "ledger").json("diff")["newNames"] == ["ledger"]

@@ -158,6 +158,37 @@ def test_the_review_lists_it_though_no_knowledge_changed(cited):
     assert "#anchor" not in review
 
 
+def test_a_confirmed_move_is_one_restatement(code):
+    code.record(f"{CITED}\n  WHEN load IS high @src:src/client.py#L4")
+    code.cave("judge", FACT, "--status", "accepted")
+    code.prepend()
+    code.commit()
+    assert "#anchor" not in code.cave("confirm", "--moved").out
+    assert code.cave("diff", "--json").json("diff")["counts"] == {"restated": 1}
+    assert "@src:src/client.py#L5-L7 → @src:src/client.py#L7-L9" in code.cave("diff").out
+
+
+@pytest.mark.parametrize("other", ["limit: 5 {}", "limit: 3 {} @ 50%", "limit: 3 {}\n  WHEN late"])
+def test_another_belief_at_other_lines_is_no_restatement(cited, other):
+    cited.cave("retract", FACT)
+    cited.add("retry HAS " + other.format("@src:src/client.py#L5"))
+    assert cited.cave("diff", "--json").json("diff")["counts"] == {"retracted": 1, "new": 1}
+
+
+@pytest.mark.parametrize("anchored", [True, False])
+def test_renaming_an_entity_neither_brings_drift_nor_hides_it(code, anchored):
+    (code.add if anchored else code.add_unanchored)(CITED)
+    code.write(".cave.toml", 'on-drift = "refuse"\n')
+    code.save()
+    code.edit("= 3", "= 5")
+    code.save()
+    for old, new in [("retry", "backoff"), ("backoff", "patience")]:
+        code.cave("rename", old, new)
+        assert drift_items(code) == []
+        code.commit()
+        assert code.states() == ["changed"]
+
+
 def test_a_sensitive_claim_stays_out_of_what_is_posted(code):
     code.record(f"{CITED} #sensitivity:confidential")
     code.edit("= 3", "= 5")

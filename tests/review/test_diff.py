@@ -42,6 +42,9 @@ def test_every_kind_of_move_is_told_apart(repo):
     )
     assert repo.cave("diff").lines[1:] == [
         "",
+        "Names",
+        "  + new  job launched nightly team-blue web",
+        "",
         "Changed",
         "  api",
         "    ~ value       HAS owner: team-red → team-blue @src:cli ; reorg",
@@ -72,6 +75,7 @@ def test_many_additions_open_with_their_gist(repo):
     repo.add(*(f"web-{n} IS service" for n in range(1, 21)))
     repo.add(*(f"web-{n} HAS n{n}: 1 @src:a.md#L{n}" for n in range(1, 12)))
     lines = body(repo)
+    lines = lines[lines.index("Added") :]
     assert lines[1].startswith("  what: IS service (20), HAS n1 (1), ")
     assert lines[1].endswith(", and 4 more")
     assert lines[2] == "  from: cli (20), a.md (11)"

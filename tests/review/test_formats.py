@@ -157,7 +157,8 @@ def test_long_markdown_is_cut_between_entries_and_every_section_keeps_a_share(re
     out = repo.cave("diff", "--format", "markdown").out
     assert 55_000 < len(out.encode()) <= 64_000
     tokens = MarkdownIt().parse(out)
-    removed, rules, added = (token.content for token in tokens if token.type == "fence")
+    removed, rules, names, added = (token.content for token in tokens if token.type == "fence")
+    assert names.endswith(" svc28 and 1,171 more\n")
     assert "service EXPECTS owner" in rules
     assert added.endswith('é" @src:cli\n')
     left_out = [int(n) for n in re.findall(r"\*(\d+) more changes not shown", out)]

@@ -20,9 +20,15 @@ SYSTEM = re.compile(
 )
 WELL_USED = 3  # beliefs
 
-_NAME = re.compile(r"[^\W\d][^\s:]{2,98}")
+_NAME = re.compile(r"[^\W\d][^\s:]*")
+_LENGTHS = range(3, 100)  # of the names that are compared
 _LETTERS = string.ascii_lowercase + "-_./"
 _MOST_ROWS, _MOST_NAMES = 2_000, 200  # more is a bulk load, which suggest-alias is made for
+
+
+def is_chosen_name(term: str) -> bool:
+    """Whether a term is a name that somebody gave, and no literal, number or name of our own."""
+    return bool(_NAME.fullmatch(term)) and is_entity(term) and not SYSTEM.fullmatch(term)
 
 
 def find(known: Store, rows: Sequence[Row]) -> Iterator[tuple[Row, str, str]]:
@@ -30,7 +36,7 @@ def find(known: Store, rows: Sequence[Row]) -> Iterator[tuple[Row, str, str]]:
     uses: dict[str, Row] = {}
     for row in rows[:_MOST_ROWS]:
         for name in sorted(renames.entities(row.claim)) if row.claim.conf else ():
-            if _NAME.fullmatch(name) and is_entity(name) and not SYSTEM.fullmatch(name):
+            if is_chosen_name(name) and len(name) in _LENGTHS:
                 uses.setdefault(name, row)
     stored = queries.stored_names(known, uses)
     for name in [name for name in uses if name not in stored][:_MOST_NAMES]:

@@ -6,12 +6,14 @@ from enum import StrEnum
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from cave_git.engine.discovery.near_misses import is_chosen_name
 from cave_git.engine.review.series_changes import ChangeKind, SeriesChange
 from cave_git.engine.shapes.expects import Violation
 from cave_git.errors import Problem
 from cave_git.language.sensitivity import Level
 from cave_git.store.filters import names_in
 from cave_git.text.graph import Row
+from cave_git.wording import natural
 
 if TYPE_CHECKING:
     from cave_git.engine import invariants
@@ -52,6 +54,8 @@ class ItemKind(StrEnum):
 
 
 ATTENTION = list(ItemKind)[: list(ItemKind).index(ItemKind.CONTRADICTION)]
+#: Declarations and records name no entity, and a conclusion has its names from other rows.
+_NAMING_NOTHING = (ItemKind.GOVERNANCE, ItemKind.BOOKKEEPING, ItemKind.DERIVED)
 
 
 class BeliefChange(NamedTuple):
@@ -171,6 +175,18 @@ class Review(NamedTuple):
     def counts(self) -> dict[ItemKind, int]:
         found = Counter(item.kind for item in self.items)
         return {kind: found[kind] for kind in ItemKind if kind in found}
+
+    def new_names(self) -> list[str]:
+        """The entities that the changes bring in, but for the slips, which are items themselves."""
+        brought = {
+            name
+            for item in self.items
+            if isinstance(item, BeliefChange) and item.kind not in _NAMING_NOTHING
+            if item.moved.new.claim.conf
+            for name in names(item)
+        }
+        doubted = {item.name for item in self.items if isinstance(item, Naming)}
+        return sorted(filter(is_chosen_name, (brought & self.newcomers) - doubted), key=natural)
 
     def only(self, entities: Collection[str] = (), kinds: Collection[str] = ()) -> "Review":
         """The items about any of the entities, which may be globs, and of any of the kinds.

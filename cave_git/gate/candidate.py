@@ -96,11 +96,14 @@ class Candidate:
     def new_rows(self) -> StoredRows:
         return StoredRows(self.store, self.new_ids)
 
-    @cached_property
+    @property
     def connected(self) -> "Candidate":
         """The same candidate, with it and its parents as they would be after `connect`."""
-        if not self.has_sources_to_judge or self.syntax_problems:
-            return self
+        # Caching `self` would make a cycle, which keeps a big commit in memory through the next.
+        return self._connected if self.has_sources_to_judge and not self.syntax_problems else self
+
+    @cached_property
+    def _connected(self) -> "Candidate":
         from cave_git.gate.connecting import judged
         from cave_git.sources.pending import locator
 

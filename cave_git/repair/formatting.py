@@ -1,6 +1,6 @@
 """Formats the work tree's knowledge, and gives ids to the lines that were typed into it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from cave_git.errors import Problem, refuse
@@ -31,7 +31,7 @@ def format_work_tree(
                 texts, drop_comments=drop_comments, strict=strict, prepare=prepare
             )
         if result.adopted:
-            parents = [parent.files for parent in repository.parents()]
+            parents = (parent.files for parent in repository.parents())
             refuse(list(dict.fromkeys(_lost_id_lines(files, parents))))
         result.notes.extend(notes_on_typed(repository, version, result.files, result.adopted))
         return result, result.files
@@ -43,7 +43,7 @@ def format_work_tree(
     return result
 
 
-def _lost_id_lines(files: Snapshot, parents: Sequence[Snapshot]) -> Iterator[Problem]:
+def _lost_id_lines(files: Snapshot, parents: Iterable[Snapshot]) -> Iterator[Problem]:
     """Find committed rows that lost their id lines. A new id would make them current again."""
     for parent in parents:
         for path in files.keys() & files.changed(parent):

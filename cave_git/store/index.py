@@ -7,6 +7,7 @@ the same rows, or decline.
 import sqlite3
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Mapping
+from functools import partial
 
 from cave_git import progress, release
 from cave_git.errors import InputError
@@ -173,16 +174,17 @@ class Index(Store):
             return False
         for path, delta in deltas.items():
             text = self.snapshot.text(path)
-            common, before, after = (typed.cut(path, t) for t in (delta.common, old[path], text))
+            cut = partial(typed.cut, path)  # each result may be a copy, so none is kept for long
+            common = cut(delta.common)
             # Taking whole new blocks out of the layout, or putting them in, keeps it.
             kept = (
                 self.is_canonical(path)
                 and not came[path].respelled
-                and blocks.splice(common, gone[path].graph) == before
-                and blocks.splice(common, came[path].graph) == after
+                and blocks.splice(common, gone[path].graph) == cut(old[path])
+                and blocks.splice(common, came[path].graph) == cut(text)
             )
             canonical = kept or _in_layout(
-                after, reader.read(path, text, vocabulary=Vocabulary()).graph
+                cut(text), reader.read(path, text, vocabulary=Vocabulary()).graph
             )
             self._remember(path, old[path], text, canonical=canonical)
         try:

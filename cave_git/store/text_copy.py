@@ -1,5 +1,6 @@
 """The scratch store's copy of the text that it indexes, to compare the next text with."""
 
+import io
 import sqlite3
 import sys
 
@@ -16,10 +17,12 @@ def read(connection: sqlite3.Connection, path: str) -> bytes:
     pieces = connection.execute(
         "SELECT bytes FROM scratch_text WHERE path = ? ORDER BY piece", [path]
     )
+    text = io.BytesIO()  # joining the pieces would hold the text twice
     try:
-        return b"".join(zstd.decompress(piece) for (piece,) in pieces)
+        text.writelines(zstd.decompress(piece) for (piece,) in pieces)
     except (zstd.ZstdError, TypeError) as error:
         raise sqlite3.DatabaseError(f"the copy of {path} is damaged") from error
+    return text.getvalue()
 
 
 def write(connection: sqlite3.Connection, path: str, old: bytes, new: bytes) -> None:

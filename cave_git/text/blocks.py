@@ -100,7 +100,7 @@ def splice(text: bytes, graph: Graph) -> bytes | None:
 def interleaved(few: bytes, many: bytes) -> bytes:
     """Put the blocks of one text among those of another, by id. Neither is parsed."""
     found = ((_root_id(block, 0).decode(), block) for block in pieces(few, 0))
-    return _inserted(many, found) if few else many
+    return _inserted(many, found)
 
 
 def _inserted(text: bytes, new: Iterable[tuple[str, bytes]]) -> bytes:
@@ -113,7 +113,7 @@ def _inserted(text: bytes, new: Iterable[tuple[str, bytes]]) -> bytes:
             parts.append(view[start:end])
             start = end
         parts.append(block)
-    return b"".join([*parts, view[start:]])
+    return b"".join([*parts, view[start:]]) if parts else text
 
 
 def offsets(text: bytes, ids: Collection[str]) -> dict[str, int]:

@@ -85,12 +85,12 @@ def others(faults: list[Problem], text: bytes) -> list[Problem]:
 
 def cut(text: bytes) -> bytes:
     """Remove the typed lines that end a block, which changes the meaning of no other line."""
-    kept, done = [], 0
+    kept, done, view = [], 0, memoryview(text)
     for start, end in blocks.spans_around(text, offsets(text)):
         stored = _UP_TO_LAST_ROW.match(text[start:end])
-        kept.append(text[done : start + (stored.end() if stored else 0)])
+        kept.append(view[done : start + (stored.end() if stored else 0)])
         done = end
-    return b"".join([*kept, text[done:]])
+    return b"".join([*kept, view[done:]]) if kept else text
 
 
 def offsets(text: bytes) -> list[int]:

@@ -4,8 +4,10 @@ They are read apart from the other rows, and after them, so each gets a stand-in
 sorts after every stored one. A stand-in follows from the text alone, and is never written.
 """
 
+import io
 import re
 from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 from cave_git.errors import Problem, refuse
@@ -94,8 +96,11 @@ def cut(text: bytes) -> bytes:
 
 
 def offsets(text: bytes) -> list[int]:
-    """Find where each typed line starts. Two newlines in front let the first line be found too."""
-    return [match.end() - 1 for match in _ABOVE_TYPED.finditer(b"\n\n" + text)]
+    """Find where each typed line starts."""
+    # The pattern needs two newlines before a line, which the first two lines have to be given.
+    head = b"\n\n" + b"\n".join(line.rstrip(b"\n") for line in islice(io.BytesIO(text), 2))
+    first = [match.end() - 1 for match in _ABOVE_TYPED.finditer(head)]
+    return first + [match.end() + 1 for match in _ABOVE_TYPED.finditer(text)]
 
 
 def _passages(text: bytes) -> Iterator[tuple[int, bytes]]:

@@ -5,6 +5,7 @@ Each surface is also asked at `restricted`, where it must show the marker: else 
 
 import html
 import re
+import shlex
 from collections import deque
 
 import click
@@ -62,6 +63,8 @@ COMMANDS = [
     "project --format dot",
     "search api --all",
     "search api --json",
+    "context api",
+    "context api --json",
     "suggest-alias",
     "graph rank",
     "graph walk api",
@@ -72,6 +75,7 @@ COMMANDS = [
 def planted(tmp_path_factory):
     repo = Repo.create(tmp_path_factory.mktemp("planted") / "repo")
     repo.write("../template.md", TEMPLATE)
+    repo.write("notes.md", "The api uses the db.\n")
     repo.record(ON_MAIN)
     repo.branch("topic")
     repo.add(ON_THE_BRANCH)
@@ -95,6 +99,17 @@ def test_commands(planted, command):
     published = planted.cave(*command.split())
     assert not MARKER.search(published.out + published.err)
     assert MARKER.search(planted.cave(*command.split(), "--max-sensitivity", "restricted").out)
+
+
+def test_the_prompt_that_ingest_sends(planted, tmp_path):
+    def prompt(*options):
+        sent = tmp_path / "prompt"
+        agent = f"cat > {shlex.quote(str(sent))}"
+        planted.cave("ingest", "notes.md", "--dry-run", "--agent", agent, *options)
+        return sent.read_text("utf-8")
+
+    assert MARKER.search(prompt("--max-sensitivity", "restricted"))
+    assert not MARKER.search(prompt())
 
 
 def test_every_page_that_serve_links_to(planted, serve):
@@ -160,4 +175,5 @@ def test_no_command_with_a_ceiling_is_forgotten_here():
 
     context = click.Context(cli)
     publishing = {n for n in cli.list_commands(context) if has_ceiling(cli.get_command(context, n))}
-    assert publishing == {"serve", "site", "mcp", *(command.split()[0] for command in COMMANDS)}
+    tested_apart = {"serve", "site", "mcp", "ingest"}
+    assert publishing == tested_apart | {command.split()[0] for command in COMMANDS}

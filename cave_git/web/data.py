@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import defaultdict
 from functools import lru_cache
 from itertools import cycle
 
@@ -30,11 +31,15 @@ def entities_script(index: Index, here: Address | Place) -> str:
     """Every entity and link, for search and the picture. A page from file:// cannot fetch JSON."""
     names, colours = sorted(index.names, key=alphabetical), hues(index)
     places = {name: n for n, name in enumerate(names)}
+    old_names = defaultdict(list)
+    for old, new in sorted(index.renamed.items()):
+        old_names[new].append(old)
 
     def entity(name: str) -> list[object]:
         type = min(index.linked(name, "IS"), default="")
         values = (value.term for values in index.attributes(name).values() for value in values)
-        words = [*index.owners.get(name, ()), *index.linked(name, "ALIAS"), *values]
+        other_names = [*index.linked(name, "ALIAS"), *old_names[name]]
+        words = [*index.owners.get(name, ()), *other_names, *values]
         texts = name, type, index.description(name), " ".join(map(unquote, words))
         return [*map(inert, texts), here.entity(name), colours.get(type, "")]
 

@@ -25,7 +25,8 @@ def write(source: Source, out: Path, *, title: str | None, branch: str | None) -
 def _files(source: Source, contents: Contents, title: str | None) -> Iterator[tuple[str, str]]:
     """The path and text of each file. The title is no folder's name, since clones differ in it."""
     frame, index = contents.frame, contents.frame.entities
-    top, below = Place("", index.names), Place("../", index.names)
+    names = index.names | index.renamed.keys()
+    top, below = Place("", names), Place("../", names)
     values = {
         "title": title or (frame.host.name if frame.host else "Catalogue"),
         "home": None,
@@ -50,3 +51,6 @@ def _files(source: Source, contents: Contents, title: str | None) -> Iterator[tu
         progress.advance(done, len(contents.profiles))
         if path := top.entity(profile.entity.name):
             yield path, printer.page("entity", profile)
+    for old in index.renamed:
+        if path := top.entity(old):
+            yield path, printer.page("renamed", old)

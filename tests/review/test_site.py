@@ -16,6 +16,7 @@ from cave_git.language import ids
 from cave_git.language.periods import DAY
 from cave_git.web import data
 from cave_git.web.place import stem
+from tests.review.browsing import expect
 from tests.review.test_catalogue import SHOP
 from tests.support import annotate, examples
 
@@ -94,6 +95,18 @@ def test_no_page_stays_of_what_is_gone_or_hidden(repo, out):
         *("CNAME", "entity/api.html", "entity/service.html"),
         *("type/service.csv", "type/service.html"),
     ]
+
+
+def test_an_old_name_leads_to_the_new_one(repo, publish, page):
+    repo.record("billing HAS tier: 1", "web NEEDS billing")
+    repo.record("billing HAS tier: 2")
+    repo.cave("rename", "billing", "invoices")
+    repo.cave("rename", "invoices", "pay/core")
+    page.goto(publish(repo)("entity", "billing"))
+    expect(page.locator("h1")).to_have_text("pay/core", timeout=180_000)
+    assert "billing HAS tier: 1" in page.inner_text("#history")
+    page.get_by_role("combobox").fill("billi")
+    assert page.get_by_role("option").inner_text().strip() == "pay/core"
 
 
 def test_a_folder_that_is_not_ours_is_left_alone(repo, out):

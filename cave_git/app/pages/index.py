@@ -14,6 +14,7 @@ from typing import NamedTuple, TypeAlias
 from cave_git.engine import judgements
 from cave_git.engine.query import valid_time
 from cave_git.engine.reachability import reachable
+from cave_git.engine.renames import Renames
 from cave_git.language.lexical import unquote
 from cave_git.language.provenance import web_address
 from cave_git.language.values import parse_value
@@ -61,6 +62,10 @@ class Index:
         self._read(store, overruled, now)
         #: The instances of each type, with those of its subtypes. The largest type comes first.
         self.instances = self._instances()
+        #: For each old name of an entity that has a page, its name now.
+        self.renamed = {
+            old: new for old, new in Renames(store).current.items() if new in self.names
+        }
 
     def types(self, name: str) -> list[str]:
         return sorted(self.linked(name, "IS"))

@@ -1,10 +1,9 @@
 """The most useful current beliefs for a piece of work, within a budget."""
 
 from collections.abc import Sequence
-from itertools import accumulate, takewhile
 from typing import Literal
 
-from cave_git.app import files
+from cave_git.app import budget, files
 from cave_git.app.base import Data, Request, Result
 from cave_git.app.owners import Ownership
 from cave_git.app.results.rows import RowView, views
@@ -57,7 +56,7 @@ class Context(Request):
 
     def read(self, source: Source, store: Store) -> ContextResult:
         room = self.budget * BYTES_PER_TOKEN - _FRAME
-        most = room // _SHORTEST
+        most = room // _SHORTEST  # rows that could fit
         terms = [term for term in dict.fromkeys(self.terms) if term.strip()]
         known = files.known(source, store, terms) if source.has_revisions else files.NOTHING
         citing = relevance.in_turn(
@@ -77,10 +76,17 @@ class Context(Request):
         ]
         owners = [one for one in known.owners if one.owners]
         shapes, citing, named, related = _distinct(shapes, citing, named, related)
-        total = len([*shapes, *citing, *named, *related, *invariants, *owners])
-        shown = [views(store, rows[:most]) for rows in (citing, named, shapes, related)]
-        result = ContextResult(shown[0], shown[1], shown[2], invariants, owners, shown[3], 0)
-        result.left_out = total - _cut(result, room)
+        result = ContextResult(
+            citing=views(store, citing[:most]),
+            named=views(store, named[:most]),
+            shapes=views(store, shapes[:most]),
+            invariants=invariants,
+            owners=owners,
+            related=views(store, related[:most]),
+            left_out=0,
+        )
+        found = len([*citing, *named, *shapes, *invariants, *owners, *related])
+        result.left_out = found - _cut(result, room)
         return result
 
 
@@ -109,15 +115,16 @@ def _holding(store: Store, words: str) -> list[Row]:
 
 def _distinct(*lists: list[Row]) -> list[list[Row]]:
     """Keep each row in the first list that has it."""
-    first = {row.id: n for n, rows in reversed(list(enumerate(lists))) for row in rows}
-    return [[row for row in rows if first[row.id] == n] for n, rows in enumerate(lists)]
+    seen: set[str] = set()
+    kept = []
+    for rows in lists:
+        kept.append([row for row in rows if row.id not in seen])
+        seen.update(row.id for row in rows)
+    return kept
 
 
 def _cut(result: ContextResult, room: int) -> int:
-    """Shorten the lists to fit, and count what is kept.
-
-    Each list first takes up to its share of the room. The rest goes to them in their order.
-    """
+    """Shorten the lists to fit in so many bytes, and count the items that are kept."""
     shares: list[tuple[list[RowView] | list[InvariantInForce] | list[Ownership], float]] = [
         (result.citing, 0.35),
         (result.named, 0.25),
@@ -126,17 +133,10 @@ def _cut(result: ContextResult, room: int) -> int:
         (result.owners, 0.05),
         (result.related, 0.15),
     ]
-    ends = [list(accumulate(map(_size, items), initial=0)) for items, _ in shares]
-    used = [_fitting(end, room * share)[-1] for end, (_, share) in zip(ends, shares, strict=True)]
-    for n, (items, _) in enumerate(shares):
-        kept = _fitting(ends[n], room - sum(used) + used[n])
-        used[n] = kept[-1]
-        del items[len(kept) - 1 :]
-    return sum(len(items) for items, _ in shares)
-
-
-def _fitting(ends: list[int], room: float) -> list[int]:
-    return list(takewhile(lambda end: end <= room, ends))
+    lengths = budget.divide(room, [([*map(_size, items)], share) for items, share in shares])
+    for (items, _), length in zip(shares, lengths, strict=True):
+        del items[length:]
+    return sum(lengths)
 
 
 def _size(item: RowView | InvariantInForce | Ownership) -> int:

@@ -52,17 +52,18 @@ class Renames:
         return renamed(claim, self.current).key
 
     def outdated(self, rows: Iterable[Row]) -> Iterator[tuple[Row, str]]:
-        """Each of these rows that still counts and uses an old name, with that name."""
-        using = [r for r in rows if self.current.keys() & entities(r.claim)] if self.current else []
-        ids = [row.id for row in using]
-        counting = self._store.ids(id=ids, among="believed") if ids else set()
-        counting |= {row.id for row in _with_conditions(self._store, [], using)}
+        """Yield each belief, or condition of one, that uses an old name, with that name."""
+        using = [row for row in rows if self._old_names(row)] if self.current else []
+        if not using:
+            return
+        in_force = self._store.ids(id=[row.id for row in using], among="believed")
+        in_force |= {row.id for row in _with_conditions(self._store, [], using)}
         for row in using:
-            if row.id in counting:
-                yield from ((row, old) for old in sorted(self.current.keys() & entities(row.claim)))
+            if row.id in in_force:
+                yield from ((row, old) for old in self._old_names(row))
 
     def newly_outdated(self, olds: Iterable[Store], rows: Iterable[Row]) -> list[tuple[Row, str]]:
-        """As `outdated`, but for what one of some older versions had under an old name already."""
+        """Like `outdated`, without the uses that were outdated in an older version already."""
         found = list(self.outdated(rows))
         for store in olds if found else ():
             held = store.get(row.id for row, _ in found)
@@ -87,6 +88,9 @@ class Renames:
                 before = {new.id: old for old, new in moves(self._store, record)}
                 first = {id: before.get(row.id, row) for id, row in first.items()}
         return {id: row for id, row in first.items() if row.id != id}
+
+    def _old_names(self, row: Row) -> list[str]:
+        return sorted(self.current.keys() & entities(row.claim))
 
 
 def entities(claim: Claim) -> set[str]:
@@ -125,6 +129,7 @@ def moves(store: Store, record: Row) -> list[tuple[Row, Row]]:
     later = store.rows(key=keys.values(), among="stated", order="newest")
     first = {row.claim.key: row for row in later if row.id > record.id}
     pairs = [(row, first[key]) for row, key in keys.items() if key in first]
+    levels = store.labels.levels()
 
     def said(row: Row) -> Claim:
         return labelled_as(renamed(row.claim, names), levels.get(row.id, UNLABELLED))
@@ -134,25 +139,24 @@ def moves(store: Store, record: Row) -> list[tuple[Row, Row]]:
         under = store.get(edge.child for edge in store.edges(parents=[row.id], role=CONDITION))
         return said(row), set(map(said, under.values()))
 
-    levels = store.labels.levels()
     return [(old, new) for old, new in pairs if gist(old) == gist(new)]
 
 
 def _with_conditions(store: Store, beliefs: list[Row], conditions: list[Row]) -> list[Row]:
-    """The beliefs, with each belief that rests on one of the rows by WHEN lines, and those lines.
+    """Follow WHEN lines upward from the rows, and add the beliefs and conditions on the way.
 
     A condition of a claim that is no longer believed is left out.
     """
     rows = {row.id: row for row in (*beliefs, *conditions)}
-    edges, level = set(), set(rows)
-    while level:
-        found = store.edges(children=level, role=CONDITION)
+    edges, children = set(), set(rows)
+    while children:
+        found = store.edges(children=children, role=CONDITION)
         edges |= found
-        level = {edge.parent for edge in found} - rows.keys()
-        rows |= store.get(level)
+        children = {edge.parent for edge in found} - rows.keys()
+        rows |= store.get(children)
     if not edges:
         return beliefs
     kept, lines = store.ids(id=rows, among="believed"), store.ids(id=rows, condition=True)
-    while more := {e.child for e in edges if e.parent in kept and e.child in lines} - kept:
-        kept |= more
+    while below := {edge.child for edge in edges if edge.parent in kept} & (lines - kept):
+        kept |= below
     return [rows[id] for id in sorted(kept)]

@@ -108,7 +108,7 @@ def resembles(old: Text, new: Text) -> bool:
     return bool(ours) and 2 * len(ours & theirs) >= max(len(ours), len(theirs))
 
 
-def bears(anchor: Anchor, cited: range | None, text: Text) -> bool:
+def has_cited_place(anchor: Anchor, cited: range | None, text: Text) -> bool:
     """Whether a file has the cited text in its old surroundings, or those surroundings alone."""
     if text.digest(None) == anchor.digest:
         return True

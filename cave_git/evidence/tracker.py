@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
-from cave_git.evidence import moved_files
 from cave_git.evidence.citations import Citation, citations
 from cave_git.evidence.files import Files, opened
+from cave_git.evidence.moved_files import MovedFiles, has_cited_place, resembles
 from cave_git.evidence.search import Location, in_place, search
 from cave_git.evidence.states import Evidence, State
 from cave_git.evidence.text import Text
@@ -59,24 +59,17 @@ class Tracker:
         gone = paths - self.files.existing(paths)
         cases = [case for case in cases if case.citation.path not in gone or _names_file(case)]
         gone &= {case.citation.path for case in cases}
-        renamed = moved_files.MovedFiles(self.files, gone)
+        moved = MovedFiles(self.files, gone)
         self._fetch_baselines(cases, gone)
         for case in cases:
             if case.anchor:
-                self._settle(case, renamed)
-        unsettled = [
-            case
-            for case in cases
-            if _needs_history(case)
-            and (
-                case.anchor or case.citation.path not in gone or renamed.existed(case.citation.path)
-            )
-        ]
+                self._settle(case, moved)
+        unsettled = [case for case in cases if _needs_history(case, moved)]
         for case in self._with_committed_text(unsettled, store):
-            self._settle(case, renamed)
+            self._settle(case, moved)
         found: dict[str, list[Evidence]] = {}
         for case in cases:
-            if evidence := case.evidence or self._without_baseline(case, renamed):
+            if evidence := case.evidence or self._without_baseline(case, moved):
                 found.setdefault(case.row.id, []).append(evidence)
         return found
 
@@ -96,17 +89,18 @@ class Tracker:
             {blob for path, blob in blobs if path in gone or not self._blob(path).startswith(blob)}
         )
 
-    def _settle(self, case: _Case, renamed: moved_files.MovedFiles) -> None:
+    def _settle(self, case: _Case, moved: MovedFiles) -> None:
+        """Give a case that has an anchor its evidence."""
         assert case.anchor
         anchor, (_, path, lines) = case.anchor, case.citation
-        exists = not renamed.is_gone(path)
+        exists = not moved.is_gone(path)
         if exists and self._is_untouched(anchor, path, lines):
             case.evidence = _judged(case, path, Location(lines or range(0), is_same=True))
             return
         old = None if case.old else self._earlier(anchor.blob)
         if old and old.has(lines) and old.digest(lines) == anchor.digest:
             case.old, case.old_lines = old, lines
-        now = path if exists else self._successor(case, anchor, renamed)
+        now = path if exists else self._successor(case, anchor, moved)
         if now is None:
             case.evidence = _judged(case, None, Location(range(0)))
         else:
@@ -119,13 +113,11 @@ class Tracker:
         text = self._present(path)
         return in_place(anchor, lines, text) if lines else text.digest(None) == anchor.digest
 
-    def _successor(
-        self, case: _Case, anchor: Anchor, renamed: moved_files.MovedFiles
-    ) -> str | None:
-        for path in renamed.candidates(case.citation.path, anchor.blob):
+    def _successor(self, case: _Case, anchor: Anchor, moved: MovedFiles) -> str | None:
+        for path in moved.candidates(case.citation.path, anchor.blob):
             text = self._present(path)
-            is_alike = case.old and moved_files.resembles(case.old, text)
-            if is_alike or moved_files.bears(anchor, case.citation.lines, text):
+            is_alike = case.old and resembles(case.old, text)
+            if is_alike or has_cited_place(anchor, case.citation.lines, text):
                 return path
         return None
 
@@ -159,24 +151,27 @@ class Tracker:
             if case.old:
                 yield case
 
-    def _without_baseline(self, case: _Case, renamed: moved_files.MovedFiles) -> Evidence | None:
+    def _without_baseline(self, case: _Case, moved: MovedFiles) -> Evidence | None:
         """Judge a row with no anchor, which is not committed yet or cited what was not there."""
         _, path, lines = case.citation
-        if not renamed.is_gone(path):
+        if not moved.is_gone(path):
             if self._present(path).has(lines):
                 return _judged(case, path, Location(lines or range(0), is_same=True))
             return Evidence(case.citation, State.MISSING, path)
-        # Such as wiki/map.md#L3 is in some other place, and src/clinet.py is a slip.
+        # With no folder wiki/, wiki/map.md is kept elsewhere. With src/, src/clinet.py is a slip.
         is_ours = ("/" in path or lines) and "." in path and self.files.has_folder_of(path)
-        return Evidence(case.citation, State.MISSING) if is_ours or renamed.existed(path) else None
+        return Evidence(case.citation, State.MISSING) if is_ours or moved.existed(path) else None
 
 
 def _names_file(case: _Case) -> bool:
     return case.anchor is not None or case.citation.looks_like_file
 
 
-def _needs_history(case: _Case) -> bool:
-    return case.evidence is None or (case.old is None and case.evidence.state.is_drift)
+def _needs_history(case: _Case, moved: MovedFiles) -> bool:
+    """Whether an earlier commit may supply a baseline, or the "before" of a change."""
+    if case.evidence:
+        return case.old is None and case.evidence.state.is_drift
+    return not moved.is_gone(case.citation.path) or moved.existed(case.citation.path)
 
 
 def _locate(case: _Case, anchor: Anchor, text: Text) -> Location:

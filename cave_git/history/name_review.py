@@ -21,7 +21,9 @@ def with_names(
     moved = _Moved(before, new_ids)
     for record in records:
         yield Renamed(ItemKind.RENAMED, record, moved.take(after, record))
-    yield from filter(None, map(moved.beyond, changes)) if records else changes
+    if records:
+        changes = filter(None, map(moved.remainder, changes))
+    yield from changes
     chosen = {record.claim.payload for record in records}
     for row, name, usual in near_misses.find(before, added):
         if name not in chosen and name not in known.current:
@@ -42,12 +44,14 @@ class _Moved:
         self._before = before
         self._added = added
         self._records: set[str] = set()
-        self._originals: dict[str, Row] = {}  # of each copy, in the old version
-        self._outdated: dict[str, Row] = {}  # likewise, where that changed before it moved
+        # Both give, by the id of a copy, the old version's row of the series that it came from.
+        self._originals: dict[str, Row] = {}  # the copy says the same
+        self._outdated: dict[str, Row] = {}  # the belief changed, and was then moved
         self._left: set[str] = set()  # the rows that have a copy
         self._judgements: set[Claim] = set()
 
     def take(self, store: Store, record: Row) -> tuple[tuple[Row, Row], ...]:
+        """Remember what one rename wrote, and give each belief that it moved with its copy."""
         pairs = renames.moves(store, record)
         self._records.add(record.id)
         held = self._before.latest(old.claim.key for old, _ in pairs if old.id in self._added)
@@ -62,7 +66,7 @@ class _Moved:
         self._judgements.update(records)
         return tuple(pairs)
 
-    def beyond(self, change: BeliefChange) -> BeliefChange | None:
+    def remainder(self, change: BeliefChange) -> BeliefChange | None:
         """What is left of a change, once the moves are taken out of it."""
         kind, moved, _ = change
         move, old, new, steps, qualifiers = moved
@@ -86,6 +90,6 @@ class _Moved:
         return change._replace(kind=kind, moved=moved._replace(move=move, old=original))
 
     def _is_copied(self, line: Qualifier, under: Row) -> bool:
-        """A new line is shown only with its claim, so it must not vanish with that."""
+        """Whether a line came with a move. Any other keeps its claim in the review."""
         is_compared = line.role == CONDITION and not line.depth and under.id in self._originals
         return is_compared or not line.at_home or line.row.id in self._originals

@@ -33,7 +33,7 @@ def rename(
     merge: bool = False,
     check: bool = False,
 ) -> Appended:
-    """Move the beliefs, but for those of rules and of the declared `sources`, which are noted."""
+    """Move the beliefs. Those of rules and of the declared `sources` stay, and get a note."""
     is_repeat = renames.Renames(store).current.get(old) == new
     _check_names(store, old, new, may_exist=merge or is_repeat)
     rows = renames.affected(store, old)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from cave_git.app import context, drift
+from cave_git.app import confirm, context, drift
 from cave_git.errors import CaveError
 from cave_git.mcp.read_tools import Limit
 from cave_git.mcp.tool import Scope, Tool, listing
@@ -69,6 +69,6 @@ class Confirm(Write):
     def run(self, scope: Scope) -> str:
         if not self.ids and (self.at or not self.moved):
             raise CaveError("no belief is named", "give ids, or set moved alone", code="no-ids")
-        request = drift.Confirm(self.ids, self.moved, self.at, scope.actor, dry_run=self.dry_run)
+        request = confirm.Confirm(self.ids, self.moved, self.at, scope.actor, dry_run=self.dry_run)
         result = request.run(scope.source)
         return self.report(scope, result, result.hidden)

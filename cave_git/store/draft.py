@@ -46,9 +46,9 @@ class Draft(Index):
         self.problems: list[Problem] = []  # of the lines, read one by one
         self.typed: dict[str, Row] = {}  # the rows that have no id in the text
         self.places: dict[str, tuple[str, int]] = {}  # of the rows in changed blocks
-        self.gaps: dict[str, tuple[str, int]] = {}  # where the base's changed rows would be
-        self.gone: dict[str, Graph] = {}  # the base's changed blocks, by path
-        self.came: dict[str, Graph] = {}  # what stands in their place
+        self.old_places: dict[str, tuple[str, int]] = {}  # where the old blocks' rows would be
+        self.old_blocks: dict[str, Graph] = {}  # the base's changed blocks, by path
+        self.new_blocks: dict[str, Graph] = {}  # what stands in their place
         documents = [
             document
             for path in snapshot.changed(base.snapshot)
@@ -77,14 +77,14 @@ class Draft(Index):
     def _take_out(self, path: str, old: bytes, new: Buffer) -> list[Document]:
         """Remove the rows of a file's changed blocks, and give the runs of lines in their place."""
         documents = []
-        gone = self.gone[path] = Graph()
-        self.came[path] = Graph()
+        gone = self.old_blocks[path] = Graph()
+        self.new_blocks[path] = Graph()
         for was, now in blocks.hunks(old, new.data):
             line = new.line_at(now.start)
             reading = reader.read(path, old[was], vocabulary=self.vocabulary)
             self._remove(reading)
             gone.extend(reading.graph)
-            self.gaps |= dict.fromkeys(reading.graph.rows, (path, line))
+            self.old_places |= dict.fromkeys(reading.graph.rows, (path, line))
             try:
                 text = decode(path, new.data[now], line)
             except InputError as error:
@@ -120,13 +120,13 @@ class Draft(Index):
         reading.settle(self.read_vocabulary(*(rows[id] for id in rows.keys() - qualifiers)))
         self.problems += reading.problems
         self._add(reading)
-        self.came[path].extend(reading.graph)
+        self.new_blocks[path].extend(reading.graph)
         vars(self).pop("vocabulary", None)
 
     def _put_in_typed(self, intake: Intake, path: str, statements: list[Statement]) -> None:
         if all(statement.annotation for statement in statements):
             return
-        intake.graph, known = Graph(), self.came[path]
+        intake.graph, known = Graph(), self.new_blocks[path]
         intake.link(
             (one, _known_id(one, known) if one.annotation else intake.admit(path, one))
             for one in statements

@@ -79,7 +79,7 @@ def _placed(view: View, findings: list[Finding]) -> Iterator[Problem]:
     store = view.store
     places = store.locate({finding.row for finding in findings if finding.row})
     typed = {row.claim: id for id, row in store.typed.items()}
-    gone = {id: row for graph in store.gone.values() for id, row in graph.rows.items()}
+    gone = {id: row for graph in store.old_blocks.values() for id, row in graph.rows.items()}
     for finding in findings:
         problem = finding.problem
         if finding.row in places:
@@ -89,7 +89,7 @@ def _placed(view: View, findings: list[Finding]) -> Iterator[Problem]:
                 yield id_line_lost(row).at(*store.places[twin])
             elif not _is_half_typed(view, row.id):
                 message = f"{problem.message}: [{ids.short(row.id)}] {row.claim.fact}"
-                yield problem._replace(message=message).at(*store.gaps[row.id])
+                yield problem._replace(message=message).at(*store.old_places[row.id])
         else:
             yield problem if problem.path else problem.at(view.name, 1)
 

@@ -25,7 +25,7 @@ def laid_out(view: View) -> bytes:
     old = base.snapshot.text(name)
     common = blocks.compare(old, view.text.data).common
     # The rest is in the layout if the changed blocks could have been spliced into it.
-    in_place = base.is_canonical(name) and blocks.splice(common, store.gone[name]) == old
-    came = store.came[name]
+    in_place = base.is_canonical(name) and blocks.splice(common, store.old_blocks[name]) == old
+    came = store.new_blocks[name]
     graph = Graph(came.rows | anchored(view, dry_run=False).graph.rows, came.edges)
     return extended(name, common, graph, store.vocabulary, in_place=in_place).text

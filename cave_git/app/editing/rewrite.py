@@ -20,7 +20,7 @@ class Format(Request):
 
     def run(self, view: View) -> list[Edit]:
         store, name = view.store, view.name
-        if not view.has_ids or name not in store.came:
+        if not view.has_ids or name not in store.new_blocks:
             return []
         refusals = [problem for problem in problems(view) if problem.code in _REFUSED_BY_FMT]
         refuse([problem for problem in (*store.problems, *refusals) if problem.path == name])

@@ -82,7 +82,7 @@ class View:
         return self.rows_between(line, line + 1).get(line + bool(_id_in(self.text.line(line))))
 
     def rows_between(self, first: int, last: int) -> dict[int, str]:
-        """Give the id of each claim on these lines, by line. A typed one has a passing id."""
+        """Give the id of each claim on these lines, by line. A typed one has a stand-in."""
         above = enumerate(self.text.lines(first - 1, last - 1) if last > 1 else [], max(first, 2))
         found = {line: id for line, text in above if (id := _id_in(text))}
         return found | {line: id for line, id in self._typed.items() if first <= line <= last}

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 
 import click
 
-from cave_git.app.drift import Confirm
+from cave_git.app.confirm import Confirm
 from cave_git.app.source import Source
 from cave_git.cli import options, output, rows
 

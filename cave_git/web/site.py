@@ -1,5 +1,6 @@
 """Answers an address with a page, or under /api/ with the same view as JSON. Nothing writes."""
 
+from collections.abc import Collection
 from http import HTTPStatus
 from typing import Any, NamedTuple
 
@@ -47,19 +48,19 @@ class Site:
         """A notice, such as the one about typed lines, is passed on once and not at every read."""
         noticed: set[Problem] = set()
         with notices.listening(noticed.add):
-            response = self._answer(Address.parse(target))
+            response = self._answer(Address.parse(target), noticed)
         for notice in noticed - self._noticed:
             notices.give(notice)
         self._noticed |= noticed
         return response
 
-    def _answer(self, address: Address) -> Response:
+    def _answer(self, address: Address, noticed: Collection[Problem]) -> Response:
+        """`noticed` gains the notices that are given while the answer is read."""
         try:
-            return self._route(address)
+            return self._route(address, noticed)
         except InputError as error:
-            # The offending text may be above the ceiling: it has no readable label.
-            first = error.problems[0]
-            message = f"{first.path}:{first.line} cannot be read; `cave-git check` says why."
+            first = error.problems[0]  # the source has taken out what may be above its ceiling
+            message = "; ".join(filter(None, [str(first), first.cli_hint or first.hint]))
             return self._failure(address, HTTPStatus.INTERNAL_SERVER_ERROR, message)
         except NotFoundError as error:
             return self._failure(address, HTTPStatus.NOT_FOUND, error.message, is_sound=True)
@@ -67,14 +68,15 @@ class Site:
             message = "; ".join(filter(None, [error.message, error.hint]))
             return self._failure(address, HTTPStatus.BAD_REQUEST, message)
 
-    def _route(self, address: Address) -> Response:
+    def _route(self, address: Address, noticed: Collection[Problem]) -> Response:
         if text := self._assets.get(address.page):
             return Response(HTTPStatus.OK, _TYPES[address.page.rpartition(".")[2]], text)
         if address.page == "review":
             found = self._review(address)
             if address.is_api:
                 return _json(DiffResult.of(found))
-            return self._page(address.without("rev"), "review", review_html.view(found))
+            shown = review_html.view(found)
+            return self._page(address.without("rev"), "review", shown, noticed=noticed)
         revision = address.get("rev") or self._source.revision
         source = self._source.at(revision) if revision else self._source
         view, frame = _request(address).run(source, self._memory)
@@ -88,7 +90,7 @@ class Site:
             key = frame.entities, *address.sticky.items()
             text = self._scripts.recall(key, lambda: data.entities_script(frame.entities, address))
             return Response(HTTPStatus.OK, _TYPES["js"], text)
-        return self._page(address, address.page, view, frame)
+        return self._page(address, address.page, view, frame, noticed)
 
     def _review(self, address: Address) -> Review:
         old, new, mode = (
@@ -120,7 +122,12 @@ class Site:
         return self._page(address.without("limit"), "failure", view)._replace(status=status)
 
     def _page(
-        self, address: Address, template: str, view: Any, frame: Frame | None = None
+        self,
+        address: Address,
+        template: str,
+        view: Any,
+        frame: Frame | None = None,
+        noticed: Collection[Problem] = (),
     ) -> Response:
         source = self._source
         printer = Printer(
@@ -128,6 +135,7 @@ class Site:
             address,
             frame,
             title=source.title,
+            notes=sorted(str(notice) for notice in noticed if notice.code == "typed-lines"),
             home=source.has_revisions and (source.revision or "the work tree"),
         )
         return Response(HTTPStatus.OK, "text/html", printer.page(template, view))

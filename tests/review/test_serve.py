@@ -227,8 +227,26 @@ def test_the_work_tree_is_reviewed_from_where_it_parted(repo, serve):
 def test_a_damaged_line_is_placed_but_not_quoted(repo, shop):
     repo.text += "secret #sensitivity:restricted\n"
     page = shop.get("/", status=500)
-    assert f"knowledge.cave:{2 * len(SHOP) + 1} cannot be read" in page
+    assert f"knowledge.cave:{2 * len(SHOP) + 1}: this line cannot be read" in page
     assert "secret" not in page
+
+
+def test_a_damaged_line_has_its_cause_if_no_line_can_be_hidden(repo, serve):
+    repo.record("a IS b")
+    repo.text += "api USES cache @ 90\n"
+    cause = repo.cave("query", "a _", status=1).err.splitlines()[0]
+    assert cause.startswith("knowledge.cave:3:")
+    assert cause in html.unescape(serve(repo).get("/", status=500))
+
+
+def test_every_page_notes_a_typed_line_unless_it_is_hidden(repo, serve):
+    repo.record("a IS b")
+    site, note = serve(repo), "knowledge.cave:4: this line has no id yet"
+    repo.text += "c IS d #sensitivity:restricted\n"
+    assert "no id yet" not in site.get("/")
+    repo.text += "e IS f\n"
+    for target in ("/", "/", "/review"):
+        assert note in site.get(target)
 
 
 def test_only_reads_are_answered_and_only_under_our_own_names(repo, serve):

@@ -10,6 +10,8 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 def inert(text: str) -> str:
     """With control characters spelt as escapes, which JSON reads back as they were."""
+    if text.isprintable():  # as nearly all is, and this test is much quicker than the search
+        return text
     return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 

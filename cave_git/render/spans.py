@@ -1,6 +1,7 @@
 """A claim as runs of text that know what they are, for any format to colour or link."""
 
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from cave_git.language.anchors import without_anchors
@@ -33,6 +34,7 @@ Line: TypeAlias = list[Span]
 
 ARROW = Span("→", Tone.ASIDE)  # `->` would read as a trajectory
 _CONFIDENCE = 9  # its place among the parts
+_span = lru_cache(maxsize=4096)(Span)  # most parts of a claim are empty, or those of many others
 
 
 def claim(shown: Claim, *, subject: bool = True, role: str | None = None) -> Line:
@@ -62,13 +64,14 @@ def difference(old: Claim, new: Claim, *, subject: bool = True) -> Line:
 
 
 def aside(text: str) -> Span:
-    return Span(text, Tone.ASIDE)
+    return _span(text, Tone.ASIDE)
 
 
 def comment(claim: Claim) -> Span:
     return aside("; " + claim.comment.replace("\n", " / ") if claim.comment else "")
 
 
+@lru_cache(maxsize=4096)
 def term(text: str) -> Span:
     return Span(text, Tone.ENTITY if is_entity(text) else Tone.PLAIN)
 
@@ -77,6 +80,7 @@ def text(line: Line) -> str:
     return inert(" ".join(span.text for span in line))
 
 
+@lru_cache(maxsize=4096)
 def _value(text: str) -> Span:
     """A single word may well name an entity, as an owner does."""
     return term(text) if " " not in text and parse_value(text).kind == "atom" else Span(text)
@@ -86,18 +90,18 @@ def _parts(claim: Claim) -> Line:
     """The same places for every claim, of which some are empty."""
     claim = without_anchors(claim)
     sigma = "" if claim.sigma == DEFAULT_SIGMA else f"({plain(claim.sigma)}σ)"
-    tags = (f"#{key}" if value is None else f"#{key}:{value}" for key, value in claim.tags)
+    tags = [f"#{key}" if value is None else f"#{key}:{value}" for key, value in claim.tags]
     return [
         term(claim.subject),
-        Span(f"{claim.verb} NOT" if claim.negated else claim.verb, Tone.VERB),
+        _span(f"{claim.verb} NOT" if claim.negated else claim.verb, Tone.VERB),
         term(claim.object or ""),
-        Span(f"{claim.attribute}:" if claim.attribute else ""),
+        _span(f"{claim.attribute}:" if claim.attribute else ""),
         _value(claim.value or ""),
-        Span(f"+/- {claim.delta}" if claim.delta else ""),
-        Span(sigma),
-        Span(" ".join(f"@{context}" for context in claim.contexts), Tone.CONTEXT),
+        _span(f"+/- {claim.delta}" if claim.delta else ""),
+        _span(sigma),
+        _span(" ".join(f"@{context}" for context in claim.contexts), Tone.CONTEXT),
         aside(" ".join(tags)),
-        Span("" if claim.conf == 1 else f"@ {percent(claim.conf)}"),
-        Span("!" * claim.important),
+        _span("" if claim.conf == 1 else f"@ {percent(claim.conf)}"),
+        _span("!" * claim.important),
         comment(claim),
     ]

@@ -30,7 +30,7 @@ class Rows:
 
     def __init__(self, here: Address | Place, frame: Frame, lines: Lines, lists: Lists) -> None:
         self._here, self._frame, self._lines, self._lists = here, frame, lines, lists
-        self._claims: dict[str, tuple[str, str]] = {}
+        self._claims: dict[tuple[str, str | None], tuple[str, str]] = {}
         self._byline = cache(self._write_byline)
 
     def beliefs(self, id: str, listed: Beliefs, own: str | None = None) -> Markup:
@@ -41,7 +41,7 @@ class Rows:
         """What goes into the list item of a row."""
         row, claim = item.row, self._claim(item.row, item.standing, item.commit, own)
         rest = self._flags(row, item.standing) + self._conditions(row) + self._evidence(item)
-        links = self.links(row, item.record, item.time)
+        links = self._links(row, item.record, item.time)
         return Markup(f'<div class="claim">{claim}{rest}</div>{links}')
 
     def claim(self, row: RowView, standing: str) -> Markup:
@@ -49,24 +49,16 @@ class Rows:
         flags = self._flags(row, standing)
         return Markup(self._claim(row, standing, None, None) + flags + self._conditions(row))
 
-    def links(self, row: RowView, record: SourcePlace | None, time: str | None = None) -> Markup:
-        host, here = self._frame.host, self._here
-        text = f"<time>{(time or ids.timestamp(row.id))[:10]}</time>"
-        if record:
-            text = f"{link('record', host.edit(record) if host else None, str(record))} {text}"
-        if isinstance(here, Address):
-            text += f" {link('trail', here.to('history', key=row.claim.key), 'timeline')}"
-            text += f" {link('trail', here.to('lineage', id=row.id), 'lineage')}"
-        return Markup(f'<span class="links">{text}</span>')
+    def links(self, row: RowView, record: SourcePlace | None) -> Markup:
+        return Markup(self._links(row, record, ids.timestamp(row.id)))
 
     def changes(self, id: str, listed: Changes, own: str | None = None) -> Markup:
         """Steps under the commit that brought them or, without one, under their day."""
 
         def write(steps: Sequence[TimelineEntry], starts: Sequence[str]) -> str:
             parts = []
-            for byline, run in groupby(
-                zip(steps, starts, strict=True), lambda p: self.byline(p[0])
-            ):
+            pairs = zip(steps, starts, strict=True)
+            for byline, run in groupby(pairs, key=lambda pair: self.byline(pair[0])):
                 items = "".join([f"{start}{self.step(step, own)}</li>\n" for step, start in run])
                 heading = f'<p class="byline">{byline}</p>'
                 parts.append(f'<div class="commit">{heading}<ul class="rows">\n{items}</ul></div>')
@@ -100,17 +92,28 @@ class Rows:
         review = here.to("review", commit=id, rev="") if isinstance(here, Address) else None
         return link("hash", host.commit(id) if host else review, id[:8])
 
+    def _links(self, row: RowView, record: SourcePlace | None, time: str) -> str:
+        host, here = self._frame.host, self._here
+        text = f"<time>{time[:10]}</time>"
+        if record:
+            text = f"{link('record', host.edit(record) if host else None, str(record))} {text}"
+        if isinstance(here, Address):
+            text += f" {link('trail', here.to('history', key=row.claim.key), 'timeline')}"
+            text += f" {link('trail', here.to('lineage', id=row.id), 'lineage')}"
+        return f'<span class="links">{text}</span>'
+
     def _write_byline(self, day: str, author: str | None, commit: str | None) -> Markup:
         who = f" <span>{escaped(author or '')}</span> {self.commit(commit)}" if commit else ""
         return Markup(f"<time>{day}</time>{who}")
 
     def _claim(self, row: RowView, standing: str, commit: Brought | None, own: str | None) -> str:
-        if row.id not in self._claims:
-            subject, *rest = spans.claim(_shown(row, standing))
-            said = self._lines.text(rest, commit.id if commit else None)
-            self._claims[row.id] = self._lines.text([subject]), said
-        first, others = self._claims[row.id]
-        return others if row.claim.subject == own else f"{first} {others}"
+        """A row stands on the pages of both its ends, and in their history, but is written once."""
+        commit_id = commit.id if commit else None
+        if (key := (row.id, commit_id)) not in self._claims:
+            first, *others = spans.claim(_shown(row, standing))
+            self._claims[key] = self._lines.text([first]), self._lines.text(others, commit_id)
+        subject, rest = self._claims[key]
+        return rest if row.claim.subject == own else f"{subject} {rest}"
 
     def _flags(self, row: RowView, standing: str, *, but: str = "") -> str:
         flags = "".join([_flag("changed", mark) for mark in row.marks if mark != but])

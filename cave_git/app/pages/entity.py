@@ -46,10 +46,19 @@ class Profile(NamedTuple):
     history: Changes  # its own rows, and the rows of others that no longer hold
 
     @property
+    def outward(self) -> list[Relations]:
+        return [group for group in self.entity.relations if group.outward]
+
+    def inward(self, *, is_type: bool) -> list[Relations]:
+        """The instances of a type are left to its table."""
+        groups = (group for group in self.entity.relations if not group.outward)
+        return [group for group in groups if not (is_type and group.verb == "IS")]
+
+    @property
     def record(self) -> SourcePlace | None:
         """Where a declared source defines the entity, if one does."""
-        groups = sorted(self.entity.relations, key=lambda group: group.verb != "IS")
-        lists = [*(group.beliefs for group in groups if group.outward), self.entity.facts]
+        groups = sorted(self.outward, key=lambda group: group.verb != "IS")
+        lists = [*(group.beliefs for group in groups), self.entity.facts]
         return next((each.record for listed in lists for each in listed.items if each.record), None)
 
 

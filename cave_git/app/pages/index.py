@@ -91,7 +91,7 @@ class Index:
         links = self._needed_by if inward else self._needs
         levels: list[Collection[str]] = []
         seen, frontier = {name}, {name}
-        while frontier := set().union(*(links.get(each, ()) for each in frontier)) - seen:
+        while frontier := set().union(*filter(None, map(links.get, frontier))) - seen:
             if len(seen) > _FARTHEST:
                 return Reach(levels, complete=False)
             levels.append(frontier)

@@ -10,7 +10,7 @@ from itertools import cycle
 import msgspec
 from markupsafe import Markup
 
-from cave_git.app.pages.index import Index, is_name
+from cave_git.app.pages.index import Index
 from cave_git.app.pages.table import Table
 from cave_git.language.lexical import unquote
 from cave_git.language.provenance import web_address
@@ -36,7 +36,7 @@ def entities_script(index: Index, here: Address | Place) -> str:
         old_names[new].append(old)
 
     def entity(name: str) -> list[object]:
-        type = min(index.linked(name, "IS"), default="")
+        type = index.first_type(name)
         values = (value.term for values in index.attributes(name).values() for value in values)
         other_names = [*index.linked(name, "ALIAS"), *old_names[name]]
         words = [*index.owners.get(name, ()), *other_names, *values]
@@ -53,10 +53,10 @@ def entities_script(index: Index, here: Address | Place) -> str:
     return f"window.catalogueData = {_json({'entities': [*map(entity, names)], 'links': links})};\n"
 
 
-def table_json(table: Table, here: Address | Place) -> Markup:
+def table_json(table: Table, index: Index, here: Address | Place) -> Markup:
     columns = [
         column | {"links": [_address(term, here) for term in terms] if terms else []}
-        for column, terms in _columns(table)
+        for column, terms in _columns(table, index)
     ]
     return Markup(_json(columns))
 
@@ -71,11 +71,12 @@ def table_csv(table: Table) -> str:
 
 
 @lru_cache(maxsize=16)
-def _columns(table: Table) -> list[tuple[dict[str, object], list[str]]]:
+def _columns(table: Table, index: Index) -> list[tuple[dict[str, object], list[str]]]:
     """Each column without its links, which depend on the page, and the terms that have one."""
     found = []
     for column in table.columns:
-        terms = [term if is_name(term) or web_address(term) else "" for term, _ in column.values]
+        names = index.names if column.kind == "value" else ()
+        terms = [term if term in names or web_address(term) else "" for term, _ in column.values]
         fields: dict[str, object] = {
             "title": inert(column.title),
             "isFacet": column.is_facet,

@@ -81,8 +81,10 @@ def _from_frame(here: Address | Place, frame: Frame, lists: Lists) -> dict[str, 
 
 
 def _lines(here: Address | Place, frame: Frame | None = None) -> Lines:
+    names = frame.entities.names if frame else ()
+
     def entity(term: str) -> str | None:
-        return here.entity(term) if is_name(term) else None
+        return here.entity(term) if term in names or is_name(term) else None
 
     return Lines(entity, frame.host.cited) if frame and frame.host else Lines(entity)
 

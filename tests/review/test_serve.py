@@ -349,6 +349,23 @@ def test_drift_follows_the_work_tree_on_every_page_that_counts_it(repo, serve):
         assert "RETRIES" not in shown
 
 
+def test_the_query_page_says_what_an_answer_could_not_see(repo, serve):
+    repo.add("a NEEDS b", "a NEEDS c #sensitivity:restricted")
+    page = serve(repo).get("/query", q="a NEEDS ?y\nSELECT count(?y)")
+    assert "count() cannot see rows above internal" in page
+
+
+def test_the_last_step_of_a_timeline_cites_lines_as_they_were(repo, serve):
+    repo.write("a.py", "1\n")
+    repo.write(".cave.toml", 'repository-url = "https://git.example/shop"')
+    commit = repo.record("api HAS n: 1 @src:a.py#L1")
+    repo.record("web IS service")
+    site = serve(repo)
+    link = re.search('href="(/history[^"]*)', site.get("/entity", name="api"))[1]
+    steps = site.request("GET", html.unescape(link))[2].partition("Steps, newest first")[2]
+    assert f"/blob/{commit}/a.py#L1" in steps
+
+
 def test_a_path_or_a_total_shows_the_conditions_that_it_rests_on(repo, serve):
     repo.add("a NEEDS b", "b NEEDS c", "  WHEN busy")
     site = serve(repo)

@@ -141,6 +141,25 @@ def test_a_failure_leaves_the_old_site_whole(repo, out, monkeypatch):
     assert contents(out) == before
 
 
+def test_a_name_may_look_like_a_number(repo, out):
+    repo.add("2fa IS service", "2fa NEEDS sms", "2fa HAS p99: 5ms", "404 IS service")
+    repo.cave("site", "--out", out)
+    files = contents(out)
+    pages = [path for path in sorted(files) if path.startswith("entity/")]
+    assert pages == [f"entity/{name}.html" for name in ("2fa", "404", "service", "sms")]
+    assert files["type/service.csv"].split() == [b"name,p99,needs", b"2fa,5ms,1", b"404,,"]
+    assert b'"links":["../entity/2fa.html","../entity/404.html"]' in files["type/service.html"]
+    assert b'href="../entity/2fa.html"' in files["entity/sms.html"]
+
+
+def test_a_table_and_a_page_agree_that_nothing_needs_itself(repo, out):
+    repo.add("api IS service", "api NEEDS api", "api NEEDS db")
+    repo.cave("site", "--out", out)
+    files = contents(out)
+    assert files["type/service.csv"].split() == [b"name,needs", b"api,1"]
+    assert b'Needs <span class="number">1<' in files["entity/api.html"]
+
+
 def test_long_lists_are_whole(repo, out):
     repo.add(*(f"svc{n} USES db" for n in range(130)))
     repo.cave("site", "--out", out)

@@ -15,7 +15,7 @@ from cave_git.engine import judgements
 from cave_git.engine.query import valid_time
 from cave_git.engine.reachability import reachable
 from cave_git.engine.renames import Renames
-from cave_git.language.lexical import unquote
+from cave_git.language.lexical import is_literal, unquote
 from cave_git.language.provenance import web_address
 from cave_git.language.values import parse_value
 from cave_git.store.store import Store
@@ -70,6 +70,10 @@ class Index:
     def types(self, name: str) -> list[str]:
         return sorted(self.linked(name, "IS"))
 
+    def first_type(self, name: str) -> str:
+        """The type that an entity is listed under and coloured by, or "" if it has none."""
+        return min(self.linked(name, "IS"), default="")
+
     def linked(self, name: str, verb: str, *, inward: bool = False) -> Collection[str]:
         return (self.inward if inward else self.outward).get(name, {}).get(verb, ())
 
@@ -102,27 +106,29 @@ class Index:
         """Group names by the first type of each, or under "" if it has none."""
         groups = defaultdict(list)
         for name in sorted(names, key=alphabetical):
-            groups[min(self.linked(name, "IS"), default="")].append(name)
+            groups[self.first_type(name)].append(name)
         return dict(sorted(groups.items(), key=lambda group: (-len(group[1]), group[0])))
 
     def _read(self, store: Store, overruled: Container[str], now: int) -> None:
         spelt, rejected = cache(store.vocabulary.preferred), judgements.rejected(store)
-        scope_of, names = cache(_scope), cache(is_name)
+        scope_of, can_be_name, reads_as_name = cache(_scope), cache(_can_be_name), cache(is_name)
         for id, subject, verb, negated, target, attribute, value, contexts in store.columns(
             *("id", "subject", "verb", "negated", "object", "attribute", "value", "contexts"),
             among="believed",
             machinery=False,
             order="oldest",
         ):
-            self.names.update(filter(names, (subject, target or value or subject)))
+            self.names.update(end for end in (subject, target) if end and can_be_name(end))
+            if value and reads_as_name(value):
+                self.names.add(value)
             verb, scope = spelt(verb), scope_of(contexts)
             if _TIME.search(contexts) and _has_lapsed(verb, attribute, scope, now):
                 self.lapsed.add(id)
             if negated or id in self.lapsed or id in overruled or id in rejected:
                 self.void.add(id)
-            elif not names(subject):
+            elif subject not in self.names:
                 continue
-            elif target is not None and names(target):
+            elif target in self.names:
                 self._link(subject, verb, target, is_derived='"src:rule/' in contexts)
             elif attribute is not None:
                 self._set(subject, attribute, Value(value, scope))
@@ -131,7 +137,7 @@ class Index:
         for links, near, far in ((self.outward, subject, target), (self.inward, target, subject)):
             ends = links.setdefault(near, {}).setdefault(verb, {})
             ends[far] = is_derived and ends.get(far, True)
-        if verb in _DEPENDENCIES:
+        if verb in _DEPENDENCIES and subject != target:
             self._needs[subject].add(target)
             self._needed_by[target].add(subject)
         elif verb == "OWNS":
@@ -169,8 +175,13 @@ class Index:
 
 
 def is_name(term: str) -> bool:
-    """Whether a term can have a page: one word that is no number, date, text or web address."""
-    return " " not in term and parse_value(term).kind == "atom" and not web_address(term)
+    """Whether a value reads as a name: one word that is no number, date, text or web address."""
+    return _can_be_name(term) and parse_value(term).kind == "atom"
+
+
+def _can_be_name(term: str) -> bool:
+    """As a subject, even a word that looks like a number is a name, such as `2fa`."""
+    return " " not in term and not is_literal(term) and not web_address(term)
 
 
 def _scope(contexts: str) -> tuple[str, ...]:

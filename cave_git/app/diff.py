@@ -148,7 +148,7 @@ class DiffResult(Result):
     counts: dict[ItemKind, int]  # the number of items of each kind that has any
     items: list[Item] | None = None  # those that need a person come first; absent with --stat
     hidden_attention: bool = False  # whether the merge needs a person for rows that are left out
-    new_names: list[str] | None = None  # that no near-miss item has; absent with --stat
+    new_names: list[str] | None = None  # apart from near misses and renames; absent with --stat
 
     @classmethod
     def of(cls, found: Review, *, stat: bool = False) -> Self:

@@ -166,6 +166,9 @@ def test_a_confirmed_move_is_one_restatement(code):
     assert "#anchor" not in code.cave("confirm", "--moved").out
     assert code.cave("diff", "--json").json("diff")["counts"] == {"restated": 1}
     assert "@src:src/client.py#L5-L7 → @src:src/client.py#L7-L9" in code.cave("diff").out
+    code.cave("rename", "retry", "backoff")
+    review = code.cave("diff", "--json").json("diff")
+    assert (review["counts"].get("retracted"), review["newNames"]) == (None, [])
 
 
 @pytest.mark.parametrize("other", ["limit: 5 {}", "limit: 3 {} @ 50%", "limit: 3 {}\n  WHEN late"])

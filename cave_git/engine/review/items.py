@@ -177,7 +177,7 @@ class Review(NamedTuple):
         return {kind: found[kind] for kind in ItemKind if kind in found}
 
     def new_names(self) -> list[str]:
-        """The entities that the changes bring in, but for the slips, which are items themselves."""
+        """The entities that the changes bring in. A slip or a rename is an item of its own."""
         brought = {
             name
             for item in self.items
@@ -185,8 +185,9 @@ class Review(NamedTuple):
             if item.moved.new.claim.conf
             for name in names(item)
         }
-        doubted = {item.name for item in self.items if isinstance(item, Naming)}
-        return sorted(filter(is_chosen_name, (brought & self.newcomers) - doubted), key=natural)
+        listed = {item.name for item in self.items if isinstance(item, Naming)}
+        listed |= {item.record.claim.payload for item in self.items if isinstance(item, Renamed)}
+        return sorted(filter(is_chosen_name, (brought & self.newcomers) - listed), key=natural)
 
     def only(self, entities: Collection[str] = (), kinds: Collection[str] = ()) -> "Review":
         """The items about any of the entities, which may be globs, and of any of the kinds.

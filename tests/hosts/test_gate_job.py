@@ -142,7 +142,7 @@ def test_github_judges_its_merge_queue_and_annotates_the_line(github):
     topic(github, UNOWNED)
     run = github.run(github.push("topic"), name="merge_group", merge_group={"base_sha": base})
     assert not run.passed
-    assert run.log.startswith("::error file=knowledge.cave,line=14,")
+    assert "\n::error file=knowledge.cave,line=14," in run.log
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")

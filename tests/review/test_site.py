@@ -148,7 +148,7 @@ def test_a_name_may_look_like_a_number(repo, out):
     pages = [path for path in sorted(files) if path.startswith("entity/")]
     assert pages == [f"entity/{name}.html" for name in ("2fa", "404", "service", "sms")]
     assert files["type/service.csv"].split() == [b"name,p99,needs", b"2fa,5ms,1", b"404,,"]
-    assert b'"links":["../entity/2fa.html","../entity/404.html"]' in files["type/service.html"]
+    assert b'"links":["../entity/404.html","../entity/2fa.html"]' in files["type/service.html"]
     assert b'href="../entity/2fa.html"' in files["entity/sms.html"]
 
 

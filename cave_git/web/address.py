@@ -63,8 +63,9 @@ class Address:
 
     def to(self, page: str, **query: object) -> str:
         """A link to a page. An empty value takes a sticky one away."""
-        values = urlencode({k: v for k, v in (self.sticky | query).items() if v}, safe="/:")
-        return f"/{page.removeprefix('overview')}{'?' * bool(values)}{values}"
+        path = "/" if page == "overview" else f"/{page}"
+        given = {name: value for name, value in (self.sticky | query).items() if value}
+        return f"{path}?{urlencode(given, safe='/:')}" if given else path
 
     def but(self, **query: object) -> str:
         return self.to(self.page, **(self.query | query))
@@ -84,7 +85,7 @@ class Address:
         return limit // _GROWTH if "limit" in self.query else -1
 
     def entity(self, name: str) -> str:
-        return self._entity + quote(name, safe="/:")
+        return self._entity_prefix + quote(name, safe="/:")
 
     def table(self, name: str, **view: object) -> str:
         return self.to("type", name=name, **view)
@@ -100,5 +101,5 @@ class Address:
         return self.to("entities.js")
 
     @cached_property
-    def _entity(self) -> str:
+    def _entity_prefix(self) -> str:
         return self.to("entity") + ("&name=" if any(self.sticky.values()) else "?name=")

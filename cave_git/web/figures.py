@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from cave_git.app.pages.history import History
 from cave_git.app.pages.index import Index, Reach
+from cave_git.language.claim import Claim
 from cave_git.language.credentials import masked_claim
 from cave_git.language.values import percent
 from cave_git.wording import alphabetical, shortened
@@ -13,6 +14,8 @@ _NEIGHBOURS = 10  # on each side
 _RINGS = ("Directly", "2 steps away", "3 steps away", "Further")
 _STEPS = 8  # of a timeline
 _LEFT, _WIDTH, _TOP, _HEIGHT = 56, 960, 30, 90  # of a timeline's plot
+_LETTER = 8  # the width of one, in a label
+_LONGEST_LABEL = 40
 
 
 class Point(NamedTuple):
@@ -60,16 +63,16 @@ def branches(index: Index, name: str, *, inward: bool) -> list[Branch]:
 
 
 def rings(reach: Reach, limit: int, *, all_direct: bool) -> list[Ring]:
-    near, far = reach.levels[: len(_RINGS) - 1], reach.levels[len(_RINGS) - 1 :]
-    levels = [*near, [name for level in far for name in level]] if far else near
-    return [
-        Ring(
-            title,
-            nsmallest(limit if n or not all_direct else len(level), level, alphabetical),
-            len(level),
-        )
-        for n, (title, level) in enumerate(zip(_RINGS, levels, strict=False))
-    ]
+    """Each ring lists up to `limit` names, but with `all_direct` the first lists them all."""
+    last = len(_RINGS) - 1
+    levels = reach.levels[:last]
+    if further := [name for level in reach.levels[last:] for name in level]:
+        levels.append(further)
+    found: list[Ring] = []
+    for title, level in zip(_RINGS, levels, strict=False):
+        listed = len(level) if all_direct and not found else limit
+        found.append(Ring(title, nsmallest(listed, level, key=alphabetical), len(level)))
+    return found
 
 
 def timeline(history: History) -> Timeline:
@@ -79,9 +82,7 @@ def timeline(history: History) -> Timeline:
         Point(
             _LEFT + n * pitch + 16,
             _level(row.claim.conf),
-            shortened(masked_claim(row.claim).value or percent(row.claim.conf), min(pitch // 8, 40))
-            if row.claim.conf
-            else "retracted",
+            _label(row.claim, longest=min(pitch // _LETTER, _LONGEST_LABEL)),
             row.id,
         )
         for n, row in enumerate(rows)
@@ -89,6 +90,12 @@ def timeline(history: History) -> Timeline:
     steps = "".join(f"H{point.x}V{point.y}" for point in points[1:])
     path = f"M{points[0].x} {points[0].y}{steps}H{_LEFT + _WIDTH}"
     return Timeline(path, points, [(_level(conf), percent(conf)) for conf in (0, 0.5, 1)])
+
+
+def _label(claim: Claim, *, longest: int) -> str:
+    if not claim.conf:
+        return "retracted"
+    return shortened(masked_claim(claim).value or percent(claim.conf), longest)
 
 
 def _level(conf: float) -> int:

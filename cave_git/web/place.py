@@ -10,9 +10,11 @@ from urllib.parse import urlencode
 
 from cave_git.web.address import FIRST
 
-ENTITIES, TYPES, ASSETS = FOLDERS = ("entity", "type", "assets")
+ENTITIES, TYPES, ASSETS = "entity", "type", "assets"
+FOLDERS = (ENTITIES, TYPES, ASSETS)
 
-_PLAIN = re.compile(r"(?!(con|prn|aux|nul|com[0-9]|lpt[0-9])$)[a-z0-9][a-z0-9_-]{0,79}")
+_PLAIN = re.compile(r"[a-z0-9][a-z0-9_-]{0,79}")
+_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com[0-9]|lpt[0-9]")
 
 
 @lru_cache(maxsize=65_536)
@@ -21,7 +23,7 @@ def stem(name: str) -> str:
 
     A plain name is kept. Any other keeps what it can, and gains a digest behind a `~`.
     """
-    if _PLAIN.fullmatch(name):
+    if _PLAIN.fullmatch(name) and not _WINDOWS_DEVICE.fullmatch(name):
         return name
     readable = "-".join(re.findall("[a-z0-9]+", name.lower()))[:60] or "name"
     return f"{readable}~{hashlib.sha256(name.encode()).hexdigest()[:16]}"
@@ -51,7 +53,8 @@ class Place:
         return f"{self.root}{ENTITIES}/{stem(name)}.html" if name in self.names else None
 
     def table(self, name: str, **view: object) -> str:
-        return f"{self.root}{TYPES}/{stem(name)}.html{'?' * bool(view)}{urlencode(view)}"
+        path = f"{self.root}{TYPES}/{stem(name)}.html"
+        return f"{path}?{urlencode(view)}" if view else path
 
     def csv(self, name: str) -> str:
         return f"{self.root}{TYPES}/{stem(name)}.csv"

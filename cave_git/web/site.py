@@ -81,9 +81,8 @@ class Site:
         source = self._source.at(revision) if revision else self._source
         view, frame = _request(address).run(source, self._memory)
         if address.is_api:
-            return _json(
-                PageResult(**{address.page: view.entity if address.page == "entity" else view})
-            )
+            answer = view.entity if address.page == "entity" else view
+            return _json(PageResult(**{address.page: answer}))
         if address.page == "type.csv":
             return Response(HTTPStatus.OK, "text/csv", data.table_csv(view))
         if address.page == "entities.js":
@@ -93,11 +92,8 @@ class Site:
         return self._page(address, address.page, view, frame, noticed)
 
     def _review(self, address: Address) -> Review:
-        old, new, mode = (
-            address.get("old"),
-            address.get("new"),
-            address.choice("mode", "direct", "merge"),
-        )
+        old, new = address.get("old"), address.get("new")
+        mode = address.choice("mode", "direct", "merge")
         if commit := address.get("commit"):
             return Diff().run(self._source.at(commit))
         if mode == "merge" and not new:

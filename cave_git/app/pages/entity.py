@@ -143,13 +143,17 @@ def profiles(
         yield Profile(entity, faults.get(name, []), faults, changes)
 
 
-def _lists(catalogue: Catalogue, pages: Mapping[str, str], everything: bool) -> dict[str, _Lists]:
+def _lists(
+    catalogue: Catalogue, pages: Mapping[str, str], *, everything: bool
+) -> dict[str, _Lists]:
+    """Deal rows out to the pages that list them. For `everything`, a scan beats lookups."""
     found = catalogue.store.columns(
         *("verb", "attribute", "object", "subject", "id", "value", "negated", "believed"),
         naming=None if everything else pages,
     )
     lists: dict[str, _Lists] = defaultdict(_Lists)
     void = catalogue.index().void
+    # Lists are in the order of the columns: by verb, attribute, object, subject and age.
     in_order = sorted(found, key=lambda row: (row[0], row[1] or "", row[2] or "", *row[3:5]))
     for verb, attribute, target, subject, id, value, negated, believed in in_order:
         for name in {pages[end] for end in (subject, target, value) if end in pages}:

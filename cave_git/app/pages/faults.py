@@ -56,10 +56,7 @@ def _violations(catalogue: Catalogue) -> list[Fault]:
         return Fault("invariant", found.invariant, found.message, entities, found.level != "error")
 
     shapes = (each for found in violations_by_entity(catalogue).values() for each in found)
-    return [
-        *map(broken, invariant_violations(catalogue.store)),
-        *(Fault("shape", spelt(v.expectation), v.problem.message, (v.entity,)) for v in shapes),
-    ]
+    return [*map(broken, invariant_violations(catalogue.store)), *map(_shape, shapes)]
 
 
 @remembered
@@ -70,8 +67,13 @@ def _in_other_files(catalogue: Catalogue, _edits: Hashable) -> list[Fault]:
     found = list(map(_drift, Drift().read(source, store).drifted))
     for state in SourceStates().examine(source, store) if source.version().sources else ():
         if not state.is_in_step:
-            found.append(Fault("source", state.name, _gap(state, source.may_hide), (), True))
+            message = _gap(state, source.may_hide)
+            found.append(Fault("source", state.name, message, (), is_warning=True))
     return found
+
+
+def _shape(found: Violation) -> Fault:
+    return Fault("shape", check_name(found.expectation), found.problem.message, (found.entity,))
 
 
 def _drift(belief: CitingBelief) -> Fault:
@@ -91,7 +93,7 @@ def _gap(state: SourceState, may_hide: bool) -> str:
     return f"{state.name} has {stated} to add and {retracted} to retract"
 
 
-def spelt(shape: Expectation) -> str:
+def check_name(shape: Expectation) -> str:
     return f"{shape.type} EXPECTS {shape.name}"
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from cave_git.app.check import Check, CheckResult
 from cave_git.app.pages.catalogue import Catalogue, Page, remembered
-from cave_git.app.pages.faults import Fault, all_faults, grouped, spelt
+from cave_git.app.pages.faults import Fault, all_faults, check_name, grouped
 from cave_git.app.results.beliefs import Belief, Beliefs
 from cave_git.engine.shapes.health import STALE_DAYS
 from cave_git.language import ids
@@ -36,7 +36,7 @@ class HealthPage(Page):
     def read(self, catalogue: Catalogue) -> Checkup:
         found, checked = all_faults(catalogue), report(catalogue, self.limit)
         declared = [invariant.name for invariant in catalogue.store.surroundings.invariants()]
-        checks = [*declared, *map(spelt, checked.expectations)]
+        checks = [*declared, *map(check_name, checked.expectations)]
         by_check: dict[str, list[Fault]] = {check: [] for check in checks}
         by_check |= grouped(_of_kind(found, "shape", "invariant"), lambda fault: [fault.check])
         owners = catalogue.index().owners

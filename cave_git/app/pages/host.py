@@ -39,9 +39,12 @@ class Host:
         address = self._address("blob", commit or self.tip, span.source)
         if span.lines is None:
             return address
+        if span.source.endswith(".md"):
+            address += "?plain=1"  # rendered Markdown has no line numbers
         first, last = span.lines
-        to = "" if first == last else f"-{last}" if self._is_gitlab else f"-L{last}"
-        return f"{address}{'?plain=1' if span.source.endswith('.md') else ''}#L{first}{to}"
+        if first == last:
+            return f"{address}#L{first}"
+        return f"{address}#L{first}-{last}" if self._is_gitlab else f"{address}#L{first}-L{last}"
 
     @property
     def _is_gitlab(self) -> bool:

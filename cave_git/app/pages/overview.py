@@ -67,16 +67,14 @@ class NamesPage(Page):
 class OverviewPage(Page):
     def read(self, catalogue: Catalogue) -> Overview:
         report, disputes = health.report(catalogue, self.limit), catalogue.disputes().all
-        types, topics = (
-            Names(named[: self.limit], len(named))
-            for named in (_groups(catalogue, "IS", True), _groups(catalogue, "CONTAINS", False))
-        )
+        types = _groups(catalogue, "IS", inward=True)
+        topics = _groups(catalogue, "CONTAINS", inward=False)
         return Overview(
             Health(report, report.stale_total, report.review_total),
             [catalogue.beliefs(dispute.rows) for dispute in disputes[: self.limit]],
             len(disputes),
-            types,
-            topics,
+            Names(types[: self.limit], len(types)),
+            Names(topics[: self.limit], len(topics)),
             history.newest(catalogue, self.limit),
         )
 
@@ -92,7 +90,8 @@ def _belief_count(catalogue: Catalogue) -> int:
 
 
 @remembered
-def _groups(catalogue: Catalogue, verb: str, inward: bool) -> list[Named]:
+def _groups(catalogue: Catalogue, verb: str, *, inward: bool) -> list[Named]:
+    """The entities at one end of a verb, by how many are at the other."""
     index = catalogue.index()
     links = index.inward if inward else index.outward
     return _largest({name: len(verbs[verb]) for name, verbs in links.items() if verb in verbs})

@@ -39,9 +39,8 @@ class Column(NamedTuple):
         """Whether values repeat enough to be worth choosing by."""
         distinct, uses = len(self.values), sum(map(len, self.rows))
         varies = distinct > 1 or not all(self.rows)
-        return (
-            varies and self.kind == "value" and distinct < uses and distinct <= max(_FEW, uses / 3)
-        )
+        repeats = distinct < uses and distinct <= max(_FEW, uses / 3)
+        return self.kind == "value" and varies and repeats
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +67,7 @@ class TablePage(Page):
 def _table(catalogue: Catalogue, type: str, _edits: Hashable) -> Table:
     index, faults = catalogue.index(), faults_by_entity(catalogue)
     names = sorted(index.instances[type], key=alphabetical)
-    descriptions = (_text(index.description(name)) for name in names)
+    descriptions = (_as_literal(index.description(name)) for name in names)
     attributes = [index.attributes(name) for name in names]
 
     def terms(title: str, rows: Iterable[Iterable[str]]) -> Column:
@@ -91,10 +90,10 @@ def _table(catalogue: Catalogue, type: str, _edits: Hashable) -> Table:
         counts("problems", (len(faults.get(name, ())) for name in names), "problems"),
     ]
     taken = {column.title for column in (*leading, *closing) if column.values}
-    common = [
-        _column(key + ":" * (key in taken), [_cells(own.get(key, ())) for own in attributes])
-        for key in _common(attributes)
-    ]
+    common = []
+    for key in _common(attributes):
+        title = f"{key}:" if key in taken else key  # an address names a column by its title
+        common.append(_column(title, [_cells(own.get(key, ())) for own in attributes]))
     return Table(type, names, [each for each in (*leading, *common, *closing) if each.values])
 
 
@@ -104,7 +103,7 @@ def _common(attributes: list[dict[str, list[Value]]]) -> list[str]:
     return [key for key in ranked if uses[key] >= _COMMON * len(attributes)][:_MOST_ATTRIBUTES]
 
 
-def _text(text: str) -> list[str]:
+def _as_literal(text: str) -> list[str]:
     return [f'"{text}"'] if text else []
 
 

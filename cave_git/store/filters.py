@@ -119,7 +119,8 @@ def is_among(
     )
     superseded = tables.has_later(f"{_recorded('later', as_of)} AND {later_is_stated}")
     current = f"NOT {superseded} AND {stated}"
-    believed = f"+c.conf > 0 AND {current}"
+    # As one term, it is tested only after the cheap filters on the row's verb and contexts.
+    believed = f"CASE WHEN c.conf > 0 THEN {current} ELSE 0 END"
     asserted = f"c.negated = 0 AND {believed}"
     tests = {"stated": stated, "current": current, "believed": believed, "asserted": asserted}
     return tests.get(among, "1")

@@ -172,7 +172,7 @@ def _grounds(
     if query.selection.columns or any(pattern.transitive for pattern in plan.whole.patterns):
         from cave_git.engine.query import grounds  # other answers list all their rows
 
-        if doubtful := grounds.doubtful_rows(store):
+        if doubtful := grounds.doubtful_rows(store, plan.whole.patterns):
             return grounds.behind(answers, query.selection, plan.whole, find, doubtful)
     return [[]] * len(answers)
 

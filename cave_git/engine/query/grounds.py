@@ -19,10 +19,13 @@ from cave_git.language.query import Pattern, Selection
 from cave_git.store.store import Store
 
 
-def doubtful_rows(store: Store) -> set[str]:
+def doubtful_rows(store: Store, patterns: Collection[Pattern]) -> set[str]:
+    """Those of the doubtful rows that have a verb of these patterns."""
+    named = [pattern.verbs for pattern in patterns]
+    verbs = {verb for some in named for verb in some} if all(named) else None
     conditional = {edge.parent for edge in store.edges(role=CONDITION)}
     judged = {id for id, status in judgements.statuses(store).items() if status != "accepted"}
-    return conditional | judged
+    return store.ids(id=conditional | judged, verb=verbs)
 
 
 def behind(
@@ -36,6 +39,8 @@ def behind(
         if pattern.transitive
     }
 
+    is_total = bool(selection.aggregates)
+
     def of_solution(solution: Solution) -> set[str]:
         found = set(row_ids(solution)) & doubtful if selection.columns else set()
         for start, route in routes.items():
@@ -44,7 +49,7 @@ def behind(
 
     def of_answer(answer: Answer) -> list[str]:
         ways = list(map(of_solution, answer.solutions))
-        needed: set[str] = set[str]().union(*ways) if selection.aggregates else min(ways, key=len)
+        needed: set[str] = set[str]().union(*ways) if is_total else min(ways, key=len)
         return sorted(needed)
 
     return list(map(of_answer, answers))

@@ -39,6 +39,10 @@ class Index(Store):
         self.snapshot = snapshot
         self.takes_typed = typed
 
+    def close(self) -> None:
+        """For a private copy. `Scratch` closes the indexes that it opened itself."""
+        self.connection.close()
+
     def is_canonical(self, path: str) -> bool:
         """Whether a file is in the layout, typed lines apart. One that does not exist yet is."""
         query = "SELECT canonical FROM scratch_file WHERE path = ?"

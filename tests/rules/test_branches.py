@@ -30,7 +30,7 @@ def merge(repo, branch):
 
 
 def needs(repo):
-    return {line.split()[-1] for line in repo.cave("query", "a NEEDS ?x").lines}
+    return {line.split()[2] for line in repo.cave("query", "a NEEDS ?x").lines}
 
 
 def test_a_premise_that_is_older_than_the_watermark(repo):

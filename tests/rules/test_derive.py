@@ -180,7 +180,7 @@ def test_a_rule_added_by_hand_counts_once_and_other_data_not_at_all():
     claims = ("rule/mine HAS rule: `?x  IS b=>?x IS c`", "firewall HAS rule: allow-ssh", "a IS b")
     with holding(*claims) as store:
         assert run(store, "?x IS b => ?x IS c") == ["a IS c"]
-        assert pending(store) == ([], [], 1)
+        assert pending(store) == ([], [], 1, [])
         assert len(Rulebook(store).retract("mine").rows) == 3
 
 
@@ -251,7 +251,7 @@ def test_a_broken_stored_rule_is_reported_and_the_others_run(repo):
 @pytest.mark.parametrize("conclusion", ["?x USES x y:z", "ns:x PART-OF ?x", "?x PART-OF n: 1"])
 def test_a_stored_rule_concludes_nothing_that_cannot_be_written(conclusion):
     with holding("a IS b", f"rule/x HAS rule: `?x IS b => {conclusion}`") as store:
-        rows, (problem,), _ = derive(store)
+        rows, (problem,), _, _ = derive(store)
         assert (rows, problem.path) == ([], "rule/x")
 
 

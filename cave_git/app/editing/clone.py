@@ -33,7 +33,7 @@ class Committed(NamedTuple):
 
     def close(self) -> None:
         for index in (self.base, *self.stores):
-            index.connection.close()
+            index.close()
 
 
 class Saved:

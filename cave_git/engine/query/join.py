@@ -185,7 +185,7 @@ class Join:
         def pairs() -> Iterator[Solution]:
             key_of_partial, key_of_fact = stage.key_of_partial, stage.key_of_fact
             spend = self.budget.spend
-            for batch in batches(partials, _BATCH):
+            while batch := list(islice(partials, _BATCH)):  # `batches` would double the nesting
                 waiting = defaultdict(list)
                 for partial in batch:
                     waiting[key_of_partial(partial)].append(partial)

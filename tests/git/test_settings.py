@@ -14,7 +14,8 @@ CLEAN = '# Café\non-divergence = "conflict"\nmax-sensitivity = "internal"\n'
     ["\ufeff" + CLEAN, CLEAN.replace("\n", " \r\n\r\n"), CLEAN.replace('"', "'").rstrip()],
 )
 def test_the_same_settings(saved):
-    assert settings.parse(saved.encode()) == settings.Settings("conflict", Level.INTERNAL)
+    expected = settings.Settings(on_divergence="conflict", max_sensitivity=Level.INTERNAL)
+    assert settings.parse(saved.encode()) == expected
 
 
 @pytest.mark.parametrize(

@@ -18,12 +18,12 @@ from tests.support import Repo, annotate, examples, uid
 
 
 class Whole(Index):
-    def _stream(self):
+    def _stream(self, typed):
         return False
 
 
 class Streamed(Index):
-    def _read_whole(self, *, lenient):
+    def _read_whole(self, typed, *, lenient):
         raise AssertionError("the text is in the layout, so streaming must take it")
 
 

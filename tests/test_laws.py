@@ -150,7 +150,19 @@ def test_5_a_reader_that_ignores_ids_arrives_at_the_same_beliefs(graph):
     with holding() as ours, holding() as theirs:
         ours.insert(graph)
         append.add(theirs, [plain], actor=None, refuse_from=None)
-        assert _beliefs(theirs) == _beliefs(ours)
+        (our_claims, our_edges), (their_claims, their_edges) = _beliefs(ours), _beliefs(theirs)
+    assert their_edges == our_edges
+    assert our_claims <= their_claims
+    # Without ids, a cited condition can only be kept from being a fact by retracting it.
+    cited = {e.child for e in graph.edges if e.role != "WHEN"} & graph.conditions()
+    retracted = {graph.rows[id].claim.key for id in cited} - {claim.key for claim in our_claims}
+    assert {(c.key, c.conf) for c in their_claims - our_claims} == {(key, 0) for key in retracted}
+
+
+def test_5_a_cited_condition_does_not_become_a_fact_without_ids():
+    text = annotate("1 pager IS loud\n  2 WHEN a IS down\n3 b IS slow\n  2 BECAUSE a IS down")
+    graph = reader.read("text", text.encode()).checked().graph
+    assert writer.write_plain(graph).endswith(b"  BECAUSE a IS down\na IS down @ 0%\n")
 
 
 def _beliefs(store):

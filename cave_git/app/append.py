@@ -24,8 +24,8 @@ from cave_git.text.intake import Input, Intake
 
 
 class AppendResult(Result):
-    """The output of add, import, retract, rename and revert with --json, and of derive, act and
-    automate when they only declare or retract."""
+    """The output of add, import, retract, rename, confirm and revert with --json, and of derive,
+    act and automate when they only declare or retract."""
 
     format = "cave-git.append"
     not_in_json = ("hidden", "unmet")

@@ -80,9 +80,12 @@ def adopt(
 
 
 def others(faults: list[Problem], text: bytes) -> list[Problem]:
-    """Leave out the faults of typed lines. The reader is too strict for those."""
+    """Leave out the faults of typed lines. The reader is too strict for those.
+
+    A conflict marker stays, because it explains whatever else is wrong.
+    """
     typed = set(_line_numbers(text, offsets(text))) if faults else ()
-    return [fault for fault in faults if fault.line not in typed]
+    return [fault for fault in faults if fault.line not in typed or fault.code == "conflict-marker"]
 
 
 def cut(text: bytes) -> bytes:

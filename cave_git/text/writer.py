@@ -68,10 +68,11 @@ def write_plain(graph: Graph, *, omit: Container[str] = (), more: Iterable[Row] 
     """Write text without ids, which gives the same current beliefs when it is imported.
 
     Without ids the last line of a series wins, and that may be the re-statement of a superseded
-    row. Where it is, the current row is stated once more at the end. Rows to `omit` are written
+    row. Where it is, the current row is stated once more at the end. A condition that another row
+    cites would be read as a fact there, so it is retracted at the end. Rows to `omit` are written
     only under others.
     """
-    last: dict[str, str] = {}
+    last: dict[str, Row] = {}
     newest: dict[str, Row] = {}
     # Only a row that is written under another can be out of id order.
     nested = {graph.rows[edge.child].claim.subject for edge in graph.edges}
@@ -80,14 +81,16 @@ def write_plain(graph: Graph, *, omit: Container[str] = (), more: Iterable[Row] 
     def noting(row: Row, role: str | None, depth: int) -> str:
         if row.claim.subject in nested and role != CONDITION:
             key = row.claim.key
-            last[key] = row.id
+            last[key] = row
             if row.id not in conditions:
                 newest[key] = max(row, newest.get(key, row))
         return plain(row, role, depth)
 
     text = write(graph, noting, omit=omit, more=more)
-    buried = sorted(row for key, row in newest.items() if last[key] != row.id)
-    return text + "".join(plain(row, None, 0) for row in buried).encode()
+    buried = sorted(row for key, row in newest.items() if last[key].id != row.id)
+    unstated = sorted(row for key, row in last.items() if key not in newest and row.claim.conf)
+    withdrawn = (row._replace(claim=row.claim._replace(conf=0.0, comment=None)) for row in unstated)
+    return text + "".join(plain(row, None, 0) for row in (*buried, *withdrawn)).encode()
 
 
 def first_difference(text: bytes, graph: Graph) -> int | None:

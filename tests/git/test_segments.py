@@ -158,7 +158,13 @@ def test_pack_keeps_the_meaning_of_an_overruled_declaration(repo):
     assert_each_file_stands_alone(repo)
 
 
-@pytest.mark.parametrize("line", ["; a stray comment\n\n", "typed BY hand\n"])
+def test_pack_keeps_a_typed_line(repo):
+    repo.write("knowledge.d/a.cave", annotate("1 a USES b") + "typed BY hand\n")
+    repo.cave("pack")
+    assert "typed BY hand" in everything(repo)
+
+
+@pytest.mark.parametrize("line", ["; a stray comment\n\n", "typed by\n"])
 def test_pack_refuses_to_lose_a_line(repo, line):
     repo.write("knowledge.d/a.cave", annotate("1 a USES b") + line)
     before = segments(repo)

@@ -50,7 +50,7 @@ def test_every_row_that_differs_is_accounted_for_in_every_format(repository, gra
     }
     assert bool(found.items) == (old != new)
     entries = [e for section in outline.sections(found) for g in section.groups for e in g.entries]
-    assert len(entries) == len(found.items)
+    assert len(entries) == len(found.items) + bool(found.new_names())  # those share one entry
     assert review_html.html(found).count('class="badge ') == len(entries)
     assert len(list(review_text.lines(found, unfold=True))) > len(entries)
     assert "not shown" not in review_markdown.markdown(found)

@@ -15,7 +15,8 @@
     const { key, target } = event;
     if (key === "Enter" && (event.ctrlKey || event.metaKey)) target.form?.requestSubmit();
     if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
-    if (target.closest("input, select, textarea, dialog")) return;
+    // A dialog that has just closed keeps the focus for a moment.
+    if (target.closest("input, select, textarea, dialog[open]")) return;
     const control = [...document.querySelectorAll("[data-key]")].find(
       (it) => it.dataset.key === key,
     );
